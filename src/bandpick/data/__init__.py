@@ -1,0 +1,1 @@
+"""The Dataset, one reader a format, and the bundled example."""

@@ -1,0 +1,1 @@
+"""The plot style, and drawing on plain arrays. The only layer that imports matplotlib."""

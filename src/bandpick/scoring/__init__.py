@@ -1,0 +1,1 @@
+"""Judges of column subsets, behind one interface."""

@@ -1,0 +1,1 @@
+"""One selection method a file, on the base classes."""

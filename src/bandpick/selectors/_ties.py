@@ -1,0 +1,33 @@
+"""The one rule for ties: scores that differ only by rounding are equal, the first wins, and NaN loses."""
+
+import numpy as np
+
+from bandpick._arrays import Floats, Indices
+
+TOLERANCE = 1e-9
+
+
+def beats(score: float, other: float) -> bool:
+    """Whether `score` is higher than `other` by more than rounding."""
+    if not np.isfinite(other):
+        return bool(score > np.nan_to_num(other, nan=-np.inf, posinf=np.inf, neginf=-np.inf))
+    return bool(score > other + TOLERANCE * abs(other))
+
+
+def best(scores: Floats) -> int:
+    """Position of the highest score."""
+    return int(ranked(scores)[0])
+
+
+def ranked(scores: Floats) -> Indices:
+    """Positions from the highest score to the lowest, along the last axis."""
+    order = np.argsort(-scores, axis=-1, kind="stable")
+    ordered = np.take_along_axis(scores, order, axis=-1)
+    higher, lower = ordered[..., :-1], ordered[..., 1:]
+    with np.errstate(invalid="ignore"):
+        falls = ~(higher - lower <= TOLERANCE * np.minimum(np.abs(higher), np.abs(lower)))
+    if falls.all():
+        return order
+    tier = np.zeros(scores.shape, dtype=np.intp)
+    np.cumsum(falls, axis=-1, out=tier[..., 1:])
+    return np.take_along_axis(order, np.lexsort((order, tier)), axis=-1)

@@ -1,0 +1,1 @@
+"""The verdict on one data set, its report and the exported model."""
