@@ -1,0 +1,1 @@
+"""Searches that add or remove one unit of columns at a time."""
