@@ -1,0 +1,27 @@
+"""The `bandpick` command. Each subcommand imports the library only when it runs, so that `--help` is quick."""
+
+from typing import Any
+
+import click
+
+from bandpick import __version__
+from bandpick.cli._console import plain_messages
+
+
+class _Commands(click.Group):
+    def add_command(self, cmd: click.Command, name: str | None = None) -> None:
+        work = cmd.callback
+        assert work is not None
+
+        def guarded(**arguments: Any) -> None:
+            with plain_messages(cmd):
+                work(**arguments)
+
+        cmd.callback = guarded
+        super().add_command(cmd, name)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="bandpick")
+def main() -> None:
+    """Find which wavelengths or feature groups to keep, which method to trust, and what the choice costs."""
