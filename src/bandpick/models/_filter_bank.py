@@ -1,0 +1,132 @@
+"""What a device made of band-pass filters would read."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import ndtr
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bandpick._arrays import Floats, Indices, Mask
+
+_REACH = 1.5  # in widths from the centre, where the transmission is down to 0.2 %
+_FWHM_IN_SIGMAS = np.sqrt(8 * np.log(2))
+
+
+class FilterBank(TransformerMixin, BaseEstimator):
+    """Turn spectra into the readings of Gaussian band-pass filters.
+
+    A reading is the mean of the spectrum, joined by straight lines between channels and weighted by the filter's
+    transmission. A filter ends 1.5 widths from its centre, or where the axis does.
+
+    Parameters
+    ----------
+    fwhm : float or array-like of shape (n_filters,)
+        The full width at half maximum, in the unit of the axis: one for all filters, or one for each.
+    centres : array-like of shape (n_filters,), optional
+        A catalogue of filters. By default there is one at each channel.
+    axis : array-like of shape (n_features,), optional
+        The position of each column, at any spacing and in any order. By default, the numeric labels of a frame, or
+        else the column numbers.
+
+    Attributes
+    ----------
+    axis_ : ndarray of shape (n_features,)
+    centres_, fwhm_ : ndarray of shape (n_filters,)
+    weights_ : sparse array of shape (n_filters, n_features)
+        The readings are ``X @ weights_.T``. Each row sums to 1.
+
+    Examples
+    --------
+    >>> axis = np.arange(1000, 899, -2)
+    >>> FilterBank(fwhm=[10, 20], centres=[925, 950], axis=axis).fit_transform([axis / 1000]).round(6)
+    array([[0.925, 0.95 ]])
+    """
+
+    def __init__(self, fwhm: Any, centres: Any = None, axis: Any = None) -> None:
+        self.fwhm = fwhm
+        self.centres = centres
+        self.axis = axis
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Lay the filters over the axis. The values in `X` play no part."""
+        n_columns = validate_data(self, X, ensure_min_features=2).shape[1]
+        self._labels = _numeric_labels(X)
+        default_axis = np.arange(n_columns) if self._labels is None else self._labels
+        self.axis_ = np.array(default_axis if self.axis is None else self.axis, dtype=float)
+        if self.axis_.shape != (n_columns,) or len(np.unique(self.axis_[np.isfinite(self.axis_)])) < n_columns:
+            raise ValueError(f"axis must hold a different finite number for each of the {n_columns} columns.")
+        self.centres_ = _centres(self.axis_ if self.centres is None else self.centres, self.axis_)
+        self.fwhm_ = _widths(self.fwhm, len(self.centres_))
+        self.weights_ = _weights(self.axis_, self.centres_, self.fwhm_)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """The readings, a column a filter."""
+        check_is_fitted(self, "weights_")
+        values = validate_data(self, X, dtype=np.float64, reset=False)
+        labels = _numeric_labels(X)  # scikit-learn compares only labels that are text
+        if labels is not None and self._labels is not None and not np.array_equal(labels, self._labels):
+            raise ValueError("The column labels differ from those given to fit, or are in another order.")
+        return np.ascontiguousarray(values @ self.weights_.T)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
+        """The centres, as text."""
+        check_is_fitted(self, "weights_")
+        return np.array([str(centre) for centre in self.centres_.tolist()], dtype=object)
+
+    def _sources(self, outputs: Mask) -> Mask:
+        return self.weights_.T @ outputs.astype(float) > 0
+
+
+def _numeric_labels(X: Any) -> Floats | None:
+    if not isinstance(X, pd.DataFrame) or X.columns.equals(pd.RangeIndex(X.shape[1])):
+        return None
+    labels = np.asarray(pd.to_numeric(X.columns, errors="coerce"), dtype=float)
+    return labels if np.isfinite(labels).all() else None
+
+
+def _centres(given: Any, axis: Floats) -> Floats:
+    centres = np.array(given, dtype=float, ndmin=1)
+    if centres.ndim != 1 or not centres.size:
+        raise ValueError(f"centres must be a list of positions, but its shape is {centres.shape}.")
+    outside = ~((axis.min() <= centres) & (centres <= axis.max()))
+    if outside.any():
+        raise ValueError(
+            f"The filter at {centres[outside][0]:g} is off the axis, which runs from {axis.min():g} to {axis.max():g}. "
+            "Give centres and axis in the same unit."
+        )
+    return centres
+
+
+def _widths(given: Any, n_filters: int) -> Floats:
+    widths = np.array(given, dtype=float)
+    if widths.shape not in ((), (n_filters,)) or not (np.isfinite(widths) & (widths > 0)).all():
+        raise ValueError(f"fwhm must be one positive number, or one for each of the {n_filters} filters.")
+    return np.full(n_filters, widths)
+
+
+def _weights(axis: Floats, centres: Floats, widths: Floats) -> sparse.csr_array:
+    order = np.argsort(axis)
+    ascending = axis[order]
+    channels, weights = zip(*(_filter(ascending, *shape) for shape in zip(centres, widths, strict=True)), strict=True)
+    row_ends = np.cumsum([0, *map(len, channels)])
+    contents = np.concatenate(weights), order[np.concatenate(channels)], row_ends
+    return sparse.csr_array(contents, shape=(len(centres), len(axis)))
+
+
+def _filter(axis: Floats, centre: float, fwhm: float) -> tuple[Indices, Floats]:
+    """The channels of an ascending axis that one filter covers, and their weights."""
+    first = max(int(np.searchsorted(axis, centre - _REACH * fwhm, "right")) - 1, 0)
+    last = min(int(np.searchsorted(axis, centre + _REACH * fwhm)), len(axis) - 1)
+    channels = np.arange(first, last + 1)
+    z = (axis[channels] - centre) / fwhm * _FWHM_IN_SIGMAS
+    ends = np.clip(z, -_REACH * _FWHM_IN_SIGMAS, _REACH * _FWHM_IN_SIGMAS)
+    # The light that passes between two neighbours is shared out by where its centre of gravity lies.
+    light = np.diff(ndtr(ends))
+    moment = -np.diff(np.exp(-(ends**2) / 2)) / np.sqrt(2 * np.pi)
+    to_upper = np.clip((moment - z[:-1] * light) / np.diff(z), 0, light)
+    return channels, (np.append(light - to_upper, 0) + np.append(0, to_upper)) / light.sum()

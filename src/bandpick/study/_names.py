@@ -1,0 +1,91 @@
+"""The methods and preprocessing steps that can be asked for by name. `bandpick --help` imports this: keep it light."""
+
+from importlib import import_module
+from typing import Any
+
+_MODULES = {
+    "Exchange": "_exchange",
+    "CARS": "_cars",
+    "MCUVE": "_mcuve",
+    "VIP": "_vip",
+    "FiPLS": "_fipls",
+    "BiPLS": "_bipls",
+    "BOSS": "_boss",
+    "CovSel": "_covsel",
+    "GeneticAlgorithm": "_genetic",
+    "IntervalRandomFrog": "_random_frog",
+    "IPLS": "_ipls",
+    "IRIV": "_iriv",
+    "RandomFrog": "_random_frog",
+    "SelectivityRatio": "_selectivity_ratio",
+    "SiPLS": "_sipls",
+    "SPA": "_spa",
+    "VCPA": "_vcpa",
+    "VIP_SPA": "_spa",
+    "VISSA": "_vissa",
+}
+METHODS = tuple(_MODULES)
+DEFAULT_METHODS = METHODS[:5]
+
+PREPROCESSING = {
+    "snv": "standard normal variate",
+    "msc": "multiplicative scatter correction",
+    "detrend": "subtract a parabola",
+    "smooth": "Savitzky-Golay smoothing over 11 channels, or over 15 as smooth:15",
+    "d1": "Savitzky-Golay first derivative, likewise",
+    "d2": "Savitzky-Golay second derivative, likewise",
+}
+
+
+def selectors_of(methods: Any) -> list[Any]:
+    """The methods as a list, with a selector in place of each name."""
+    if isinstance(methods, tuple) and len(methods) == 2 and not isinstance(methods[0], str):
+        methods = [methods] if isinstance(methods[1], str) else methods  # one selector and its label
+    items = _items(DEFAULT_METHODS if methods is None else methods)
+    return [_selector(item) if isinstance(item, str) else item for item in items]
+
+
+def steps_of(preprocessing: Any) -> list[Any]:
+    """The preprocessing as a flat list, with a transformer in place of each name."""
+    steps = []
+    for item in _items([] if preprocessing is None else preprocessing):
+        if hasattr(item, "steps"):
+            steps += steps_of([step for _, step in item.steps if step not in (None, "passthrough")])
+        else:
+            steps.append(_step(item) if isinstance(item, str) else item)
+    return steps
+
+
+def _items(given: Any) -> list[Any]:
+    items = []
+    for item in given if isinstance(given, list | tuple) else [given]:
+        items += item.replace(",", " ").split() if isinstance(item, str) else [item]
+    return items
+
+
+def _selector(name: str) -> Any:
+    for known, module in _MODULES.items():
+        if _plain(known) == _plain(name):
+            return getattr(import_module(f"bandpick.selectors.{module}"), known)()
+    raise ValueError(f"There is no method {name!r}. The methods are {', '.join(METHODS)}.")
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("-", "").replace("_", "")
+
+
+def _step(name: str) -> Any:
+    from bandpick.models._preprocessing import MSC, SNV, Detrend, SavitzkyGolay
+
+    whole_spectrum = {"snv": SNV, "msc": MSC, "detrend": Detrend}
+    derivatives = {"smooth": 0, "d1": 1, "d2": 2}
+    kind, colon, window = name.lower().partition(":")
+    if kind in whole_spectrum and not colon:
+        return whole_spectrum[kind]()
+    if kind in derivatives and (window.isdecimal() or not colon):
+        step = SavitzkyGolay(deriv=derivatives[kind])
+        return step.set_params(window_length=int(window)) if window else step
+    raise ValueError(
+        f"There is no preprocessing {name!r}. The steps are {', '.join(PREPROCESSING)}; "
+        "the last three take a window, as in d1:15."
+    )

@@ -1,0 +1,168 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from bandpick.study._statistics import FULL, Evidence, decide
+
+
+def evidence(losses, groups=None, classes=False):
+    """Evidence from losses of shape (models, rows), or (models, passes, rows)."""
+    losses = np.array(losses, dtype=float)
+    losses = losses[:, None] if losses.ndim == 2 else losses
+    groups = np.arange(losses.shape[2]) if groups is None else groups
+    return Evidence(losses, np.tile(groups % 5, (losses.shape[1], 1)), groups, classes)
+
+
+def squared_errors(rmses, n=200, seed=0, shared=0.9):
+    rng = np.random.default_rng(seed)
+    errors = shared * rng.normal(size=n) + np.sqrt(1 - shared**2) * rng.normal(size=(len(rmses), n))
+    return (errors * np.array(rmses)[:, None]) ** 2
+
+
+def verdict(by_size, full=1, guess=5, margin=0.1, **options):
+    sizes = np.array([0, 0, *(size for size, _ in by_size)])
+    return decide(evidence(squared_errors([full, guess, *(rmse for _, rmse in by_size)], **options)), sizes, margin, 0)
+
+
+def test_the_paired_interval_is_a_t_interval_of_the_log_ratio():
+    full, _, candidate = losses = squared_errors([1, 5, 1.2], n=30)
+    influence = candidate / candidate.mean() - full / full.mean()
+    ends = stats.t.interval(0.9, 29, np.log(candidate.mean() / full.mean()), stats.sem(influence))
+    cost = evidence(losses).costs(FULL)
+    assert cost.value[2] == pytest.approx(np.sqrt(candidate.mean() / full.mean()) - 1)
+    assert [cost.low[2], cost.high[2]] == pytest.approx(np.sqrt(np.exp(ends)) - 1)
+
+
+def test_the_paired_interval_agrees_with_a_bootstrap_on_many_rows():
+    losses = squared_errors([1, 5, 1.2], n=1000)
+    ends = stats.bootstrap(
+        losses[[2, 0]],
+        lambda a, b, axis: np.sqrt(a.mean(axis) / b.mean(axis)) - 1,
+        paired=True,
+        confidence_level=0.9,
+        n_resamples=2000,
+        method="percentile",
+        random_state=0,
+    ).confidence_interval
+    cost = evidence(losses).costs(FULL)
+    assert [cost.low[2], cost.high[2]] == pytest.approx(ends, abs=0.003)
+
+
+def test_error_rates_are_compared_by_a_paired_t_interval_with_two_made_up_disagreements():
+    wrong = (np.random.default_rng(0).random((3, 50)) < [[0.1], [0.5], [0.3]]).astype(float)
+    paired = stats.ttest_rel(wrong[2], wrong[0]).confidence_interval(0.9)
+    reach = np.hypot((paired.high - paired.low) / 2, stats.t.ppf(0.95, 49) * np.sqrt(2) / 50)
+    cost = evidence(wrong, classes=True).costs(FULL)
+    assert [cost.low[2], cost.high[2]] == pytest.approx(np.mean(paired) + np.array([-reach, reach]))
+
+
+@pytest.mark.parametrize("n_wrong", [0, 40, 500])
+def test_an_error_rate_has_wilsons_interval(n_wrong):
+    errors = evidence([np.arange(500) < n_wrong] * 2, classes=True).errors()
+    expected = stats.binomtest(n_wrong, 500).proportion_ci(0.9, "wilson")
+    assert [errors.low[0], errors.high[0]] == pytest.approx(expected, abs=2e-4)
+
+
+@pytest.mark.parametrize("classes", [False, True])
+def test_copies_within_a_group_add_no_certainty(classes):
+    losses = squared_errors([1, 5, 1.2], n=40)
+    losses = losses > 1 if classes else losses
+    once, thrice = evidence(losses, classes=classes), evidence(losses.repeat(3, 1), np.arange(120) // 3, classes)
+    np.testing.assert_allclose(thrice.errors(), once.errors())
+    np.testing.assert_allclose(thrice.costs(FULL), once.costs(FULL), atol=1e-7)
+
+
+@given(st.integers(0, 1000), st.booleans())
+def test_a_draw_by_weights_equals_the_resampled_data(seed, classes):
+    losses = squared_errors([1, 5, 1.2], n=20, seed=seed)
+    losses = losses > 1 if classes else losses
+    drawn = np.random.default_rng(seed).integers(20, size=20)
+    weighted = evidence(losses, classes=classes).costs(FULL, np.bincount(drawn, minlength=20)[None].astype(float))
+    expected = evidence(losses[:, drawn], classes=classes).costs(FULL)
+    np.testing.assert_allclose(np.array(weighted)[:, 0], expected, atol=1e-7)
+
+
+def test_the_variance_between_fits_is_recovered_from_noisy_rows():
+    rng = np.random.default_rng(0)
+    true_losses = rng.normal(1, 0.1, (2, 200, 5))
+    true_losses[1] = 1
+    found = evidence(true_losses[:, :, np.arange(100) % 5] + rng.normal(0, 0.3, (2, 200, 100)) + rng.random(100))
+    assert found._between_fits(found._departures) * found._unit**2 == pytest.approx([0.01, 0], abs=0.0015)
+
+
+def test_a_method_whose_fits_differ_gets_wider_intervals():
+    steady = np.tile(squared_errors([1, 5, 1], n=100)[:, None], (1, 2, 1))
+    erratic = steady * np.array([[1, 1], [1, 1], [0.5, 1.5]])[:, :, None]
+    assert evidence(erratic).errors().value == pytest.approx(evidence(steady).errors().value)
+    assert evidence(erratic).errors().high[2] > 1.2 * evidence(steady).errors().high[2]
+    assert evidence(erratic).costs(FULL).high[2] > 0.2 + evidence(steady).costs(FULL).high[2]
+
+
+def test_the_fewest_bands_within_the_margin_win_over_a_lower_error():
+    decision = verdict([(2, 2), (5, 0.95), (5, 0.8), (10, 0.4)])
+    assert (decision.outcome, decision.winner) == ("select", 4)
+    assert decision.standings[2:] == ["worse", "within margin", "within margin", "within margin"]
+
+
+@pytest.mark.parametrize(
+    ("outcome", "by_size", "options"),
+    [
+        ("keep_full_spectrum", [(5, 3), (10, 1.5)], {}),
+        ("inconclusive", [(5, 3), (10, 1.1)], {}),
+        ("no_signal", [(5, 1.3), (10, 1.0)], {"guess": 1}),
+    ],
+)
+def test_other_outcomes_still_name_the_lowest_error(outcome, by_size, options):
+    decision = verdict(by_size, **options)
+    assert (decision.outcome, decision.winner) == (outcome, 3)
+
+
+def test_at_the_margin_each_wrong_call_is_made_about_one_time_in_twenty():
+    costs = [evidence(squared_errors([1, 5, 1.1], n=60, seed=seed)).costs(FULL) for seed in range(1000)]
+    assert np.mean([cost.high[2] <= 0.1 for cost in costs]) == pytest.approx(0.05, abs=0.025)
+    assert np.mean([cost.low[2] > 0.1 for cost in costs]) == pytest.approx(0.05, abs=0.025)
+
+
+def test_bands_that_only_match_the_majority_class_are_not_selected():
+    rare = np.arange(1000) < 50
+    decision = decide(evidence([np.zeros(1000), rare, rare], classes=True), np.array([0, 0, 5]), 0.1, 0)
+    assert (decision.outcome, decision.standings[2]) == ("inconclusive", "no skill")
+
+
+def test_signal_counts_even_where_the_full_spectrum_misses_it():
+    assert verdict([(5, 0.5)], full=1.1, guess=1).outcome == "select"
+
+
+def test_the_allowance_removes_the_luck_of_the_best_among_equals():
+    lowest, allowed = [], []
+    for seed in range(25):
+        lowest.append(squared_errors([1, 5] + [1] * 20, n=50, seed=seed, shared=0)[2:].mean(axis=1).min())
+        allowed.append(verdict([(5, 1)] * 20, n=50, seed=seed, shared=0).error ** 2)
+    assert np.mean(lowest) < 0.72
+    assert np.mean(allowed) == pytest.approx(1, abs=0.08)
+
+
+def test_a_clear_winner_gets_no_allowance_and_no_credit_for_larger_sizes():
+    by_size = [(5, 1.05), (5, 3), (10, 0.3)]
+    own = np.sqrt(squared_errors([1, 5, 1.05, 3, 0.3]).mean(axis=1))
+    margin = evidence(squared_errors([1, 5, 1.05, 3, 0.3])).costs(FULL).high[2] + 0.001
+    decision = verdict(by_size, margin=margin)
+    assert decision.winner == 2
+    assert 0.3 < decision.picked[4] < 0.7
+    assert decision.error == pytest.approx(own[2], rel=0.02)
+
+
+@pytest.mark.parametrize("unit", [1e-100, 1e100])
+def test_the_unit_of_the_target_does_not_matter(unit):
+    plain, scaled = (verdict([(5, 1.05 * u), (10, 0.9 * u)], full=u, guess=5 * u) for u in (1, unit))
+    assert (scaled.outcome, scaled.winner) == (plain.outcome, plain.winner)
+    assert np.array(scaled.error_interval) / unit == pytest.approx(plain.error_interval)
+
+
+@pytest.mark.filterwarnings("error")
+def test_exact_predictions_are_handled():
+    decision = verdict([(5, 0), (10, 0)], full=0)
+    assert (decision.outcome, decision.winner) == ("select", 2)
+    assert decision.error < 1e-9
