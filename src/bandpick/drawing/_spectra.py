@@ -58,7 +58,9 @@ class Abscissa:
         ax.set_xticks(ticks, [literal(self.names[tick], 20) for tick in ticks], rotation=90, fontsize=7.5)
 
 
-def shade_columns(ax: Axes, abscissa: Abscissa, columns: ArrayLike, color: str = ACCENT) -> PolyCollection:
+def shade_columns(
+    ax: Axes, abscissa: Abscissa, columns: ArrayLike, color: str = ACCENT, height: float = 1
+) -> PolyCollection:
     """Mark columns from bottom to top, neighbours as one block. A single column of thousands stays visible."""
     chosen = np.asarray(columns, dtype=int)
     spans: list[list[float]] = []
@@ -68,7 +70,7 @@ def shade_columns(ax: Axes, abscissa: Abscissa, columns: ArrayLike, color: str =
         else:
             spans.append([centre - width / 2, centre + width / 2])
     blocks = PolyCollection(
-        [[(low, 0), (low, 1), (high, 1), (high, 0)] for low, high in spans],
+        [[(low, 0), (low, height), (high, height), (high, 0)] for low, high in spans],
         transform=ax.get_xaxis_transform(),
         facecolor=(color, 0.35),
         edgecolor=(color, 0.7),

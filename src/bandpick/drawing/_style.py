@@ -3,7 +3,8 @@
 import io
 import os
 import re
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -88,6 +89,13 @@ def axis_label(unit: str | None, *, has_axis: bool = True) -> str:
     return f"{'Wavelength' if unit in ('nm', 'um', 'µm', 'μm') else 'Position'} ({literal(unit)})"
 
 
+def heading(ax: Axes, title: str, note: str) -> None:
+    """Write a title, and under it a line that says how to read the plot. Both are plain text."""
+    ax.set_title(literal(title, 60), pad=18)
+    place: dict[str, Any] = {"xycoords": "axes fraction", "xytext": (0, 6), "textcoords": "offset points"}
+    ax.annotate(literal(note), (0, 1), fontsize=8, color=MUTED, **place).set_in_layout(False)
+
+
 def legend(ax: Axes, entries: Sequence[tuple[Artist | tuple[Artist, ...], str]], **options: Any) -> None:
     """Explain each (artist, plain text), to the right of the axes unless `loc` is given."""
     if not entries:
@@ -135,6 +143,20 @@ def canvas(
         if save_path is not None:
             Path(save_path).parent.mkdir(parents=True, exist_ok=True)
             figure_of(ax).savefig(save_path)
+
+
+def as_svg(draw: Callable[[Axes], object], name: str, size: tuple[float, float] = SIZE) -> str:
+    """What `draw` puts on new axes, as an `<svg>` element whose ids differ from those of figures with other names."""
+    markup = io.StringIO()
+    with mpl.rc_context(), warnings.catch_warnings():
+        mpl.rcdefaults()
+        mpl.rcParams.update(_RC | {"svg.fonttype": "none", "svg.hashsalt": name})
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser sets the text, with its own fonts
+        figure = _new_figure(size, with_pyplot=False)
+        draw(figure.add_subplot())
+        figure.savefig(markup, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    document = markup.getvalue()
+    return re.sub(r'<g id="[^"]*"', "<g", document[document.index("<svg") :])
 
 
 def _new_figure(size: tuple[float, float], *, with_pyplot: bool) -> Figure:
