@@ -26,10 +26,13 @@ def verdict(by_size, full=1, guess=5, margin=0.1, **options):
     return decide(evidence(squared_errors([full, guess, *(rmse for _, rmse in by_size)], **options)), sizes, margin, 0)
 
 
-def test_the_paired_interval_is_a_t_interval_of_the_log_ratio():
+def test_the_paired_interval_is_the_jackknife_t_interval_of_the_log_ratio():
     full, _, candidate = losses = squared_errors([1, 5, 1.2], n=30)
-    influence = candidate / candidate.mean() - full / full.mean()
-    ends = stats.t.interval(0.9, 29, np.log(candidate.mean() / full.mean()), stats.sem(influence))
+    whole = np.log(candidate.mean() / full.mean())
+    pseudo_values = [
+        30 * whole - 29 * np.log(np.delete(candidate, i).mean() / np.delete(full, i).mean()) for i in range(30)
+    ]
+    ends = stats.t.interval(0.9, 29, whole, stats.sem(pseudo_values))
     cost = evidence(losses).costs(FULL)
     assert cost.value[2] == pytest.approx(np.sqrt(candidate.mean() / full.mean()) - 1)
     assert [cost.low[2], cost.high[2]] == pytest.approx(np.sqrt(np.exp(ends)) - 1)
@@ -79,17 +82,17 @@ def test_a_draw_by_weights_equals_the_resampled_data(seed, classes):
     losses = squared_errors([1, 5, 1.2], n=20, seed=seed)
     losses = losses > 1 if classes else losses
     drawn = np.random.default_rng(seed).integers(20, size=20)
-    weighted = evidence(losses, classes=classes).costs(FULL, np.bincount(drawn, minlength=20)[None].astype(float))
-    expected = evidence(losses[:, drawn], classes=classes).costs(FULL)
-    np.testing.assert_allclose(np.array(weighted)[:, 0], expected, atol=1e-7)
+    found = evidence(losses, classes=classes)
+    weighted = found.costs(FULL, found.mean_loss(np.bincount(drawn, minlength=20)[None]))
+    np.testing.assert_allclose(weighted.value[0], evidence(losses[:, drawn], classes=classes).costs(FULL).value)
 
 
 def test_the_variance_between_fits_is_recovered_from_noisy_rows():
     rng = np.random.default_rng(0)
     true_losses = rng.normal(1, 0.1, (2, 200, 5))
     true_losses[1] = 1
-    found = evidence(true_losses[:, :, np.arange(100) % 5] + rng.normal(0, 0.3, (2, 200, 100)) + rng.random(100))
-    assert found._between_fits(found._departures) * found._unit**2 == pytest.approx([0.01, 0], abs=0.0015)
+    found = evidence(true_losses[:, :, np.arange(100) % 5] + rng.uniform(-0.5, 0.5, (2, 200, 100)))
+    assert found._between_fits(found._departures) == pytest.approx([0.01, 0], abs=0.0015)
 
 
 def test_a_method_whose_fits_differ_gets_wider_intervals():

@@ -28,7 +28,7 @@ class Estimate(NamedTuple):
 class Evidence:
     """The held-out losses of several models in repeated K-fold validation, and the intervals that follow from them.
 
-    Methods that take `weights` count each group that often, and answer for each row of `weights`: one bootstrap draw.
+    The variance of a figure has two parts: which groups were sampled, by the jackknife, and which fit one gets.
 
     Parameters
     ----------
@@ -51,11 +51,13 @@ class Evidence:
         members = sparse.csr_array((np.ones(len(groups)), (np.arange(len(groups)), groups)))
         by_pass = np.stack([model @ members for model in losses])
         self._totals = by_pass.mean(axis=1)
-        self._departures = (by_pass - self._totals[:, None]) / len(groups)
+        self._without_each = ((self._totals.sum(axis=1, keepdims=True) - self._totals) / (len(groups) - self._n_rows)).T
+        whole = len(groups) if classes else self._totals.sum(axis=1)[:, None, None]
+        self._departures = (by_pass - self._totals[:, None]) / whole
         self._folds = folds[:, np.unique(groups, return_index=True)[1]]
 
     def mean_loss(self, weights: Floats | None = None) -> Floats:
-        """Each model's loss for a row; for quantities, relative to that of the guess."""
+        """Each model's loss for a row (for quantities, relative to the guess's). `weights` count each group."""
         weights = np.ones(self.n_groups) if weights is None else weights
         return weights @ self._totals.T / (weights @ self._n_rows)[..., None]
 
@@ -63,44 +65,39 @@ class Evidence:
         """The error that one fit of each model makes on new rows, about its own mean loss or about `loss`."""
         own = self.mean_loss()
         loss = own if loss is None else loss
-        residuals = (self._totals - own[:, None] * self._n_rows) / self._n_rows.sum()
-        sampling = (residuals**2).sum(axis=1) * self.n_groups / (self.n_groups - 1)
-        refitting = self._between_fits(self._departures)
+        variance = self._jackknife(self._scaled(self._without_each)) + self._refitting(self._departures)
         if self.classes:
-            return Estimate(loss, *self._wilson(loss, sampling + refitting, own))
-        reach = self._t(TAIL) * np.sqrt(sampling / own**2 + np.log1p(refitting / own**2)) / 2
-        rmse = np.sqrt(loss * self._unit)
+            return Estimate(loss, *self._wilson(loss, variance, own))
+        rmse, reach = np.sqrt(loss * self._unit), self._t(TAIL) * np.sqrt(variance)
         return Estimate(rmse, rmse * np.exp(-reach), rmse * np.exp(reach))
 
-    def costs(self, reference: int, weights: Floats | None = None, tail: float = TAIL) -> Estimate:
-        """How much worse each model is than the `reference` model on the same rows."""
-        weights = np.ones(self.n_groups) if weights is None else weights
-        compare = self._difference if self.classes else self._log_ratio
-        value, variance = compare(reference, weights)
-        reach = self._t(tail) * np.sqrt(np.maximum(variance, 0))
-        estimate = value, value - reach, value + reach
-        return Estimate(*(part if self.classes else np.expm1(part / 2) for part in estimate))
+    def costs(self, reference: int, loss: Floats | None = None, tail: float = TAIL) -> Estimate:
+        """How much worse each model is than the `reference` model on the same rows.
 
-    def _difference(self, reference: int, weights: Floats) -> tuple[Floats, Floats]:
-        gaps = self._totals - self._totals[reference]
-        n = (weights @ self._n_rows)[..., None]
-        value = weights @ gaps.T / n
-        sampling = self._sum_of_squares(weights, gaps, self._n_rows, 1 / n, value / n)
-        # One made-up disagreement each way, or models that happen to agree on few groups would seem surely equal.
-        unseen = 2 / self.n_groups**2
-        return value, sampling + unseen + self._between_fits(self._departures - self._departures[reference])
+        With `loss`, a row of mean losses for each bootstrap draw, the intervals keep their width and move with it.
+        """
 
-    def _log_ratio(self, reference: int, weights: Floats) -> tuple[Floats, Floats]:
-        sums = weights @ self._totals.T
-        base = sums[..., [reference]]
-        sampling = self._sum_of_squares(weights, self._totals, self._totals[reference], 1 / sums, 1 / base)
-        relative = self._departures / self.mean_loss()[:, None, None]
-        return np.log(sums / base), sampling + np.log1p(self._between_fits(relative - relative[reference]))
+        def gaps(loss: Floats) -> Floats:
+            return self._scaled(loss) - self._scaled(loss[..., [reference]])
 
-    def _sum_of_squares(self, weights: Floats, x: Floats, y: Floats, a: Floats, b: Floats) -> Floats:
-        """The variance of a sum, over groups, of the centred terms a x - b y; multiplied out, for all draws at once."""
-        total = a**2 * (weights @ (x**2).T) - 2 * a * b * (weights @ (x * y).T) + b**2 * (weights @ y**2)[..., None]
-        return total * self.n_groups / (self.n_groups - 1)
+        variance = self._jackknife(gaps(self._without_each))
+        variance += self._refitting(self._departures - self._departures[reference])
+        if self.classes:  # a made-up disagreement each way, or models that agree on few groups would seem surely equal
+            variance += 2 / self.n_groups**2
+        gap, reach = gaps(self.mean_loss() if loss is None else loss), self._t(tail) * np.sqrt(variance)
+        return Estimate(*(end if self.classes else np.expm1(end) for end in (gap, gap - reach, gap + reach)))
+
+    def _scaled(self, loss: Floats) -> Floats:
+        """The scale on which errors are compared: the rate itself, or the logarithm of the RMSE."""
+        return loss if self.classes else np.log(np.maximum(loss, _EXACT)) / 2
+
+    def _jackknife(self, without_each: Floats) -> Floats:
+        return without_each.var(axis=0) * (self.n_groups - 1)
+
+    def _refitting(self, departures: Floats) -> Floats:
+        """`_between_fits` on the scale of `_scaled`; for RMSEs, as for a log-normal loss."""
+        variance = self._between_fits(departures)
+        return variance if self.classes else np.log1p(variance) / 4
 
     def _between_fits(self, departures: Floats) -> Floats:
         """The variance of the true loss from one fit to the next, which resampling the rows cannot see.
@@ -163,9 +160,9 @@ def decide(evidence: Evidence, sizes: Indices, margin: float, seed: int) -> Deci
     return Decision(outcome, winner, float(allowed.value[winner]), interval, standings.tolist(), picked)
 
 
-def _passes(evidence: Evidence, margin: float, weights: Floats | None = None) -> Mask:
+def _passes(evidence: Evidence, margin: float, loss: Floats | None = None) -> Mask:
     """Clearly within the margin, and clearly better than guessing, which a weak full spectrum does not ensure."""
-    return (evidence.costs(FULL, weights).high <= margin) & (evidence.costs(GUESS, weights).high < 0)
+    return (evidence.costs(FULL, loss).high <= margin) & (evidence.costs(GUESS, loss).high < 0)
 
 
 def _pick(loss: Floats, passes: Mask, sizes: Indices) -> Indices:
@@ -191,15 +188,22 @@ def _replay(evidence: Evidence, sizes: Indices, margin: float, seed: int) -> tup
     """
     loss, passes = evidence.mean_loss(), _passes(evidence, margin)
     leader_loss = np.array([loss[_pick(loss, passes, np.where(sizes == size, size, 0))] for size in sizes])
-    rng, n = np.random.default_rng(seed), evidence.n_groups
-    picks, fresh = [], []
-    for _ in range(N_DRAWS // 100):  # in blocks, to bound the memory
-        weights = rng.multinomial(n, np.full(n, 1 / n), size=100).astype(float)
-        weights = weights[(weights == 0).any(axis=1)]
-        picks.append(_pick(evidence.mean_loss(weights), _passes(evidence, margin, weights), sizes))
-        fresh.append(evidence.mean_loss((weights == 0).astype(float))[np.arange(len(weights)), picks[-1]])
-    pick, left_out = np.concatenate(picks), np.concatenate(fresh)
+    drawn, left_out = _bootstrap(evidence, seed)
+    pick = _pick(drawn, _passes(evidence, margin, drawn), sizes)
+    left_out = left_out[np.arange(len(pick)), pick]
     shares = np.bincount(pick, minlength=len(sizes)) / len(pick)
     if evidence.classes:
         return max(float(np.mean(left_out - leader_loss[pick])), 0), shares
     return max(float(np.mean(left_out / leader_loss[pick])), 1), shares
+
+
+def _bootstrap(evidence: Evidence, seed: int) -> tuple[Floats, Floats]:
+    """Each model's mean loss on the groups of each draw, and on the groups that the draw left out."""
+    rng, n = np.random.default_rng(seed), evidence.n_groups
+    drawn, left_out = [], []
+    for _ in range(N_DRAWS // 100):  # in blocks, to bound the memory
+        counts = rng.multinomial(n, np.full(n, 1 / n), size=100)
+        counts = counts[(counts == 0).any(axis=1)]
+        drawn.append(evidence.mean_loss(counts.astype(float)))
+        left_out.append(evidence.mean_loss((counts == 0).astype(float)))
+    return np.vstack(drawn), np.vstack(left_out)
