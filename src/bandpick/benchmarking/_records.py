@@ -1,0 +1,174 @@
+"""What a benchmark is made of, as plain data: tasks, their records, and the ledger that holds them."""
+
+import math
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+from bandpick._arrays import Indices, Split
+from bandpick.benchmarking._stability import Stability
+from bandpick.data._dataset import Dataset
+
+FULL_SPECTRUM = "full spectrum"
+EVENLY_SPACED = "evenly spaced"
+RANDOM_BANDS = "random bands"
+NO_MODEL = "no model"
+BASELINES = (FULL_SPECTRUM, EVENLY_SPACED, RANDOM_BANDS, NO_MODEL)
+SIZELESS = (FULL_SPECTRUM, NO_MODEL)
+
+FATAL = "fatal"
+METRIC_ERROR = "metric error"
+WHILE_RUNNING = "Running of Task"  # all that is known of when a worker was lost
+
+Size: TypeAlias = int | tuple[int, int] | str  # the key of a FeatureDescriptor
+Error: TypeAlias = dict[str, str]
+
+
+class WorkerDied(RuntimeError):
+    """The process that ran a task ended before the task did."""
+
+
+class Task(NamedTuple):
+    """One method or baseline, at one size, on one split."""
+
+    dataset: str
+    method: str
+    size: Size | None
+    run: int
+
+
+class Fit(NamedTuple):
+    """What a task gives when it succeeds. No metric enters it, so a new metric needs no refit."""
+
+    features: tuple[int, ...] | None
+    predictions: str  # JSON, parsed on demand: it is most of a store, and few readers want it
+    seconds: float
+
+
+class Record(NamedTuple):
+    """A task that has ended: its fit (None if it failed), its scores by metric, and whatever went wrong."""
+
+    fit: Fit | None
+    scores: dict[str, float]
+    errors: list[Error]
+
+
+class Cell(NamedTuple):
+    """What a stability score is computed for."""
+
+    dataset: str
+    method: str
+    size: Size
+    metric: str
+
+
+@dataclass(frozen=True)
+class Case:
+    """A data set as a benchmark uses it."""
+
+    dataset: Dataset  # the rows that have a target
+    candidates: Dataset  # the columns that selections index; `dataset` itself, unless a transformer makes new ones
+    rows: Indices  # where those rows stood in the data as given
+    n_dropped: int
+    splits: list[Split]
+
+
+@dataclass
+class Ledger:
+    """Everything that is known about a benchmark. The store is this on disk, and the DataHandler a view of it."""
+
+    cases: dict[str, Case]
+    methods: list[str]
+    sizes: list[Size]
+    seeds: list[int]
+    greater_is_better: dict[str, bool]
+    stability_metrics: list[str]
+    settings: dict[str, Any]
+    keys: dict[Task, str] = field(default_factory=dict)  # in the order of the plan
+    records: dict[Task, Record] = field(default_factory=dict)
+    stability: dict[Cell, tuple[Stability, Error | None]] = field(default_factory=dict)
+    annotation: dict[str, Any] = field(default_factory=dict)
+
+    def tasks(self) -> Iterator[Task]:
+        """The plan. It goes run by run, so that an unfinished study is balanced and each split is prepared once."""
+        for name, case in self.cases.items():
+            for run in range(len(case.splits)):
+                yield from (Task(name, baseline, None, run) for baseline in SIZELESS)
+                for size in self.sizes:
+                    references = [] if size == "auto" else [EVENLY_SPACED, RANDOM_BANDS]
+                    yield from (Task(name, method, size, run) for method in [*references, *self.methods])
+
+    def fit(self, task: Task) -> Fit | None:
+        record = self.records.get(task)
+        return None if record is None else record.fit
+
+    def score(self, task: Task, metric: str) -> float:
+        record = self.records.get(task)
+        return math.nan if record is None else record.scores.get(metric, math.nan)
+
+    def meta(self, name: str) -> dict[str, Any]:
+        case = self.cases[name]
+        dataset, candidates = case.dataset, case.candidates
+        return {
+            "x": candidates.X,
+            "y": dataset.y,
+            "n_samples": len(dataset.X),
+            "n_features": candidates.X.shape[1],
+            "axis": candidates.axis,
+            "feature_names": candidates.feature_names,
+            "raw_x": dataset.X,
+            "raw_axis": dataset.axis,
+            "raw_feature_names": dataset.feature_names,
+            **{fact: getattr(dataset, fact) for fact in ("unit", "groups", "ids", "classes", "target_names")},
+            "rows": case.rows,
+            "n_dropped": case.n_dropped,
+        }
+
+    def failures(self) -> list[dict[str, Any]]:
+        """The entries of the error log: those of the tasks in the order of the plan, then those of stability."""
+        entries = []
+        for task in self.keys:
+            if record := self.records.get(task):
+                entries += [_entry(task, error, task.run, str(self.seeds[task.run])) for error in record.errors]
+        return entries + [_entry(cell, error, None, None) for cell, (_, error) in self.stability.items() if error]
+
+
+def _entry(where: Task | Cell, error: Error, run: int | None, seed: str | None) -> dict[str, Any]:
+    features = None if where.size is None else str(where.size)
+    place = {"features": features, "run": run, "seed": seed, "method": where.method}
+    return {"dataset": where.dataset, "severity": error["severity"], **place, **error}
+
+
+def describe(error: BaseException, during: str, severity: str = FATAL) -> Error:
+    """An exception as text, which crosses processes and enters the store whatever its class."""
+    return {
+        "severity": severity,
+        "during": during,
+        "type": type(error).__name__,
+        "message": str(error),
+        "trace": "".join(traceback.format_exception(error)),
+    }
+
+
+def n_columns(size: Size | None) -> int | None:
+    """How many columns a size asks for; None if it leaves that to the method."""
+    if size is None or isinstance(size, str):
+        return None
+    return math.prod(size) if isinstance(size, tuple) else size
+
+
+def pick(wanted: Any, available: Sequence[Any], argument: str) -> list[Any]:
+    """The items of `available` that are asked for, in the order asked."""
+    if wanted is None:
+        return list(available)
+    is_size = isinstance(wanted, tuple) and argument == "n_features"
+    items = wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str) and not is_size else [wanted]
+    known = {item: item for item in available}
+    try:
+        return list(
+            dict.fromkeys(known[getattr(item, "metric_name", getattr(item, "__name__", item))] for item in items)
+        )
+    except KeyError as error:
+        listed = f"0 to {len(known) - 1}" if isinstance(available, range) else ", ".join(map(str, known)) or "none"
+        raise ValueError(f"There is no {argument} {error.args[0]!r}. The results have: {listed}.") from None

@@ -1,0 +1,79 @@
+"""Where tasks run: in this process, in supervised local processes, or on the active joblib backend."""
+
+import sys
+from collections.abc import Callable, Generator
+from functools import partial
+from importlib.machinery import PathFinder
+from typing import TypeAlias
+
+import cloudpickle
+from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import LokyBackend, MultiprocessingBackend, SequentialBackend, get_active_backend
+
+from bandpick.benchmarking._job import Job, Outcome
+from bandpick.benchmarking._records import Task
+from bandpick.scoring._fingerprint import is_installed
+
+# Each item holds the tasks that have ended since the last one. It is empty when a runner is only waiting.
+Arrivals: TypeAlias = Generator[list[tuple[Task, Outcome]], None, None]
+Runner: TypeAlias = Callable[[list[Task]], Arrivals]
+
+
+def choose_runner(job: Job, n_jobs: int | None, timeout: float | None) -> Runner:
+    backend, _ = get_active_backend()
+    if type(backend).__name__ == "DaskDistributedBackend":
+        if timeout is not None:
+            raise ValueError("Dask cannot stop a running task, so it cannot enforce timeout. Leave out one of the two.")
+        from bandpick.benchmarking._dask import on_dask
+
+        return partial(on_dask, backend.client, _packed(job))
+
+    n_workers = effective_n_jobs(n_jobs)
+    local = isinstance(backend, LokyBackend | MultiprocessingBackend | SequentialBackend)
+    if timeout is not None or (local and n_workers > 1):
+        from bandpick.benchmarking._supervisor import supervised
+
+        return partial(supervised, _packed(job), n_workers, timeout)
+    return partial(_in_process, job) if n_workers == 1 else partial(_on_joblib, job, n_workers)
+
+
+def _in_process(job: Job, tasks: list[Task]) -> Arrivals:
+    with job.ready():
+        for task in tasks:
+            yield [(task, job.run(task))]
+
+
+def _on_joblib(job: Job, n_workers: int, tasks: list[Task]) -> Arrivals:
+    order = "generator_unordered" if get_active_backend()[0].supports_return_generator else "list"
+    with job.ready():
+        for arrival in Parallel(n_workers, return_as=order)(delayed(_run)(job, task) for task in tasks):
+            yield [arrival]
+
+
+def _run(job: Job, task: Task) -> tuple[Task, Outcome]:
+    return task, job.run(task)
+
+
+def _packed(job: Job) -> bytes:
+    """The job as bytes. Classes from a script, a notebook or a module that is not on the path travel by value."""
+    parts = {**job.methods, "preprocessing": job.preprocessing, "device": job.device}
+    things = [*job.methods.values(), *job.preprocessing, *job.device]
+    names = {kind.__module__ for thing in things for kind in type(thing).__mro__}
+    names -= {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+    modules = [sys.modules[name] for name in names if name in sys.modules and not _is_importable(name)]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        for name, part in parts.items():
+            try:
+                cloudpickle.dumps(part)
+            except Exception as error:
+                raise TypeError(f"{name} cannot be sent to a worker process: {error}.") from error
+        return cloudpickle.dumps(job)
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _is_importable(module_name: str) -> bool:
+    return is_installed(module_name) or PathFinder.find_spec(module_name.partition(".")[0]) is not None

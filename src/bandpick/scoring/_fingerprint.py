@@ -1,0 +1,144 @@
+"""A digest of whatever decides a result, equal in every process, so that a stored result is reused only if still right.
+
+Objects count by their class and state. Installed code counts by its name and version. A user's own code counts by its
+bytecode, with the functions and values that it refers to: unlike the source, that exists in a notebook too, and is
+what really runs when the file has been edited since its import.
+"""
+
+import copyreg
+import dis
+import hashlib
+import sys
+import types
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_ATOMS = (type(None), bool, int, float, complex, str, bytes, range, slice, type(...), np.generic, np.dtype, Path)
+_WRITES = {"STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR"}
+_GROWS = {"append", "add", "extend", "update", "setdefault", "write"}
+
+
+def fingerprint(*things: Any) -> str:
+    digest = hashlib.sha256()
+    for part in _parts(things, {}):
+        digest.update(part.encode(errors="backslashreplace") if isinstance(part, str) else part)
+        digest.update(b"\0")
+    return digest.hexdigest()
+
+
+def is_installed(module_name: str) -> bool:
+    """Whether a module belongs to bandpick, to Python or to an installed package, and not to the user's own work."""
+    package = module_name.partition(".")[0]
+    folders = Path(getattr(sys.modules.get(module_name), "__file__", None) or "").parts
+    return package in {"bandpick", *sys.stdlib_module_names} or not {"site-packages", "dist-packages"}.isdisjoint(
+        folders
+    )
+
+
+def _parts(thing: Any, around: dict[int, Any]) -> Iterator[Any]:
+    if isinstance(thing, _ATOMS):
+        yield repr(thing.item() if isinstance(thing, np.generic) else thing)
+    elif isinstance(thing, np.ndarray) and thing.dtype.kind in "biuf":
+        values = np.ascontiguousarray(thing, dtype=np.int64 if thing.dtype.kind == "i" else None)
+        yield f"{values.dtype.str}{thing.shape}"
+        yield values.data
+    elif id(thing) in around:
+        yield "a cycle"
+    else:
+        is_code = isinstance(thing, type | types.FunctionType)
+        around[id(thing)] = thing
+        yield f"{type(thing).__name__}("
+        for content in _contents(thing):
+            yield from _parts(content, around)
+        yield ")"
+        if not is_code:  # code is read once, however many paths lead to it; equal values count alike, shared or not
+            del around[id(thing)]
+
+
+def _contents(thing: Any) -> list[Any]:
+    if type(thing) in (list, tuple):
+        return list(thing)
+    if isinstance(thing, set | frozenset):
+        return sorted(fingerprint(member) for member in thing)
+    if type(thing) is dict:
+        return list(thing.items())
+    if isinstance(thing, np.ndarray):
+        return [thing.tolist()]
+    if isinstance(thing, pd.DataFrame | pd.Series | pd.Index):
+        return [thing.to_numpy(), [labels.to_numpy() for labels in getattr(thing, "axes", [])]]
+    if isinstance(thing, types.ModuleType):
+        return [thing.__name__]
+    if isinstance(thing, types.CodeType):
+        return [thing.co_code, thing.co_consts, thing.co_names]
+    if isinstance(thing, type | types.FunctionType):
+        return _code_contents(thing)
+    if isinstance(thing, property):
+        return [thing.fget]
+    if isinstance(thing, staticmethod | classmethod) or (callable(thing) and hasattr(thing, "__wrapped__")):
+        return [thing.__wrapped__]
+    try:
+        reduce = copyreg.dispatch_table.get(type(thing))
+        state = reduce(thing) if reduce else thing.__reduce_ex__(4)
+    except Exception:  # a lock, a file or the like, which has no state to compare
+        return [type(thing)]
+    return [state] if isinstance(state, str) else [list(part) if isinstance(part, Iterator) else part for part in state]
+
+
+def _code_contents(thing: Any) -> list[Any]:
+    module = thing.__module__ or ""
+    if is_installed(module):
+        package = module.partition(".")[0]
+        version = getattr(sys.modules.get(package), "__version__", None)
+        if package == "bandpick":  # a new release keeps the results of the algorithms that it leaves alone
+            version = getattr(thing, "_algorithm_version", None)
+        return [module, thing.__qualname__, str(version), _closure(thing)]
+    if isinstance(thing, type):
+        members = {name: member for name, member in vars(thing).items() if _is_behaviour(name, member)}
+        changed = {name for member in members.values() for name in _changed_by(member)}
+        return [thing.__name__, thing.__bases__, [item for item in sorted(members.items()) if item[0] not in changed]]
+
+    names = list(dict.fromkeys(name for code in _codes(thing) for name in code.co_names))
+    used = {name: thing.__globals__[name] for name in names if name in thing.__globals__} | _closure(thing)
+    for name, value in list(used.items()):
+        if isinstance(value, types.ModuleType) and not is_installed(value.__name__):
+            used[name] = [vars(value)[member] for member in names if member in vars(value)]
+    changed = _changed_by(thing)
+    kept = [item for item in used.items() if item[0] not in changed]
+    return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, kept]
+
+
+def _is_behaviour(name: str, member: Any) -> bool:
+    """Python, abc, pickle and scikit-learn all leave notes in a class's namespace, some only once it has been used."""
+    return isinstance(member, types.FunctionType) or not (name.startswith(("__", "_abc_", "_sklearn_", "set_")))
+
+
+def _closure(function: Any) -> dict[str, Any]:
+    cells = getattr(function, "__closure__", None)
+    if not isinstance(function, types.FunctionType) or not cells:
+        return {}
+    filled = zip(function.__code__.co_freevars, cells, strict=True)
+    return {name: cell.cell_contents for name, cell in filled if cell != types.CellType()}
+
+
+def _codes(function: Any) -> list[types.CodeType]:
+    """A function's code, with that of the functions and comprehensions inside it."""
+    codes = [function.__code__] if isinstance(function, types.FunctionType) else []
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, types.CodeType)]
+    return codes
+
+
+def _changed_by(function: Any) -> set[str]:
+    """The names that a function assigns or appends to. They are its counters and logs, not its settings."""
+    return {
+        first.argval
+        for code in _codes(function)
+        for first, second in pairwise(dis.get_instructions(code))
+        if isinstance(first.argval, str)
+        and (first.opname in _WRITES or (second.opname in ("LOAD_ATTR", "LOAD_METHOD") and second.argval in _GROWS))
+    }
