@@ -43,7 +43,7 @@ def test_the_axis_comes_from_a_frame_and_another_order_is_refused():
     bank = FilterBank(10).fit(frame)
     np.testing.assert_array_equal(bank.get_feature_names_out().astype(float), AXIS)
     np.testing.assert_allclose(bank.transform(frame)[0, 10:-10], AXIS[10:-10])
-    with pytest.raises(ValueError, match="another order"):
+    with pytest.raises(ValueError, match="same order"):
         bank.transform(frame.iloc[:, ::-1])
 
 

@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import ndtr
@@ -11,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bandpick._arrays import Floats, Indices, Mask
+from bandpick.models._validation import axis_of, check_spectra
 
 _REACH = 1.5  # in widths from the centre, where the transmission is down to 0.2 %
 _FWHM_IN_SIGMAS = np.sqrt(8 * np.log(2))
@@ -54,8 +54,8 @@ class FilterBank(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Lay the filters over the axis. The values in `X` play no part."""
         n_columns = validate_data(self, X, ensure_min_features=2).shape[1]
-        self._labels = _numeric_labels(X)
-        default_axis = np.arange(n_columns) if self._labels is None else self._labels
+        self._column_axis = axis_of(X)
+        default_axis = np.arange(n_columns) if self._column_axis is None else self._column_axis
         self.axis_ = np.array(default_axis if self.axis is None else self.axis, dtype=float)
         if self.axis_.shape != (n_columns,) or len(np.unique(self.axis_[np.isfinite(self.axis_)])) < n_columns:
             raise ValueError(f"axis must hold a different finite number for each of the {n_columns} columns.")
@@ -67,11 +67,7 @@ class FilterBank(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Floats:
         """The readings, a column a filter."""
         check_is_fitted(self, "weights_")
-        values = validate_data(self, X, dtype=np.float64, reset=False)
-        labels = _numeric_labels(X)  # scikit-learn compares only labels that are text
-        if labels is not None and self._labels is not None and not np.array_equal(labels, self._labels):
-            raise ValueError("The column labels differ from those given to fit, or are in another order.")
-        return np.ascontiguousarray(values @ self.weights_.T)
+        return np.ascontiguousarray(check_spectra(X, self, reset=False) @ self.weights_.T)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         """The centres, as text."""
@@ -80,13 +76,6 @@ class FilterBank(TransformerMixin, BaseEstimator):
 
     def _sources(self, outputs: Mask) -> Mask:
         return self.weights_.T @ outputs.astype(float) > 0
-
-
-def _numeric_labels(X: Any) -> Floats | None:
-    if not isinstance(X, pd.DataFrame) or X.columns.equals(pd.RangeIndex(X.shape[1])):
-        return None
-    labels = np.asarray(pd.to_numeric(X.columns, errors="coerce"), dtype=float)
-    return labels if np.isfinite(labels).all() else None
 
 
 def _centres(given: Any, axis: Floats) -> Floats:

@@ -10,6 +10,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bandpick._arrays import Floats, Mask
+from bandpick.models._validation import axis_of, check_spectra
 
 
 class Correction(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -18,12 +19,13 @@ class Correction(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the settings against the spectra in the rows of `X`, and learn what `transform` needs."""
         self._learn(validate_data(self, X, dtype=np.float64, ensure_min_features=2))
+        self._column_axis = axis_of(X)
         return self
 
     def transform(self, X: Any) -> Floats:
         """The corrected spectra."""
         check_is_fitted(self, "n_features_in_")
-        return self._correct(validate_data(self, X, dtype=np.float64, reset=False))
+        return self._correct(check_spectra(X, self, reset=False))
 
     def _learn(self, X: Floats) -> None:
         pass
