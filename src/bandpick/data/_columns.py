@@ -1,0 +1,191 @@
+"""Look up the columns that are not features, in the table of spectra or in others that are joined to it by id."""
+
+import re
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bandpick._arrays import Indices
+from bandpick.data._cells import NO_LABEL, looks_missing, looks_numeric
+from bandpick.data._labels import counts, folded, names_ids
+from bandpick.data._table import Table, listed
+
+_AMOUNT = re.compile(r"[<>~$€£]?\s*-?\d+([.,]\d+\s*\S{0,6}|\s*%)")
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of any table, in the row order of the spectra."""
+
+    table: Table
+    place: int
+    rows: Indices  # of `table`, for each spectrum; -1 where it has none
+
+    @property
+    def label(self) -> str:
+        return self.table.labels[self.place]
+
+    def texts(self) -> Any:
+        """None where missing."""
+        texts = [None if text in NO_LABEL else text for text in self.table.texts(self.place)]
+        return np.array([*texts, None], dtype=object)[self.rows]
+
+    def target(self, classes: bool | None) -> Any:
+        """Floats, or class labels as objects."""
+        texts = self.texts()
+        known = [text for text in texts if text is not None and not looks_missing(text)]
+        if not known:
+            raise ValueError(f"The column {self.label!r} of {self.table.source} has no value for any spectrum.")
+        if classes is None and not self.table.is_numeric(self.place):
+            if 2 * sum(_AMOUNT.fullmatch(text) is not None for text in known) > len(known):
+                raise ValueError(
+                    f"The column {self.label!r} of {self.table.source} holds numbers with text, such as {known[0]!r}. "
+                    "Leave only the numbers, or set `classes` if they are class labels."
+                )
+            classes = True
+        if not classes or all(map(looks_numeric, known)):
+            values = np.append(
+                self.table.floats([self.place], ", or set `classes` if the column holds class labels"), np.nan
+            )
+            return values[self.rows].astype(object) if classes else values[self.rows]
+        spellings = pd.Series(sorted(set(known)))
+        if (alike := spellings[spellings.map(folded).duplicated(keep=False)]).size:
+            warnings.warn(f"The classes {listed(alike)} differ only in letter case or spacing.", stacklevel=2)
+        return texts
+
+
+class Columns:
+    """The named columns of `main` and of `others`. Those of `preferred` hide any of the same name."""
+
+    def __init__(
+        self, main: Table, others: list[Table], preferred: list[Table], id_column: str | None, taken: list[str]
+    ) -> None:
+        self.main, self.others, self.preferred = main, others, preferred
+        self._id_name, self._taken = id_column, {folded(name) for name in taken}
+        if id_column is not None and all(table.find(id_column) is None for table in [main, *others, *preferred]):
+            raise self._unknown(id_column, "id_column")
+        self.id_place = self.id_column_of(main)
+        self.ids = self._ids_of(main)
+        self._rows: dict[int, Indices] = {id(main): np.arange(len(main.cells))}
+
+    def get(self, name: str, option: str) -> Column:
+        for tables in (self.preferred, [self.main], self.others):
+            found = [(table, place) for table in tables if (place := table.find(name)) is not None]
+            if len(found) > 1:
+                names = listed(table.name or table.source for table, _ in found)
+                raise ValueError(f"{name!r} is a column of several tables: {names}. Set `targets_from` to one of them.")
+            if found:
+                table, place = found[0]
+                if id(table) not in self._rows:
+                    self._rows[id(table)] = self._join(table)
+                return Column(table, place, self._rows[id(table)])
+        raise self._unknown(name, option)
+
+    def named(self, table: Table) -> list[int]:
+        """The columns of a table that could be targets or groups."""
+        on_axis = {place for family in table.families for place in family}
+        return [place for place, label in enumerate(table.labels) if label and place not in on_axis]
+
+    def id_column_of(self, table: Table) -> int | None:
+        """The one that the user names; else one called id or the like; else a first column of text or without a name."""
+        if self._id_name is not None and (place := table.find(self._id_name)) is not None:
+            return place
+        if table.ids:
+            return None
+        free = [place for place in self.named(table) if folded(table.labels[place]) not in self._taken]
+        called = [place for place in free if names_ids(table.labels[place]) and table.texts(place).any()]
+        if table is not self.main and self.id_place is not None:
+            shared = folded(self.main.labels[self.id_place])
+            called = [place for place in free if folded(table.labels[place]) == shared] or called
+        if called:
+            return min(called, key=lambda place: not re.search("id|sample|file", table.labels[place].lower()))
+        for place in range(min(2, len(table.labels))):
+            texts = table.texts(place)
+            if (not table.labels[place] or (place in free and not table.is_numeric(place))) and texts.all():
+                is_numbering = all(map(str.isdecimal, texts)) and counts(texts.astype(float))
+                has_better = (
+                    place == 0 and 1 in free and not table.is_numeric(1) and len(set(table.texts(1))) == len(texts)
+                )
+                if not (is_numbering and has_better) and (not table.labels[place] or 8 * len(set(texts)) > len(texts)):
+                    return place
+            if table.labels[place]:
+                break
+        return None
+
+    def _ids_of(self, table: Table) -> list[list[str]]:
+        place = self.id_place if table is self.main else self.id_column_of(table)
+        return table.ids if place is None else [table.texts(place).tolist()]
+
+    def _join(self, other: Table) -> Indices:
+        n_rows, their_ids = len(self.main.cells), self._ids_of(other)
+        if not self.ids or not their_ids:
+            if len(other.cells) != n_rows:
+                raise ValueError(
+                    f"{other.source} has {len(other.cells)} rows for the {n_rows} spectra of {self.main.source}, and "
+                    "they share no ids. Give both a column of ids, and name it with `id_column`."
+                )
+            if not other.name or other.notes:  # in arrays, order is all there is
+                warnings.warn(
+                    f"{other.source} was matched to the spectra row by row, as no ids were found in both. "
+                    "Set `id_column` to match by id.",
+                    stacklevel=2,
+                )
+            return np.arange(n_rows)
+        rows = np.full(n_rows, -1)
+        for spelling in (str, _loosely):
+            index = _index(other, their_ids[0], spelling)
+            for ids in self.ids:
+                if len(set(map(spelling, ids))) == len(set(ids)):
+                    rows = np.where(rows < 0, [index.get(spelling(name), -1) for name in ids], rows)
+        if their_ids[0] == self.ids[0]:
+            return np.arange(n_rows)
+        self._check_join(other, their_ids[0], rows)
+        return rows
+
+    def _check_join(self, other: Table, their_ids: list[str], rows: Indices) -> None:
+        ids = np.array(self.ids[0], dtype=object)
+        if (rows == _CONFLICT).any():
+            raise ValueError(
+                f"{other.source} has rows that differ for the id {listed(sorted(set(ids[rows == _CONFLICT])), 3)}. "
+                "Keep one row an id, or set `id_column`."
+            )
+        if (rows < 0).all():
+            raise ValueError(
+                f"No id of {self.main.source} ({listed(ids, 3)}) is among those of {other.source} "
+                f"({listed(their_ids, 3)}). Set `id_column` to the column that holds them."
+            )
+        if (rows < 0).any():
+            warnings.warn(f"{other.source} has no row for {listed(ids[rows < 0], 5)}.", stacklevel=2)
+
+    def _unknown(self, name: str, option: str) -> ValueError:
+        tables = [self.main, *self.preferred, *self.others]
+        labels = list(dict.fromkeys(table.labels[place] for table in tables for place in self.named(table)))
+        close = get_close_matches(folded(name), by_spelling := {folded(label): label for label in labels}, 1)
+        advice = (
+            f"Did you mean {by_spelling[close[0]]!r}?" if close else "If it is in another file, set `targets_from`."
+        )
+        has = f"The named columns are {listed(labels, 20)}." if labels else "It has only spectra."
+        return ValueError(f"{self.main.source} has no column {name!r} for `{option}`. {has} {advice}")
+
+
+_CONFLICT = -2
+
+
+def _index(table: Table, ids: list[str], spelling: Callable[[str], str]) -> dict[str, int]:
+    """The row of each id. An id may repeat if its rows agree."""
+    index: dict[str, int] = {}
+    for row, name in enumerate(ids):
+        first = index.setdefault(spelling(name), row) if name else row
+        if first != row and (first == _CONFLICT or not table.cells.iloc[first].equals(table.cells.iloc[row])):
+            index[spelling(name)] = _CONFLICT
+    return index
+
+
+def _loosely(name: str) -> str:
+    """Spreadsheets turn 007 into 7, and pandas turns 7 into 7.0."""
+    return re.sub(r"^0*(\d+)(\.0)?$", r"\1", folded(name))

@@ -1,0 +1,102 @@
+"""Decide which columns are features."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from bandpick._arrays import Floats
+from bandpick.data._labels import folded, names_bookkeeping, position_of
+from bandpick.data._table import Table, listed
+
+
+def choose_features(
+    table: Table, taken: set[int], features: Sequence[str], ignore: Sequence[str]
+) -> tuple[list[int], Floats | None]:
+    """The feature columns in the file's order, and their positions if they have any. `taken` have other roles."""
+    barred = taken | _matching(table, ignore, "ignore")
+    if features:
+        chosen = sorted(_matching(table, features, "features", numeric_only=True) - barred)
+    else:
+        families = [kept for family in table.families if (kept := [place for place in family if place not in barred])]
+        chosen = _on_axis(table, families) if families else _by_name(table, barred)
+    if not chosen:
+        raise ValueError(
+            f"{table.source} has no columns of numbers to use as features; its header is {listed(table.labels, 6)}. "
+            "Check `separator`, `header`, `samples_in` and `features`."
+        )
+    family = next((family for family in table.families if family.keys() >= set(chosen)), None)
+    return chosen, None if family is None else np.array([family[place] for place in chosen])
+
+
+def unit_of(table: Table, columns: list[int]) -> str | None:
+    positions = (position_of(table.labels[place], table.numbers) for place in columns)
+    units = {position.unit for position in positions if position and position.unit}
+    if len(units) > 1:
+        raise ValueError(f"The header of {table.source} mixes {listed(sorted(units))}. Set `features` to keep one.")
+    return units.pop() if units else table.unit
+
+
+def _matching(table: Table, patterns: Sequence[str], option: str, numeric_only: bool = False) -> set[int]:
+    """A pattern is a label, or else a list of labels and shell patterns with commas between them."""
+    places: dict[str, list[int]] = {}
+    for place, label in enumerate(table.labels):
+        places.setdefault(folded(label), []).append(place)
+    found: set[int] = set()
+    for given in patterns:
+        for pattern in [given] if folded(given) in places else given.split(","):
+            matches = places.get(wanted := folded(pattern))
+            if matches:
+                matches = [place for place in matches if table.labels[place] == pattern] or matches
+            else:
+                matches = [place for label in places if fnmatchcase(label, wanted) for place in places[label]]
+                matches = [place for place in matches if not numeric_only or table.is_numeric(place)]
+            if not matches:
+                raise ValueError(f"No column of {table.source} matches {pattern!r}, which is among `{option}`.")
+            found.update(matches)
+    return found
+
+
+def _on_axis(table: Table, families: list[list[int]]) -> list[int]:
+    chosen, *rivals = families
+    if rivals and len(rivals[0]) >= min(3, len(chosen)):
+        firsts = listed(table.labels[family[0]] for family in families)
+        raise ValueError(
+            f"{table.source} has several sets of spectral columns, which start at {firsts}. "
+            "Set `features` to a pattern for those to use, such as 'NIR*'."
+        )
+    strays = sorted(set(range(chosen[0], chosen[-1])) - set(chosen))
+    if mistyped := [table.labels[place] for place in strays if re.match(r"\d|$", table.labels[place])]:
+        warnings.warn(
+            f"{table.source}: {listed(mistyped)} in the header is no position, and was left out.", stacklevel=2
+        )
+    return chosen
+
+
+def _by_name(table: Table, barred: set[int]) -> list[int]:
+    """Without an axis, only their names tell features from other measurements; say so where those leave a doubt."""
+    free = [place for place in range(len(table.labels)) if place not in barred]
+    numeric = [place for place in free if not names_bookkeeping(table.labels[place]) and table.is_numeric(place)]
+    stems = {place: match[0] for place in numeric if (match := re.match(r"\D*(?=\d)", table.labels[place]))}
+    sizes = Counter(stems.values())
+    in_series = [place for place, stem in stems.items() if sizes[stem] >= 3]
+    if len(in_series) == len(numeric):
+        return numeric
+    if 2 * len(in_series) > len(numeric):
+        left_out = listed(table.labels[place] for place in sorted(set(numeric) - set(in_series)))
+        warnings.warn(
+            f"The features of {table.source} are its {len(in_series)} numbered columns, without {left_out}. "
+            "Set `features` or `ignore` to choose.",
+            stacklevel=2,
+        )
+        return in_series
+    warnings.warn(
+        f"{table.source} has no axis, so these columns were taken for features: "
+        f"{listed((table.labels[place] for place in numeric), 30)}. If one is another measured property, "
+        "set `features` or `ignore`.",
+        stacklevel=2,
+    )
+    return numeric

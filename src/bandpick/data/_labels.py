@@ -1,0 +1,105 @@
+"""What the label of a column says about it."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bandpick.data._cells import NumberFormat, plain
+
+_UNITS = {
+    "nm": r"nm|nanomet(?:er|re)s?",
+    "µm": r"[uμ]m|micromet(?:er|re)s?|microns?",
+    "cm-1": r"cm[ ^.]?-?1|1/cm",
+    "ppm": "ppm",
+    "eV": "ev",
+    "THz": "thz",
+}
+_ANY_UNIT = "|".join(_UNITS.values())
+_POSITION = re.compile(
+    rf"(?P<prefix>[^\W\d]\D*?)??(?P<number>(?(prefix)|[+-]?)\d+(?:[.,]\d+)*(?:e[+-]?\d+)?)"
+    rf"[ _.]?[(\[]?(?P<unit>{_ANY_UNIT})?[)\].]?"
+)
+_AXIS_PREFIX = re.compile(r"(x|w|wl|wn|nm|nir|abs|spc|λ|lambda|wave[a-z]*)[ _.]?")
+_AXIS_NAME = re.compile(rf"wave_? ?(length|number|len)|wellen|longueur|lambda|λ|shift|^(wl|wn|freqs?|{_ANY_UNIT})$")
+_ID_NAME = re.compile(r"(sample|spectrum|file|probe)? ?(id|name|no|nr|number|code|#)?|identifier|.+ id|id .+")
+_BOOKKEEPING = re.compile(
+    r"index|idx|fid|row|unnamed.*|split|subset|set|fold|train|test|group|batch|rep|replicate|scan|date|timestamp"
+    r"|lon|long|longitude|lat|latitude|label|class|target|.+ (group|date)"
+)
+
+
+class Position(NamedTuple):
+    prefix: str
+    value: float
+    unit: str | None
+
+
+def folded(text: str) -> str:
+    """For comparing names whatever their letter case and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def position_of(label: str, numbers: NumberFormat) -> Position | None:
+    """The parts of a label such as 1100, X1100, 1100 nm or NIR.900 nm."""
+    match = _POSITION.fullmatch(plain(label).lower())
+    if match is None:
+        return None
+    # Headers are text to most programs, so they often keep a decimal point above decimal commas.
+    value = numbers.parse(match["number"])
+    value = NumberFormat("." if numbers.decimal == "," else ",").parse(match["number"]) if value is None else value
+    return None if value is None else Position(match["prefix"] or "", value, match["unit"] and unit_in(match["unit"]))
+
+
+def axis_families(labels: Sequence[str], numbers: NumberFormat) -> list[dict[int, float]]:
+    """The sets of labels that make an axis, largest first. B2, B3, B4 or V1 to V700 are names, not positions."""
+    by_prefix: dict[str, dict[int, Position]] = defaultdict(dict)
+    for column, label in enumerate(labels):
+        if position := position_of(label, numbers):
+            by_prefix[position.prefix][column] = position
+    certain, likely = [], []
+    for prefix, members in by_prefix.items():
+        family = {column: position.value for column, position in members.items()}
+        values = np.array(list(family.values()))
+        if not prefix or any(position.unit for position in members.values()):
+            certain.append(family)
+        elif (values.max() >= 200 or (values % 1).any()) and not counts(values):
+            if _AXIS_PREFIX.fullmatch(prefix):
+                certain.append(family)
+            elif len(family) >= 3:
+                likely.append(family)
+    if len(likely) == 1:  # several, such as ndvi_2019... and evi_2019..., are series of named features
+        certain += likely
+    return sorted(certain, key=len, reverse=True)
+
+
+def counts(values: Any) -> bool:
+    """Whether the values only number things, from 0 or 1."""
+    return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
+
+
+def unit_in(text: str) -> str | None:
+    """The unit of an axis that a text mentions, in our spelling."""
+    text = plain(text).lower()
+    found = (unit for unit, spellings in _UNITS.items() if re.search(rf"(?<![a-z])({spellings})(?![a-z])", text))
+    return next(found, "cm-1" if "wavenumber" in text else None)
+
+
+def names_an_axis(label: str) -> bool:
+    return _AXIS_NAME.search(folded(plain(label))) is not None
+
+
+def names_ids(label: str) -> bool:
+    return bool(label) and _ID_NAME.fullmatch(_words(label)) is not None
+
+
+def names_bookkeeping(label: str) -> bool:
+    """Whether the label is that of an id, a split, a place or the like, which is no measurement."""
+    return not label or names_ids(label) or _BOOKKEEPING.fullmatch(_words(label)) is not None
+
+
+def _words(label: str) -> str:
+    return folded(re.sub(r"(?<=[a-z])(?=[A-Z])|[_.\-]", " ", label))
