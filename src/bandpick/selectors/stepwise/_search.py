@@ -21,7 +21,6 @@ class Step(NamedTuple):
     chosen: Indices  # the units that are in afterwards, ascending
     merit: float
     fold_scores: Floats
-    failed: Indices  # the units whose move could not be scored
 
 
 class NothingScored(ValueError):
@@ -65,14 +64,14 @@ def search(
         winner = best(merit)
         unit = int(candidates[winner])
         after = np.union1d(chosen, [unit]) if add else chosen[chosen != unit]
-        return Step(unit, add, after, float(merit[winner]), fold_scores[winner].copy(), candidates[np.isnan(merit)])
+        return Step(unit, add, after, float(merit[winner]), fold_scores[winner].copy())
 
     if not forward or len(fixed):
         yield recorded.popleft() if recorded else _start(scorer, units, np.flatnonzero(inside), fixed)
     records: dict[int, float] = {}  # the best merit so far for each number of units
     while step := move(movable(np.flatnonzero(inside)), add=forward):
         if np.isnan(step.merit):
-            raise NothingScored(f"None of the {len(step.failed)} candidates of a step could be scored.")
+            raise NothingScored("No candidate of a step could be scored.")
         others = np.arange(len(units)) != step.unit
         while True:
             inside[step.unit] = step.added
@@ -90,4 +89,4 @@ def search(
 
 def _start(scorer: Scorer, units: Sequence[Indices] | Indices, chosen: Indices, fixed: Indices) -> Step:
     merit, fold_scores = scorer.judge(columns_of(units, chosen, fixed), [NO_COLUMNS])
-    return Step(None, True, chosen, float(merit[0]), fold_scores[0], NO_COLUMNS)
+    return Step(None, True, chosen, float(merit[0]), fold_scores[0])

@@ -1,0 +1,99 @@
+"""The general scorer: it fits any estimator on every fold of every candidate."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.metrics import check_scoring
+from sklearn.model_selection import cross_val_score
+from sklearn.utils.parallel import Parallel, delayed
+
+from bandpick._arrays import Floats, Indices, Split
+from bandpick.scoring._interface import Judgement
+from bandpick.scoring._parcel import Parcel, posted
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Problem:
+    """Everything that the score of a subset depends on."""
+
+    estimator: Any
+    X: Any  # an array, a sparse matrix or a frame
+    y: Any
+    splits: Sequence[Split]
+    scoring: Any = None
+    fit_params: dict[str, Any] = field(default_factory=dict)
+    in_place: bool = False  # fit the estimator itself, not a copy
+
+    def fold_scores(self, columns: Indices) -> Floats:
+        X = self.X.iloc[:, columns] if isinstance(self.X, pd.DataFrame) else self.X[:, columns]
+        if self.fit_params and hasattr(self.estimator, "get_params"):
+            # scikit-learn knows which parameters to cut to a fold's rows, and where to route them.
+            options = {"scoring": self.scoring, "cv": self.splits, "params": self.fit_params, "error_score": "raise"}
+            return cross_val_score(self.estimator, X, self.y, n_jobs=1, **options)
+        score, scores = check_scoring(self.estimator, self.scoring), []
+        for train, test in self.splits:
+            model = self.estimator if self.in_place else clone(self.estimator, safe=False)
+            model.fit(_rows(X, train), _rows(self.y, train), **self.fit_params)
+            scores.append(float(score(model, _rows(X, test), _rows(self.y, test))))
+        return np.array(scores)
+
+
+def moved(base: Indices, unit: Indices, *, remove: bool) -> Indices:
+    """The columns of `base` plus or minus those of `unit`, ascending."""
+    return np.setdiff1d(base, unit) if remove else np.union1d(base, unit)
+
+
+class EstimatorScorer:
+    """Judges candidates through joblib. Use it in a `with` block, whose end frees what Dask workers hold.
+
+    `errors` maps the columns of each unit whose move failed to the latest reason. `watch` wraps each batch, to show
+    progress.
+    """
+
+    def __init__(self, problem: Problem, watch: Callable[[Sequence[Any]], Iterable[Any]] = iter, **joblib: Any) -> None:
+        self.problem = problem
+        self.errors: dict[tuple[int, ...], str] = {}
+        self._watch, self._joblib = watch, joblib
+        self._parcel: Parcel | None = None
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def judge(self, base: Indices, units: Sequence[Indices], *, remove: bool = False) -> Judgement:
+        """Score `base` plus (or minus) each unit by the mean over folds."""
+        if self._parcel is None:
+            self._parcel = self._cleanup.enter_context(posted(self.problem))
+        tasks = (delayed(_attempt)(self._parcel, moved(base, unit, remove=remove)) for unit in self._watch(units))
+        scores = np.full((len(units), len(self.problem.splits)), np.nan)
+        for position, outcome in enumerate(Parallel(**self._joblib)(tasks)):
+            if isinstance(outcome, str):
+                self.errors[tuple(units[position].tolist())] = outcome
+            else:
+                scores[position] = outcome
+        return Judgement(scores.mean(axis=1), scores)
+
+
+def _attempt(parcel: Parcel, columns: Indices) -> Floats | str:
+    """The fold scores, or why there are none."""
+    problem = parcel.open()
+    try:
+        scores = problem.fold_scores(columns)
+    except MemoryError:  # says nothing about the candidate, so it must not decide the search
+        raise
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+    bad = np.flatnonzero(~np.isfinite(scores))
+    return f"the score on fold {bad[0]} is {scores[bad[0]]}" if len(bad) else scores
+
+
+def _rows(table: Any, rows: Indices) -> Any:
+    return None if table is None else getattr(table, "iloc", table)[rows]

@@ -1,0 +1,194 @@
+"""A search on a table from a file, with a named estimator and the choices that the command line makes for its user."""
+
+import re
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from bandpick._arrays import Mask
+from bandpick.models._pls import PLS, PLSDA
+from bandpick.selectors.stepwise._metrics import sfs_metrics_to_dataframe
+from bandpick.selectors.stepwise._plot import moves_of
+from bandpick.selectors.stepwise._selector import StepwiseSelection
+from bandpick.selectors.stepwise._stop import AnyOf, Plateau, Rule, TargetScore, TimeBudget
+
+
+@dataclass(frozen=True)
+class TableSearch:
+    """The options of `bandpick stepwise`, under their names there."""
+
+    pattern: str | None
+    estimator: str | None
+    keep: int | str
+    direction: str
+    floating: bool
+    fixed: tuple[str, ...]
+    scoring: str | None
+    folds: int
+    patience: int | None
+    tolerance: float
+    stop_at: float | None
+    max_seconds: float | None
+    checkpoint: Path | None
+    jobs: int
+    seed: int
+    quiet: bool
+
+    def run(self, table: Any) -> tuple[StepwiseSelection, dict[str, Any]]:
+        """The fitted selector, and what it found as plain values. A fixed test set is scored once, at the end."""
+        names = list(table.labels)
+        fgroups = self._groups(names)
+        fixed = self._fixed(names, fgroups)
+        if isinstance(self.keep, int) and self.keep > (free := len(set(np.delete(fgroups, fixed)))):
+            raise ValueError(f"`keep` asks for {self.keep} groups, but there are {free} to choose from.")
+        train, test = _rows(table)
+        estimator = self.estimator or ("lda" if table.classes else "ridge")
+        scoring = self.scoring or ("accuracy" if table.classes else "neg_root_mean_squared_error")
+        if scoring not in get_scorer_names():
+            raise ValueError(f"`scoring` {scoring!r} is unknown. Choose from: {', '.join(get_scorer_names())}.")
+        selector = StepwiseSelection(
+            self._model(estimator, table.classes, gaps=int(np.isnan(table.X[train | test]).sum())),
+            direction=self.direction,
+            floating=self.floating,
+            k_groups=self.keep,
+            fgroups=fgroups,
+            fixed_features=fixed,
+            scoring=scoring,
+            cv=self._splitter(table),
+            custom_early_stop=self._rule(),
+            checkpoint=self.checkpoint,
+            verbose=not self.quiet,
+            n_jobs=self.jobs,
+        )
+
+        def target(rows: Mask) -> Any:
+            return table.y[rows].astype(str) if table.classes else table.y[rows]
+
+        selector.fit(table.X[train], target(train), names, None if table.groups is None else table.groups[train])
+        summary = {"estimator": estimator, "scoring": scoring, **_found(selector), "test_score": None}
+        if test.any():
+            X = selector.transform(table.X)
+            model = clone(selector.estimator).fit(X[train], target(train))
+            summary["test_score"] = _number(get_scorer(scoring)(model, X[test], target(test)))
+        return selector, summary
+
+    def _groups(self, names: list[str]) -> list[str]:
+        """What the pattern's brackets match, or all that it matches. Any other column is a group by itself."""
+        if self.pattern is None:
+            return names
+        try:
+            matches = [re.search(self.pattern, name) for name in names]
+        except re.error as error:
+            raise ValueError(f"`pattern` is no regular expression ({error}). An example: t[0-9]+$") from None
+        labels = [match and "_".join(filter(None, match.groups() or [match[0]])) for match in matches]
+        alone = [name for name, label in zip(names, labels, strict=True) if not label]
+        if len(alone) == len(names):
+            raise ValueError(f"`pattern` matches no column. The names begin: {', '.join(names[:5])}.")
+        if alone:
+            message = f"`pattern` does not match {len(alone)} column(s), such as {alone[0]}. Each is a group by itself."
+            warnings.warn(message, stacklevel=2)
+        return [label or name for name, label in zip(names, labels, strict=True)]
+
+    def _fixed(self, names: list[str], fgroups: list[str]) -> list[int]:
+        if unknown := [name for name in self.fixed if name not in names + fgroups]:
+            raise ValueError(f"`fixed` names {unknown[0]!r}, which is neither a feature column nor a group.")
+        return [i for i, both in enumerate(zip(names, fgroups, strict=True)) if set(both) & set(self.fixed)]
+
+    def _model(self, name: str, classes: bool, gaps: int) -> Any:
+        for_classes, for_numbers = {
+            "lda": (LinearDiscriminantAnalysis(), None),
+            "ridge": (RidgeClassifier(), Ridge()),
+            "linear": (None, LinearRegression()),
+            "pls": (PLSDA(), PLS()),
+            "knn": (KNeighborsClassifier(), KNeighborsRegressor()),
+            "forest": (RandomForestClassifier(random_state=self.seed), RandomForestRegressor(random_state=self.seed)),
+        }[name]
+        if (model := for_classes if classes else for_numbers) is None:
+            remedy = "Choose another `estimator`" + ("." if classes else ", or say `classes` if they are labels.")
+            raise ValueError(
+                f"The target holds {'classes' if classes else 'numbers'}, which {name} cannot predict. {remedy}"
+            )
+        steps = [StandardScaler(), model] if name in ("ridge", "linear", "knn") else [model]
+        if gaps and name != "forest":
+            warnings.warn(f"{gaps} missing value(s) are filled with the training rows' median.", stacklevel=2)
+            steps.insert(0, SimpleImputer(strategy="median", keep_empty_features=True))
+        return make_pipeline(*steps) if len(steps) > 1 else model
+
+    def _splitter(self, table: Any) -> Any:
+        """Shuffled, because files are often sorted."""
+        by_row, by_group = (StratifiedKFold, StratifiedGroupKFold) if table.classes else (KFold, GroupKFold)
+        return (by_row if table.groups is None else by_group)(self.folds, shuffle=True, random_state=self.seed)
+
+    def _rule(self) -> Rule | None:
+        usual = 3 if self.direction == "forward" and isinstance(self.keep, str) else 0
+        patience = usual if self.patience is None else self.patience
+        rules: list[Rule] = [Plateau(self.tolerance, patience)] if patience else []
+        if self.stop_at is not None:
+            rules.append(TargetScore(self.stop_at))
+        if self.max_seconds is not None:
+            rules.append(TimeBudget(self.max_seconds))
+        return AnyOf(*rules) if rules else None
+
+
+def as_text(summary: dict[str, Any]) -> str:
+    """A summary for people."""
+    steps = pd.DataFrame(summary["steps"])
+    steps.columns = ["step", "features", summary["scoring"], "std. error"]
+    steps[""] = np.where(steps["features"] == len(summary["columns"]), "<- kept", "")
+    lines = [
+        *(line.rstrip() for line in steps.to_string(index=False, float_format="{:.4g}".format).splitlines()),
+        "",
+        f"The search ended because {summary['stop_reason']}.",
+        f"Keep {len(summary['groups'])} group(s): {', '.join(summary['groups'])}",
+        *([f"Fixed: {', '.join(summary['fixed'])}"] if summary["fixed"] else []),
+        f"Score with {summary['estimator']}: {summary['score']:.4g} (optimistic: the same folds chose the groups)",
+    ]
+    if summary["test_score"] is not None:
+        lines.append(f"Score on the test set: {summary['test_score']:.4g}")
+    return "\n".join(lines)
+
+
+def _rows(table: Any) -> tuple[Mask, Mask]:
+    """The rows with a target: those to search on, and those to test on."""
+    labelled = ~pd.isna(table.y).reshape(len(table.y), -1).any(axis=1)
+    if not labelled.all():
+        warnings.warn(f"{np.count_nonzero(~labelled)} row(s) have no target and are left out.", stacklevel=2)
+    test = labelled & (False if table.test is None else table.test)
+    train = labelled & ~test
+    if table.groups is not None and (shared := set(table.groups[train]) & set(table.groups[test])):
+        raise ValueError(f"{len(shared)} group(s) of rows lie on both sides of `test`. Put each on one side.")
+    return train, test
+
+
+def _found(selector: StepwiseSelection) -> dict[str, Any]:
+    table = sfs_metrics_to_dataframe(selector)
+    steps = [
+        {"move": move, "n_features": row.n_features, "score": row.avg_score, "std_err": row.std_err}
+        for move, row in zip(moves_of(table), table.itertuples(), strict=True)
+    ]
+    return {
+        "steps": steps,
+        "stop_reason": selector.stop_reason_,
+        "groups": list(selector.k_group_labels_),
+        "fixed": [selector._column_names[column] for column in selector.fixed_features],
+        "columns": list(selector.k_feature_names_),
+        "score": selector.k_score_,
+    }
+
+
+def _number(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None
