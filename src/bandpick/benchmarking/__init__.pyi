@@ -1,6 +1,6 @@
-from ..selectors._sizes import FeatureDescriptor as FeatureDescriptor
 from ._benchmark import benchmark as benchmark
 from ._handler import DataHandler as DataHandler
+from ._handler import FeatureDescriptor as FeatureDescriptor
 from ._handler import Selection as Selection
 from ._handler import load_data_handler as load_data_handler
 from ._plots import plot_critical_difference as plot_critical_difference
