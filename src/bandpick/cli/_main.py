@@ -6,6 +6,20 @@ import click
 
 from bandpick import __version__
 from bandpick.cli._console import plain_messages
+from bandpick.cli._demo import demo
+from bandpick.cli._inspect import inspect
+from bandpick.cli._predict import predict
+from bandpick.cli._report import report
+from bandpick.cli._run import run
+from bandpick.cli._stepwise import stepwise
+
+_EXAMPLES = """\b
+Examples:
+  bandpick demo
+  bandpick inspect beer.csv
+  bandpick run beer.csv --target extract --out beer
+  bandpick predict beer/model.json new.csv
+"""
 
 
 class _Commands(click.Group):
@@ -21,7 +35,13 @@ class _Commands(click.Group):
         super().add_command(cmd, name)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_Commands, epilog=_EXAMPLES, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(__version__, prog_name="bandpick")
 def main() -> None:
     """Find which wavelengths or feature groups to keep, which method to trust, and what the choice costs."""
+
+
+for _command in (demo, inspect, run, predict, report, stepwise):
+    main.add_command(_command)

@@ -9,6 +9,20 @@ import click
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
+class CommaList(click.ParamType):
+    """Values with commas between them."""
+
+    name = "list"
+
+    def __init__(self, item: click.ParamType) -> None:
+        self._item = item
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> list[Any]:
+        if isinstance(value, list):
+            return value
+        return [self._item.convert(item.strip(), param, ctx) for item in value.split(",")]
+
+
 def _together(*decorators: Decorator) -> Decorator:
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         for decorator in reversed(decorators):
@@ -43,6 +57,10 @@ file_options = _together(
     click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252."),
     click.option("--unit", metavar="TEXT", help="The unit of the axis, such as nm."),
     click.option("--features", metavar="PATTERN", multiple=True, help="Feature columns, such as 'ndvi_*'. Repeatable."),
+    click.option(
+        "--axis-range", metavar="LOW:HIGH", multiple=True, callback=_ranges, help="Keep this part only. Repeatable."
+    ),
+    click.option("--ignore", metavar="PATTERN", multiple=True, help="Columns that are not features. Repeatable."),
 )
 
 
@@ -58,10 +76,6 @@ def reading_options(*, target_required: bool = True) -> Decorator:
         click.option("--classes", is_flag=True, default=None, help="The target's numbers are class labels."),
         click.option("--targets-from", metavar="FILE", help="A second file, or a sheet, with targets to join by id."),
         click.option("--test", metavar="COLUMN=VALUE", help="The rows of a fixed test set, such as split=val."),
-        click.option(
-            "--axis-range", metavar="LOW:HIGH", multiple=True, callback=_ranges, help="Keep this part only. Repeatable."
-        ),
-        click.option("--ignore", metavar="PATTERN", multiple=True, help="Columns that are not features. Repeatable."),
         file_options,
     )
 
@@ -69,8 +83,9 @@ def reading_options(*, target_required: bool = True) -> Decorator:
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 quiet_option = click.option("--quiet", is_flag=True, help="Show no progress.")
 seed_option = click.option(
-    "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", default=0, show_default=True, help="The random seed."
+    "--seed", type=click.IntRange(min=0), metavar="N", default=0, show_default=True, help="The random seed."
 )
 jobs_option = click.option(
     "--jobs", metavar="N", default=1, show_default=True, callback=_jobs, help="Cores to use; -1 for all."
 )
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace another study in the folder.")

@@ -17,6 +17,7 @@ NO_LABEL = frozenset(["", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "NULL", "nul
 _NO_NUMBER = frozenset(label.lower() for label in NO_LABEL) | {"none", "n.a.", "-", "--", "\N{EM DASH}", ".", "?"}
 _SIGNS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"})
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+|\d{1,3}([., ']\d{3})+([.,]\d*)?)([eE][+-]?\d+)?")
+_PLAIN_NUMBER = re.compile(r"[+-]?\d+[.,]\d+([eE][+-]?\d+)?")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 is a fraction to some and a thousand to others
 
 
@@ -82,10 +83,11 @@ class NumberFormat:
         return re.compile(rf"[+-]?((\d+|[1-9]\d{{0,2}}([{between}]\d{{3}})+)({mark}\d*)?|{mark}\d+)([eE][+-]?\d+)?")
 
     def parse(self, text: str) -> float | None:
-        """The number, or None if `text` is none."""
+        """The number, or None if `text` is none. Pasted cells may have the other mark, which is safe but in 1,234."""
         text = plain(text)
         if not self._pattern.fullmatch(text):
-            return None
+            is_clear = _PLAIN_NUMBER.fullmatch(text) and not _EITHER_WAY.fullmatch(text)
+            return float(text.replace(",", ".")) if is_clear else None
         return float(re.sub(f"[ '{_other(self.decimal)}]", "", text).replace(",", "."))
 
 

@@ -92,7 +92,7 @@ class Columns:
         return [place for place, label in enumerate(table.labels) if label and place not in on_axis]
 
     def id_column_of(self, table: Table) -> int | None:
-        """The one that the user names; else one called id or the like; else a first column of text or without a name."""
+        """The one that the user names; else one called id or the like; else a first column of text or with no name."""
         if self._id_name is not None and (place := table.find(self._id_name)) is not None:
             return place
         if table.ids:

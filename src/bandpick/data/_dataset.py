@@ -114,7 +114,8 @@ class Dataset:
     def _n_targets(self) -> int:
         return 0 if self.y is None else self.y[0:1].size
 
-    def __repr__(self) -> str:
+    @property
+    def _description(self) -> str:
         facts = [f"{len(self.X)} samples x {self.X.shape[1]} features"]
         if self.axis is not None:
             facts.append(f"{self.axis[0]:g} to {self.axis[-1]:g} {self.unit or ''}".rstrip())
@@ -128,7 +129,10 @@ class Dataset:
             facts.append(f"{len(set(self.groups))} groups")
         if self.test is not None:
             facts.append(f"{self.test.sum()} test rows")
-        return f"Dataset({self.name!r}: {', '.join(facts)})"
+        return f"{self.name!r}: {', '.join(facts)}"
+
+    def __repr__(self) -> str:
+        return f"Dataset({self._description})"
 
 
 def _floats(values: Any, name: str) -> Floats:

@@ -9,20 +9,23 @@ from fnmatch import fnmatchcase
 import numpy as np
 
 from bandpick._arrays import Floats
+from bandpick.data._cells import looks_missing
 from bandpick.data._labels import folded, names_bookkeeping, position_of
 from bandpick.data._table import Table, listed
+
+_DAMAGED_POSITION = re.compile(r"^[\d#]|\b\d{3,}\b|(?i:^inf(inity)?$)")
 
 
 def choose_features(
     table: Table, taken: set[int], features: Sequence[str], ignore: Sequence[str]
 ) -> tuple[list[int], Floats | None]:
     """The feature columns in the file's order, and their positions if they have any. `taken` have other roles."""
-    barred = taken | _matching(table, ignore, "ignore")
+    barred = taken | _matching(table, ignore, "columns to ignore")
     if features:
         chosen = sorted(_matching(table, features, "features", numeric_only=True) - barred)
     else:
         families = [kept for family in table.families if (kept := [place for place in family if place not in barred])]
-        chosen = _on_axis(table, families) if families else _by_name(table, barred)
+        chosen = _on_axis(table, families, barred) if families else _by_name(table, barred)
     if not chosen:
         raise ValueError(
             f"{table.source} has no columns of numbers to use as features; its header is {listed(table.labels, 6)}. "
@@ -40,7 +43,7 @@ def unit_of(table: Table, columns: list[int]) -> str | None:
     return units.pop() if units else table.unit
 
 
-def _matching(table: Table, patterns: Sequence[str], option: str, numeric_only: bool = False) -> set[int]:
+def _matching(table: Table, patterns: Sequence[str], kind: str, numeric_only: bool = False) -> set[int]:
     """A pattern is a label, or else a list of labels and shell patterns with commas between them."""
     places: dict[str, list[int]] = {}
     for place, label in enumerate(table.labels):
@@ -55,12 +58,12 @@ def _matching(table: Table, patterns: Sequence[str], option: str, numeric_only: 
                 matches = [place for label in places if fnmatchcase(label, wanted) for place in places[label]]
                 matches = [place for place in matches if not numeric_only or table.is_numeric(place)]
             if not matches:
-                raise ValueError(f"No column of {table.source} matches {pattern!r}, which is among `{option}`.")
+                raise ValueError(f"{table.source} has no column that matches {pattern!r}, one of the {kind}.")
             found.update(matches)
     return found
 
 
-def _on_axis(table: Table, families: list[list[int]]) -> list[int]:
+def _on_axis(table: Table, families: list[list[int]], barred: set[int]) -> list[int]:
     chosen, *rivals = families
     if rivals and len(rivals[0]) >= min(3, len(chosen)):
         firsts = listed(table.labels[family[0]] for family in families)
@@ -68,10 +71,20 @@ def _on_axis(table: Table, families: list[list[int]]) -> list[int]:
             f"{table.source} has several sets of spectral columns, which start at {firsts}. "
             "Set `features` to a pattern for those to use, such as 'NIR*'."
         )
-    strays = sorted(set(range(chosen[0], chosen[-1])) - set(chosen))
-    if mistyped := [table.labels[place] for place in strays if re.match(r"\d|$", table.labels[place])]:
+    for place in sorted(set(range(max(chosen[0] - 1, 0), min(chosen[-1] + 2, len(table.labels)))) - {*chosen, *barred}):
+        label = table.labels[place]
+        if (looks_missing(label) or _DAMAGED_POSITION.search(label)) and table.is_numeric(place):
+            warnings.warn(
+                f"{table.source}: column {table.cells.columns[place]} adjoins the spectra, but its label {label!r} is "
+                "no position, so it was left out. Correct the label if it is a channel.",
+                stacklevel=2,
+            )
+    named = [place for place in range(len(table.labels)) if place not in barred] if len(chosen) < 3 else []
+    if sum(not names_bookkeeping(table.labels[place]) and table.is_numeric(place) for place in named) > 6:
         warnings.warn(
-            f"{table.source}: {listed(mistyped)} in the header is no position, and was left out.", stacklevel=2
+            f"Only {listed(table.labels[place] for place in chosen)} of {table.source} were taken for features, as "
+            "their labels are numbers. Set `features` to use other columns.",
+            stacklevel=2,
         )
     return chosen
 

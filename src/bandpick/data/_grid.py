@@ -14,7 +14,8 @@ from bandpick.data._labels import counts, folded, names_an_axis, names_ids, posi
 from bandpick.data._table import Hints, Table
 
 _UNIT_OR_TYPE = re.compile(
-    r"[(\[].*[)\]]|%.*|\w+ ?/ ?\w+|a\.?u\.?|abs.*|[mkµ]?g|°.|(float|int|str)\w*|double|num\w*|text|real|continuous|units?"
+    r"[(\[].*[)\]]|%.*|\w+ ?/ ?\w+|a\.?u\.?|abs.*|[mkµ]?g|°.|-"
+    r"|(float|int|str)\w*|double|num\w*|text|real|continuous|units?"
 )
 _ROW_TITLES = ("Label", "Axisscale")  # of the header itself, in a first column of Eigenvector's exports
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|summe|mean|average|avg|median|std|stdev|sd|min|max|mittelwert)[:.]?")
@@ -106,7 +107,8 @@ def _is_unit(text: str) -> bool:
 
 def _holds_units(row: list[str], numeric: list[int]) -> bool:
     """Among only a few columns, an unknown text such as <LOD is as likely a bad cell. So is an error such as #REF!."""
-    texts = [row[column] for column in numeric if not looks_missing(row[column]) and not row[column].startswith("#")]
+    cells = [row[column] for column in numeric if not row[column].startswith("#")]
+    texts = [cell for cell in cells if _is_unit(cell) or not looks_missing(cell)]
     return bool(texts) and (len(numeric) > 3 or all(map(_is_unit, texts)))
 
 

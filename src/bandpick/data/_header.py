@@ -33,7 +33,8 @@ def find_header(rows: Rows, stated: int | None, source: str) -> Header:
     used, numeric = _column_kinds(list(filled.values()))
     full = [place for place, row in filled.items() if 2 * len(_cells(row, used)) > len(used)] or list(filled)
     row = stated - 1 if stated else _header_row(rows, full, numeric or used)
-    if stated is None and numeric and not _has_text(rows[row], numeric) and not _is_axis(rows, row, numeric):
+    has_names = not numeric or _has_text(rows[row], numeric) or rows[row][0].lower() in ("id", "sample", "name")
+    if stated is None and not has_names and not _is_axis(rows, row, numeric):
         if not _is_one_spectrum(rows[row:], used):
             raise ValueError(
                 f"{source} seems to have no header: row {row + 1} looks like data. "

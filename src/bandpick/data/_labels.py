@@ -48,9 +48,9 @@ def position_of(label: str, numbers: NumberFormat) -> Position | None:
     match = _POSITION.fullmatch(plain(label).lower())
     if match is None:
         return None
-    # Headers are text to most programs, so they often keep a decimal point above decimal commas.
     value = numbers.parse(match["number"])
-    value = NumberFormat("." if numbers.decimal == "," else ",").parse(match["number"]) if value is None else value
+    if value is None:  # headers are text to most programs, so 908.100 may stand above decimal commas
+        value = NumberFormat().parse(match["number"].replace(",", "."))
     return None if value is None else Position(match["prefix"] or "", value, match["unit"] and unit_in(match["unit"]))
 
 
@@ -69,9 +69,9 @@ def axis_families(labels: Sequence[str], numbers: NumberFormat) -> list[dict[int
         elif (values.max() >= 200 or (values % 1).any()) and not counts(values):
             if _AXIS_PREFIX.fullmatch(prefix):
                 certain.append(family)
-            elif len(family) >= 3:
+            elif len(family) >= 2 and 2 * len(family) >= sum(not names_bookkeeping(label) for label in labels):
                 likely.append(family)
-    if len(likely) == 1:  # several, such as ndvi_2019... and evi_2019..., are series of named features
+    if len(likely) == 1:  # two, such as ndvi_2019... and evi_2019..., are series of named features
         certain += likely
     return sorted(certain, key=len, reverse=True)
 

@@ -113,6 +113,7 @@ class Reading:
     test: Mask | None
     columns: Columns
     feature_places: list[int]
+    roles: dict[str, str]  # of the columns that were asked for, by label
 
     @property
     def labels(self) -> list[str]:
@@ -173,12 +174,13 @@ def read_table(
     y, classes = _targets(targets, classes)
     grouping = None if group is None else _grouping(columns, group)
     splitting = None if test is None else columns.get(test_column, "test")
-    used = [column.label for column in (*targets, grouping, splitting) if column is not None]
-    taken = {place for label in used if (place := main.find(label)) is not None} | {columns.id_place}
-    places, axis = choose_features(main, taken - {None}, _names(features), _names(ignore))
+    asked = [(grouping, "group"), (splitting, "test"), *((column, "target") for column in targets)]
+    roles = {column.label: role for column, role in asked if column is not None}
+    taken = {place for label in roles if (place := main.find(label)) is not None}
+    taken |= set() if columns.id_place is None else {columns.id_place}
+    places, axis = choose_features(main, taken, _names(features), _names(ignore))
     if axis_range is not None:
-        inside = _inside(axis, axis_range, main)
-        places, axis = np.array(places)[inside].tolist(), axis[inside]
+        places, axis = _inside(places, axis, axis_range, main)
     _check_distinct(main, places, axis)
     if targets and group is None and columns.ids and len(set(columns.ids[0]) - {""}) < sum(map(bool, columns.ids[0])):
         label = "id" if columns.id_place is None else main.labels[columns.id_place] or "id"
@@ -198,6 +200,7 @@ def read_table(
         test=None if splitting is None else _test_rows(splitting, test_values),
         columns=columns,
         feature_places=places,
+        roles=roles,
     )
 
 
@@ -297,7 +300,7 @@ def _test_rows(column: Column, values: str) -> Mask:
     return labels.map(folded).isin(wanted).to_numpy()
 
 
-def _inside(axis: Floats | None, ranges: Any, table: Table) -> Mask:
+def _inside(places: list[int], axis: Floats | None, ranges: Any, table: Table) -> tuple[list[int], Floats]:
     if axis is None:
         raise ValueError(f"{table.source} has no axis for `axis_range`. Choose columns with `features`.")
     bounds = np.atleast_2d(np.asarray(ranges, dtype=float))
@@ -309,7 +312,8 @@ def _inside(axis: Floats | None, ranges: Any, table: Table) -> Mask:
         raise ValueError(
             f"`axis_range` {low:g} to {high:g} is off the axis, which runs from {axis[0]:g} to {axis[-1]:g}."
         )
-    return inside.any(axis=0)
+    kept = inside.any(axis=0)
+    return np.array(places)[kept].tolist(), axis[kept]
 
 
 def _check_distinct(table: Table, places: list[int], axis: Floats | None) -> None:

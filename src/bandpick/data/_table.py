@@ -56,7 +56,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of_array(cls, source: str, values: Any, labels: Sequence[Any], **fields: Any) -> "Table":
+    def of_array(cls, source: str, values: Any, labels: Any, **fields: Any) -> "Table":
         n_rows, n_columns = np.shape(values)
         if len(labels) != n_columns:
             raise ValueError(f"{source} has {n_columns} columns, but {len(labels)} labels or positions for them.")

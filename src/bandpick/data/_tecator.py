@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from importlib.resources import files
+from pathlib import Path
 
 import pandas as pd
 
 from bandpick.data._dataset import Dataset
 
+_FOLDER = files("bandpick.data") / "tecator"
 _TARGETS = ["water", "fat", "protein"]
 
 
@@ -34,8 +36,16 @@ def load_tecator(target: str | Sequence[str] = "fat") -> Dataset:
     names = [target] if isinstance(target, str) else list(target)
     if not names or not set(names) <= set(_TARGETS):
         raise ValueError(f"target must be among {', '.join(_TARGETS)}, not {target!r}.")
-    with (files("bandpick.data") / "tecator" / "meats.csv").open("rb") as file:
+    with (_FOLDER / "meats.csv").open("rb") as file:
         table = pd.read_csv(file)
     spectra = table.drop(columns=_TARGETS)
     groups = pd.MultiIndex.from_frame(spectra).factorize()[0]
     return Dataset(spectra, table[names], "tecator", groups=groups, unit="nm", ids=range(1, len(table) + 1))
+
+
+def copy_tecator(folder: Path) -> Path:
+    """Copy the table, with the notice that must go with it, and return its path."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in ("meats.csv", "PERMISSION.txt"):
+        (folder / name).write_bytes((_FOLDER / name).read_bytes())
+    return folder / "meats.csv"

@@ -19,7 +19,7 @@ from bandpick.data.formats._numpy import table_of_array
 def read_mat(path: Path, hints: Hints) -> list[Table]:
     variables = dict(_flattened(_load(path)))
     axes = {name: value for name, value in variables.items() if _is_axis(name, value)}
-    tables = []
+    tables: list[Table] = []
     for name, value in variables.items():
         source = f"{path.name}, variable {name!r}"
         if isinstance(value, dict):

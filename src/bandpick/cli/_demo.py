@@ -1,0 +1,55 @@
+"""`bandpick demo`: a whole study on the bundled data."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from bandpick.cli._options import jobs_option, json_option, overwrite_option, quiet_option
+from bandpick.cli._run import DEFAULTS, show, study
+
+if TYPE_CHECKING:
+    from bandpick.benchmarking._handler import DataHandler
+
+
+@click.command(epilog="\b\nExamples:\n  bandpick demo\n  bandpick demo --out meat --jobs 2")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="bandpick-demo",
+    show_default=True,
+    help="The study's folder.",
+)
+@jobs_option
+@overwrite_option
+@quiet_option
+@json_option
+def demo(out: Path, jobs: int, overwrite: bool, quiet: bool, as_json: bool) -> None:
+    """Run a whole study on bundled spectra of meat.
+
+    It finds the bands that predict fat, prints the ranked methods and the verdict, and writes all that `run` writes,
+    the benchmark's plots, and the data as a file to try the other commands on.
+    """
+    from bandpick.data._tecator import copy_tecator, load_tecator
+
+    dataset = load_tecator()
+    if not quiet:
+        click.echo(f"Studying {dataset._description}.", err=True)
+    advice, files = study(dataset, out, DEFAULTS, overwrite, n_jobs=jobs, verbose=not quiet)
+    files += [*_plots(advice.results, advice.n_bands, out / "plots"), copy_tecator(out / "data")]
+    if not as_json:
+        click.echo(f"{advice.results}\n")
+    show(advice, files, as_json)
+
+
+def _plots(results: "DataHandler", n_bands: int, folder: Path) -> list[Path]:
+    from bandpick.benchmarking import _plots as plots
+
+    stability = results.stab_metrics[0]
+    paths = [folder / f"{name}.png" for name in ("score", "stability", "score_vs_stability", "exec_time", "selection")]
+    plots.plot_score(results, save_path=paths[0])
+    plots.plot_stability(results, stability_metric=stability, save_path=paths[1])
+    plots.plot_score_vs_stability(results, n_bands, stability_metric=stability, save_path=paths[2])
+    plots.plot_exec_time(results, save_path=paths[3])
+    plots.plot_selection(results, n_bands, save_path=paths[4])
+    return paths

@@ -1,0 +1,30 @@
+"""`bandpick report`: write the report of a finished study again."""
+
+from pathlib import Path
+
+import click
+
+from bandpick.cli._folder import REPORT, RESULTS
+from bandpick.cli._options import json_option
+from bandpick.cli._run import show
+
+
+@click.command(epilog="\b\nExamples:\n  bandpick report beer\n  bandpick report beer/results.bandpick --out beer.html")
+@click.argument("results", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), help="The HTML file; by default beside RESULTS."
+)
+@json_option
+def report(results: Path, out: Path | None, as_json: bool) -> None:
+    """Print a finished study's verdict and write its report.
+
+    RESULTS is a .bandpick file, or the folder of a study. Nothing is refitted.
+    """
+    if out is not None and out.suffix.lower() not in (".html", ".htm"):
+        raise click.BadParameter("the name must end in .html", param_hint="--out")
+    from bandpick.study._advice import Advice
+
+    results = results / RESULTS if results.is_dir() else results
+    advice = Advice.load(results)
+    beside = results.with_name(REPORT) if results.name == RESULTS else results.with_suffix(".html")
+    show(advice, [advice.write_report(out or beside)], as_json)

@@ -1,0 +1,60 @@
+"""The facts that show whether a file was read as its owner meant."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bandpick.data._cells import NO_LABEL, to_numbers
+from bandpick.data._read import Reading
+from bandpick.data._table import Table
+
+
+def overview(reading: Reading) -> dict[str, Any]:
+    """Plain values, as JSON can hold them. Samples are counted from 1."""
+    main, missing = reading.columns.main, np.isnan(reading.X)
+    row, column = np.unravel_index(missing.argmax(), missing.shape)
+    replicates = None if missing.any() else [(rows + 1).tolist() for rows in reading.dataset().likely_replicates()]
+    return {
+        "source": main.source,
+        "notes": main.notes,
+        "n_samples": len(reading.X),
+        "n_features": reading.X.shape[1],
+        "axis": None if reading.axis is None else reading.axis.tolist(),
+        "unit": reading.unit,
+        "features": reading.labels,
+        "min": None if missing.all() else float(np.nanmin(reading.X)),
+        "max": None if missing.all() else float(np.nanmax(reading.X)),
+        "first_values": [None if np.isnan(value) else float(value) for value in reading.X[0, :5]],
+        "n_missing": int(missing.sum()),
+        "first_missing": main.where(int(row), reading.feature_places[column]) if missing.any() else None,
+        "ids": None if reading.ids is None else reading.ids.tolist(),
+        "targets": reading.target_names,
+        "classes": reading.classes,
+        "n_groups": None if reading.groups is None else len(set(reading.groups)),
+        "other_columns": list(_other_columns(reading)),
+        "likely_replicates": replicates,
+    }
+
+
+def _other_columns(reading: Reading) -> Iterator[dict[str, Any]]:
+    columns, features = reading.columns, set(reading.feature_places)
+    for table in (columns.main, *columns.preferred, *columns.others):
+        is_main = table is columns.main
+        for place in columns.named(table):
+            if (place not in features) if is_main else (place != columns.id_column_of(table)):
+                role = reading.roles.get(table.labels[place], "id" if is_main and place == columns.id_place else None)
+                origin = None if is_main else table.source
+                yield {"name": table.labels[place], "role": role, "table": origin} | _contents(table, place)
+
+
+def _contents(table: Table, place: int) -> dict[str, Any]:
+    values, is_text = to_numbers(table.cells.iloc[:, place], table.numbers)
+    known = pd.Series(values).dropna()
+    if len(known) and not is_text.any():
+        facts = {"min": float(known.min()), "max": float(known.max())}
+    else:
+        known = pd.Series([text for text in table.texts(place) if text not in NO_LABEL], dtype=object)
+        facts = {"examples": known.unique()[:5].tolist()}
+    return {"n_distinct": known.nunique(), "n_missing": len(values) - len(known)} | facts
