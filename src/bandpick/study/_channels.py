@@ -34,7 +34,8 @@ def probed_sources(transform: Any, rows: Floats, columns: Indices) -> Indices:
             return True
 
     channels = np.arange(rows.shape[1])
-    suspects, needed, budget = [channels], [], 500
+    needed: list[int] = []
+    suspects, budget = [channels], 500
     while suspects:  # halve each block that matters; once the budget is spent, what is left counts as needed
         block = suspects.pop(0)
         budget -= 1

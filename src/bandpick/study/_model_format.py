@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.cross_decomposition import PLSRegression
 
 from bandpick import __version__
-from bandpick._arrays import Indices
+from bandpick._arrays import Floats, Indices
 from bandpick.data._dataset import Dataset
 from bandpick.models._filter_bank import FilterBank
 from bandpick.models._pls import PLS, PLSDA
@@ -29,16 +30,21 @@ def describe(pipeline: Any, dataset: Dataset) -> dict[str, Any]:
     n_columns = dataset.X.shape[1]
     if (expected := (steps[0] if steps else estimator).n_features_in_) != n_columns:
         raise ValueError(f"The pipeline was fitted on {expected} columns, but the data set has {n_columns}.")
-    selector = steps.pop() if steps and hasattr(steps[-1], "get_support") else None
+    selects = steps and (hasattr(steps[-1], "get_support") or hasattr(steps[-1], "k_feature_idx_"))
+    selector = steps.pop() if selects else None
     bank = steps.pop(0) if steps and type(steps[0]) is FilterBank else None
-    refused = unexportable(steps) + ([] if type(estimator) in (PLS, PLSDA) else [type(estimator).__name__])
+    refused = unexportable(steps) + (
+        [] if type(estimator) in (PLS, PLSDA, PLSRegression) else [type(estimator).__name__]
+    )
     if refused:
         raise ValueError(
             f"{', '.join(refused)} cannot be exported. A pipeline may hold, in this order: a FilterBank; "
             "SNV, MSC, SavitzkyGolay and Detrend; a selector; and PLS or PLSDA."
         )
     labels = labels_of(dataset.axis, dataset.feature_names, n_columns) if bank is None else bank.centres_
-    columns = np.arange(len(labels)) if selector is None else np.flatnonzero(selector.get_support())
+    columns = np.arange(len(labels))
+    if selector is not None:
+        columns = columns[selector.get_support() if hasattr(selector, "get_support") else list(selector.k_feature_idx_)]
     inputs = sources(steps, columns, len(labels))
     return {
         "format": FORMAT,
@@ -58,9 +64,15 @@ def describe(pipeline: Any, dataset: Dataset) -> dict[str, Any]:
             "columns": columns.tolist(),
             "bands": labels[columns].tolist(),
             "coefficients": np.atleast_2d(estimator.coef_).tolist(),
-            "intercepts": np.atleast_1d(estimator.intercept_).tolist(),
+            "intercepts": _intercepts(estimator).tolist(),
         },
     }
+
+
+def _intercepts(estimator: Any) -> Floats:
+    if type(estimator) is PLSRegression:  # its own intercept goes with centred columns
+        return estimator.predict(np.zeros((1, estimator.n_features_in_))).ravel()
+    return estimator.intercept_
 
 
 def _filters(bank: FilterBank, needed: Indices) -> list[dict[str, Any]]:

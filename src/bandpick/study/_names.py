@@ -37,27 +37,23 @@ PREPROCESSING = {
 }
 
 
-def selectors_of(methods: Any) -> list[Any]:
-    """The methods as a list, with a selector in place of each name."""
-    if isinstance(methods, tuple) and len(methods) == 2 and not isinstance(methods[0], str):
-        methods = [methods] if isinstance(methods[1], str) else methods  # one selector and its label
-    items = _items(DEFAULT_METHODS if methods is None else methods)
-    return [_selector(item) if isinstance(item, str) else item for item in items]
+def selectors_of(methods: Any, intervals: bool) -> list[Any]:
+    """The methods as a list, with a selector in place of each name. `intervals`: whether columns have neighbours."""
+    if methods is None:
+        methods = [name for name in DEFAULT_METHODS if intervals or name != "FiPLS"]
+    elif isinstance(methods, tuple) and len(methods) == 2 and isinstance(methods[1], str):
+        methods = methods if isinstance(methods[0], str) else [methods]  # two names, or a selector and its name
+    return [_selector(item) if isinstance(item, str) else item for item in _items(methods)]
 
 
 def steps_of(preprocessing: Any) -> list[Any]:
-    """The preprocessing as a flat list, with a transformer in place of each name."""
-    steps = []
-    for item in _items([] if preprocessing is None else preprocessing):
-        if hasattr(item, "steps"):
-            steps += steps_of([step for _, step in item.steps if step not in (None, "passthrough")])
-        else:
-            steps.append(_step(item) if isinstance(item, str) else item)
-    return steps
+    """The preprocessing as a list, with a transformer in place of each name."""
+    items = _items([] if preprocessing is None else preprocessing)
+    return [_step(item) if isinstance(item, str) else item for item in items]
 
 
 def _items(given: Any) -> list[Any]:
-    items = []
+    items: list[Any] = []
     for item in given if isinstance(given, list | tuple) else [given]:
         items += item.replace(",", " ").split() if isinstance(item, str) else [item]
     return items

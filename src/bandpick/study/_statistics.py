@@ -87,6 +87,10 @@ class Evidence:
         gap, reach = gaps(self.mean_loss() if loss is None else loss), self._t(tail) * np.sqrt(variance)
         return Estimate(*(end if self.classes else np.expm1(end) for end in (gap, gap - reach, gap + reach)))
 
+    def largest_share(self, model: int) -> float:
+        """The share of a model's loss that its worst group makes."""
+        return float(self._totals[model].max() / (self._totals[model].sum() or 1))
+
     def _scaled(self, loss: Floats) -> Floats:
         """The scale on which errors are compared: the rate itself, or the logarithm of the RMSE."""
         return loss if self.classes else np.log(np.maximum(loss, _EXACT)) / 2
