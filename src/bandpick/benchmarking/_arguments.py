@@ -126,12 +126,12 @@ def check_numbers(n_runs: Any, n_jobs: Any, timeout: Any) -> None:
         raise ValueError(f"timeout must be a positive number of seconds or None, not {timeout!r}.")
 
 
-def writable(given: Any, argument: str) -> Path | None:
+def log_path(given: Any) -> Path | None:
     """The absolute path of a file that can be written. Trying is the only sure test."""
     if given is None:
         return None
     if not isinstance(given, str | os.PathLike):
-        raise TypeError(f"{argument} must be a path or None, not {given!r}.")
+        raise TypeError(f"error_log_file must be a path or None, not {given!r}.")
     path = Path(given).expanduser().absolute()
     try:
         existed = path.exists()
@@ -139,7 +139,7 @@ def writable(given: Any, argument: str) -> Path | None:
         if not existed:
             path.resolve().unlink()
     except OSError as error:
-        raise type(error)(f"{argument} cannot be written to {path}: {error.strerror}.") from None
+        raise type(error)(f"error_log_file cannot be written to {path}: {error.strerror}.") from None
     return path
 
 

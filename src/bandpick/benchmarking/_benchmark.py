@@ -97,8 +97,8 @@ def benchmark(
     labelled = {dataset.name: dataset.labelled() for dataset in given}
     metrics, scores = _arguments.metrics(reg_metrics, [*labelled.values()]), _arguments.stability_scores(stab_metrics)
     device, preprocessing = _arguments.steps(device, "device"), _arguments.steps(preprocessing, "preprocessing")
-    log = _arguments.writable(error_log_file, "error_log_file")
-    path = _arguments.writable(store_path(store) if isinstance(store, str | os.PathLike) else store, "store")
+    log = _arguments.log_path(error_log_file)
+    path = None if store is None else store_path(store).absolute()
     if path is not None and path == log:
         raise ValueError("error_log_file and store must be two files.")
     if seed is None and (path is None or (seed := stored_seed(path)) is None):

@@ -24,7 +24,7 @@ class Route(NamedTuple):
 
     steps: list[Any]
     origin: int = 0  # how many steps lead up to those columns
-    names: list[str] | None = None  # what the last of these steps calls them
+    names: list[str] | None = None  # their names, as given or from the last of these steps
     width: int = 0
 
 
@@ -34,11 +34,12 @@ class Spectra(NamedTuple):
     train: Floats
     test: Floats
     columns: Indices  # for each column, its index among those that selections index
+    names: list[str] | None
 
 
 def find_route(steps: Sequence[Any], dataset: Dataset, seed: int) -> tuple[Route, Dataset, int]:
     """Try the steps on all rows: the route, the columns that selections index, and how many selectors get to see."""
-    route, X, axis, candidates = Route([]), dataset.X, dataset.axis, dataset
+    route, X, axis, candidates = Route([], names=dataset.feature_names), dataset.X, dataset.axis, dataset
     for number, step in enumerate(steps, 1):
         if isinstance(step, FilterBank) and step.axis is None:  # it would take column numbers for wavelengths
             step = clone(step).set_params(axis=axis)
@@ -79,7 +80,7 @@ def transform(route: Route, train: Floats, y: Any, test: Floats, seed: int) -> S
                 f"{type(step).__name__} makes other columns on this split than on all rows, so selections cannot be "
                 "compared. Fix the number of its columns."
             )
-    return Spectra(train, test, columns)
+    return Spectra(train, test, columns, route.names and [route.names[column] for column in columns])
 
 
 def _fit(step: Any, X: Floats, y: Any, seed: int) -> tuple[Any, Floats]:

@@ -73,7 +73,7 @@ class Job:
                 columns, model, seconds = Choice(_reference_columns(task, len(spectra.columns), seed), None, 0.0)
             else:
                 selector = configured(self.methods[task.method], task.size or "auto", seed)
-                columns, model, seconds = choose(selector, spectra.train, y, groups)
+                columns, model, seconds = choose(selector, spectra.train, y, groups, spectra.names)
             during = "Fitting of Model"
             start = time.perf_counter()
             if model is None:

@@ -71,14 +71,13 @@ def configured(method: Any, size: Size, seed: int) -> Any:
     return selector
 
 
-def choose(selector: Any, X: Floats, y: Any, groups: Any) -> Choice:
-    """Fit a configured selector on copies of the data."""
-    extra = {}
-    if groups is not None:
-        if not isinstance(selector, SpectralSelector):
-            _fold_by_group(selector, X, y, groups)
-        if "groups" in inspect.signature(selector.fit).parameters:
-            extra["groups"] = groups.copy()
+def choose(selector: Any, X: Floats, y: Any, groups: Any, names: Any = None) -> Choice:
+    """Fit a configured selector on copies of the data. A stepwise one may know columns by their `names`."""
+    if groups is not None and not isinstance(selector, SpectralSelector):
+        _fold_by_group(selector, X, y, groups)
+    offered = {"groups": groups, "custom_feature_names": names}
+    accepted = inspect.signature(selector.fit).parameters
+    extra = {name: value.copy() for name, value in offered.items() if value is not None and name in accepted}
     X, y = X.copy(), y.copy()
     start = time.perf_counter()
     selector.fit(X, y, **extra)

@@ -64,7 +64,9 @@ def task_keys(ledger: Ledger, job: Job) -> dict[Task, str]:
     recipes |= {name: fingerprint(method, bands) for name, method in job.methods.items()}
     splits = {}
     for name, dataset in job.datasets.items():
-        data = fingerprint(_RESULTS_VERSION, dataset.X, dataset.y, dataset.groups, dataset.classes, dataset.axis)
+        data = fingerprint(
+            _RESULTS_VERSION, dataset.X, dataset.y, dataset.groups, dataset.classes, dataset.axis, dataset.feature_names
+        )
         splits[name] = [fingerprint(data, *pair) for pair in zip(job.splits[name], job.seeds, strict=False)]
     return {
         task: hashlib.sha256(f"{task!a}{splits[task.dataset][task.run]}{recipes[task.method]}".encode()).hexdigest()[

@@ -48,6 +48,8 @@ _FACTS = ("train_size", "unit", "classes", "feature_names", "target_names")
 
 def store_path(path: str | os.PathLike[str]) -> Path:
     """The path with its suffix, which is added and never put in place of another: `run_0.8` is not `run_0.9`."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"store must be a path, not {path!r}.")
     path = Path(path).expanduser()
     return path if path.suffix == SUFFIX else path.with_name(path.name + SUFFIX)
 
@@ -158,7 +160,7 @@ class Writer:
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         with _explained(self.path), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
+            self._db.execute("BEGIN")
             yield self._db
 
     def _write_records(self, ledger: Ledger, tasks: Iterable[Task]) -> None:
@@ -181,7 +183,8 @@ class Writer:
 
 def _connect(path: Path, mode: str) -> sqlite3.Connection:
     # A reader asks for "rw" too, to roll back what a killed writer left half done. SQLite settles for "ro" if it must.
-    address = f"file:{quote(os.fsencode(path), safe='')}?mode={mode}"  # not `as_uri`: SQLite refuses its form of a network share
+    # `Path.as_uri` will not do: SQLite refuses its form of a network share.
+    address = f"file:{quote(os.fsencode(path), safe='')}?mode={mode}"
     return sqlite3.connect(address, uri=True, timeout=_PATIENCE, isolation_level=None)
 
 
@@ -218,7 +221,9 @@ def _explained(path: Path) -> Iterator[None]:
         safe = "What it already holds is unharmed, and the same call resumes from there."
         if code == sqlite3.SQLITE_FULL:
             raise OSError(errno.ENOSPC, f"The disk that holds {path} is full. Free some space. {safe}") from None
-        raise OSError(f"Cannot use {path}: {error}. Check its permissions, the disk and your quota. {safe}") from None
+        if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+            raise OSError(f"Cannot open the store {path}. Check that its folder exists and may be written.") from None
+        raise OSError(f"Cannot use the store {path}: {error}. Check the disk's space and your quota. {safe}") from None
 
 
 def _foreign(path: Path) -> ValueError:

@@ -1,12 +1,13 @@
 """A digest of whatever decides a result, equal in every process, so that a stored result is reused only if still right.
 
-Objects count by their class and state. Installed code counts by its name and version. A user's own code counts by its
+Objects count by their class and state. Installed code counts by its name and edition. A user's own code counts by its
 bytecode, with the functions and values that it refers to: unlike the source, that exists in a notebook too, and is
 what really runs when the file has been edited since its import.
 """
 
 import copyreg
 import dis
+import functools
 import hashlib
 import sys
 import types
@@ -70,13 +71,16 @@ def _contents(thing: Any) -> list[Any]:
     if isinstance(thing, np.ndarray):
         return [thing.tolist()]
     if isinstance(thing, pd.DataFrame | pd.Series | pd.Index):
-        return [thing.to_numpy(), [labels.to_numpy() for labels in getattr(thing, "axes", [])]]
+        is_categorical = isinstance(getattr(thing, "dtype", None), pd.CategoricalDtype)
+        return [thing.to_numpy(), is_categorical, [labels.to_numpy() for labels in getattr(thing, "axes", [])]]
     if isinstance(thing, types.ModuleType):
         return [thing.__name__]
     if isinstance(thing, types.CodeType):
         return [thing.co_code, thing.co_consts, thing.co_names]
     if isinstance(thing, type | types.FunctionType):
         return _code_contents(thing)
+    if isinstance(thing, types.MethodType):
+        return [thing.__self__, thing.__func__]
     if isinstance(thing, property):
         return [thing.fget]
     if isinstance(thing, staticmethod | classmethod) or (callable(thing) and hasattr(thing, "__wrapped__")):
@@ -92,11 +96,9 @@ def _contents(thing: Any) -> list[Any]:
 def _code_contents(thing: Any) -> list[Any]:
     module = thing.__module__ or ""
     if is_installed(module):
-        package = module.partition(".")[0]
-        version = getattr(sys.modules.get(package), "__version__", None)
-        if package == "bandpick":  # a new release keeps the results of the algorithms that it leaves alone
-            version = getattr(thing, "_algorithm_version", None)
-        return [module, thing.__qualname__, str(version), _closure(thing)]
+        # A new release of bandpick keeps the results of the algorithms that it leaves alone.
+        version = getattr(thing, "_algorithm_version", None) if module.startswith("bandpick.") else _edition(module)
+        return [module, thing.__qualname__, version, _closure(thing)]
     if isinstance(thing, type):
         members = {name: member for name, member in vars(thing).items() if _is_behaviour(name, member)}
         changed = {name for member in members.values() for name in _changed_by(member)}
@@ -112,9 +114,19 @@ def _code_contents(thing: Any) -> list[Any]:
     return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, kept]
 
 
+@functools.cache
+def _edition(module_name: str) -> str:
+    """The package's version and the module's source, since a user's own package may be reinstalled as one version."""
+    version = getattr(sys.modules.get(module_name.partition(".")[0]), "__version__", None)
+    file = Path(getattr(sys.modules.get(module_name), "__file__", None) or "")
+    source = file.read_bytes() if file.suffix == ".py" and file.is_file() else b""
+    return f"{version} {hashlib.sha256(source).hexdigest()}"
+
+
 def _is_behaviour(name: str, member: Any) -> bool:
     """Python, abc, pickle and scikit-learn all leave notes in a class's namespace, some only once it has been used."""
-    return isinstance(member, types.FunctionType) or not (name.startswith(("__", "_abc_", "_sklearn_", "set_")))
+    is_note = name.startswith(("__", "_abc_", "_sklearn_")) or name.endswith("_request")
+    return isinstance(member, types.FunctionType) or not is_note
 
 
 def _closure(function: Any) -> dict[str, Any]:
