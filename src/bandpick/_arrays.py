@@ -1,4 +1,4 @@
-"""What every layer agrees on about arrays: their types, and which targets are classes."""
+"""What every layer agrees on about arrays: their types, which targets are classes and which columns are constant."""
 
 from typing import Any, TypeAlias
 
@@ -11,6 +11,8 @@ Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 Split: TypeAlias = tuple[Indices, Indices]
 
+_EPSILON = float(np.finfo(np.float64).eps)
+
 
 def holds_classes(y: Any) -> bool:
     """Whether `y` is text, boolean or categorical. Numbers are quantities, whole ones too."""
@@ -18,3 +20,20 @@ def holds_classes(y: Any) -> bool:
     if any(isinstance(dtype, pd.CategoricalDtype) for dtype in dtypes):
         return True
     return pd.api.types.infer_dtype(np.asarray(y).ravel()) in ("string", "bytes", "boolean")
+
+
+def rounding_variance(mean_square: Floats, *, related: bool = True) -> Floats:
+    """The variance up to which columns with these mean squares differ from a constant only by rounding.
+
+    Among `related` columns, as in a spectrum, one may also be what rounding left of a difference of others.
+    """
+    left_over = (4 * _EPSILON) ** 2 * np.median(mean_square) if related else 0.0
+    return np.maximum((1000 * _EPSILON) ** 2 * mean_square, left_over)
+
+
+def varies(X: Floats, *, related: bool = True) -> Mask:
+    """Which columns vary by more than rounding."""
+    mean = X.mean(axis=0)
+    deviations = X - mean
+    variance = np.einsum("ij,ij->j", deviations, deviations) / len(X) - deviations.mean(axis=0) ** 2
+    return variance > rounding_variance(mean**2 + variance, related=related)

@@ -1,0 +1,192 @@
+"""PLS on the data themselves: accurate, for any rows and targets, at two passes over the columns a component.
+
+It gives the model of NIPALS, but deflates X'Y and orthogonalises the scores instead of deflating X, so the data are
+never copied. Nor are they rescaled: dividing a column by its standard deviation is the same as weighting its share of
+each direction by 1 / variance. Up to TILE sets of training rows advance together and share each pass.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bandpick._arrays import Floats, Indices
+from bandpick.engine._columns import Data, Folds, length_of, measure
+from bandpick.engine._compile import allocating, entry, inner
+from bandpick.engine._products import (
+    TILE,
+    add_multiple,
+    combine,
+    dot,
+    multiply,
+    padded,
+    project,
+    shift,
+    sum_of,
+    weighted_dot,
+)
+from bandpick.engine._target_mix import mix_targets
+
+_RANK_MARGIN = 0.01  # scores count as rounding at a tenth of the spread that makes one column constant
+
+
+class _Models(NamedTuple):
+    """TILE models in the making, in the units of the data."""
+
+    weight: Floats  # (TILE, columns)
+    target_mean: Floats  # (TILE, targets)
+    target_weight: Floats
+    rounding: Floats  # (columns,)
+    XY: Floats  # (targets, TILE, columns), deflated
+    residual: Floats  # (targets, TILE, samples), of the held-out rows too
+    W: Floats  # (components, TILE, columns); only the latest, if no coefficients are wanted
+    T: Floats  # (components, TILE, samples)
+    C: Floats  # (components, TILE, components): how much of each earlier score was taken out of Xw
+    Q: Floats  # (components, TILE, targets)
+    tt: Floats  # (components, TILE); 0 from the rank onwards
+    press: Floats  # (components, TILE)
+    masked: Floats  # (TILE, samples): a vector with only its training rows left
+    loading: Floats  # (TILE, columns)
+    scratch: Floats  # (2, targets, targets)
+
+
+@allocating
+def _models(data: Data, n_columns: int, n_components: int, n_directions: int) -> _Models:
+    k, n, m, A = padded(n_columns), data.columns.shape[1], len(data.targets), n_components
+    return _Models(
+        np.zeros((TILE, k)),
+        np.zeros((TILE, m)),
+        np.zeros((TILE, m)),
+        np.zeros((1, k))[0],
+        np.empty((m, TILE, k)),
+        np.empty((m, TILE, n)),
+        np.zeros((n_directions, TILE, k)),
+        np.empty((A, TILE, n)),
+        np.empty((A, TILE, A)),
+        np.empty((A, TILE, m)),
+        np.zeros((A, TILE)),
+        np.zeros((A, TILE)),
+        np.zeros((TILE, n)),
+        np.zeros((TILE, k)),
+        np.empty((2, m, m)),
+    )
+
+
+@inner
+def _extract(data: Data, subset: Indices, train: Floats, test: Floats, n_components: int, models: _Models) -> None:
+    """Fit a model to each row of `train`, and sum its squared errors over the same row of `test`, if there is one."""
+    XY, residual, T, Q, tt, masked = models.XY, models.residual, models.T, models.Q, models.tt, models.masked
+    count, n_targets = len(train), len(XY)
+    for j in range(len(subset)):
+        models.rounding[j] = _RANK_MARGIN * data.rounding[subset[j]]
+    for y in range(n_targets):
+        for f in range(count):
+            shift(residual[y, f], data.columns[data.targets[y]], -models.target_mean[f, y])
+            multiply(masked[f], train[f], residual[y, f])
+        project(XY[y], masked, count, data.columns, subset)
+
+    for a in range(n_components):
+        w = models.W[min(a, len(models.W) - 1)]
+        for f in range(count):
+            if n_targets > 1:
+                mix_targets(w[f], XY, f, models.weight[f], models.target_weight[f], models.scratch)
+            multiply(w[f], models.weight[f], w[f] if n_targets > 1 else XY[0, f])
+        combine(T[a], w, count, data.columns, subset)
+
+        for b in range(a - 1, -1, -1):
+            for f in range(count):
+                models.C[a, f, b] = weighted_dot(train[f], T[b, f], T[a, f]) / tt[b, f] if tt[b, f] > 0 else 0.0
+            for f in range(count):
+                add_multiple(T[a, f], -models.C[a, f, b], T[b, f])
+
+        for f in range(count):
+            t, n_train = T[a, f], sum_of(train[f])
+            shift(t, t, -dot(train[f], t) / n_train)
+            multiply(masked[f], train[f], t)
+            length = dot(masked[f], t)
+            within_rank = length > n_train * weighted_dot(models.rounding, w[f], w[f]) and (a == 0 or tt[a - 1, f] > 0)
+            tt[a, f], models.press[a, f] = length if within_rank else 0.0, 0.0
+            for y in range(n_targets):
+                Q[a, f, y] = dot(masked[f], residual[y, f]) / length if within_rank else 0.0
+                add_multiple(residual[y, f], -Q[a, f, y], t)
+                if len(test):
+                    models.press[a, f] += data.error_weights[y] * weighted_dot(test[f], residual[y, f], residual[y, f])
+
+        if a + 1 < n_components:
+            project(models.loading, masked, count, data.columns, subset)
+            for f in range(count):
+                for y in range(n_targets):
+                    add_multiple(XY[y, f], -Q[a, f, y], models.loading[f])
+
+
+@entry
+def cross_validate(data: Data, folds: Folds, table: Indices, press: Floats, which: Indices) -> None:
+    """Fill `press[s, fold, components - 1]` for the subsets `table[s]` with `s` in `which`."""
+    n_folds, n_components = press.shape[1:]
+    n_targets = len(data.targets)
+    for s in which:
+        subset = table[s, : length_of(table[s])]
+        limit = min(n_components, len(subset))
+        models = _models(data, len(subset), limit, 1)
+        for first in range(0, n_folds, TILE):
+            train, test = folds.train[first : first + TILE], folds.test[first : first + TILE]
+            for f in range(len(train)):
+                for j in range(len(subset)):
+                    models.weight[f, j] = folds.weight[first + f, subset[j]]
+                for y in range(n_targets):
+                    models.target_mean[f, y] = folds.mean[first + f, data.targets[y]]
+                    models.target_weight[f, y] = folds.weight[first + f, data.targets[y]]
+            _extract(data, subset, train, test, limit, models)
+            for f in range(len(train)):
+                for a in range(n_components):
+                    press[s, first + f, a] = models.press[min(a, limit - 1), f]
+
+
+class Fits(NamedTuple):
+    """A model for each subset and each set of rows. Columns are in the table's order, with zeros for its padding."""
+
+    coefficients: Floats  # (subsets, row sets, targets, columns), for columns as scaled
+    inverse_scale: Floats  # (subsets, row sets, columns): what turns them into the units of the data
+    explained: Floats  # (subsets, row sets, components): the targets' sum of squares, as scaled; -1 past the rank
+    directions: Floats  # (subsets, row sets, components or 0, columns): the weight vectors, in the units of the data
+
+
+@inner
+def _read_model(models: _Models, f: int, limit: int, size: int, fits: Fits, s: int, draw: int) -> None:
+    """Turn loadings on orthogonal scores into coefficients, by undoing the orthogonalisation from the last back."""
+    Q, coefficients = models.Q, models.loading[f]
+    for j in range(size):
+        fits.inverse_scale[s, draw, j] = np.sqrt(models.weight[f, j])
+    for a in range(limit):
+        explained = 0.0
+        for y in range(Q.shape[2]):
+            explained += models.target_weight[f, y] * Q[a, f, y] * Q[a, f, y] * models.tt[a, f]
+        fits.explained[s, draw, a] = explained if models.tt[a, f] > 0 else -1.0
+        for j in range(size if fits.directions.shape[2] else 0):
+            fits.directions[s, draw, a, j] = models.W[a, f, j]
+    for y in range(Q.shape[2]):
+        for j in range(size):
+            coefficients[j] = 0.0
+        for a in range(limit - 1, -1, -1):
+            add_multiple(coefficients, Q[a, f, y], models.W[a, f])
+            for b in range(a):
+                Q[b, f, y] -= models.C[a, f, b] * Q[a, f, y]
+        for j in range(size):
+            inverse_scale = fits.inverse_scale[s, draw, j]
+            fits.coefficients[s, draw, y, j] = coefficients[j] / inverse_scale if inverse_scale > 0 else 0.0
+
+
+@entry
+def fit(data: Data, table: Indices, rows: Floats, n_components: Indices, fits: Fits, which: Indices) -> None:
+    """Fit subsets to their sets of `rows` (subsets or 1, row sets, samples); `which` counts tiles of row sets."""
+    n_tiles = (rows.shape[1] + TILE - 1) // TILE
+    for job in which:
+        s, first = job // n_tiles, job % n_tiles * TILE
+        subset, train = table[s, : length_of(table[s])], rows[min(s, len(rows) - 1)][first : first + TILE]
+        limit = min(n_components[s], len(subset))
+        models = _models(data, len(subset), limit, limit)
+        for f in range(len(train)):
+            measure(data, subset, train[f], models.loading[f], models.weight[f])
+            measure(data, data.targets, train[f], models.target_mean[f], models.target_weight[f])
+        _extract(data, subset, train, train[:0], limit, models)
+        for f in range(len(train)):
+            _read_model(models, f, limit, len(subset), fits, s, first + f)

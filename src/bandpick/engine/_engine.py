@@ -1,0 +1,116 @@
+"""The engine's face: it prepares the data once, and sends each subset to the cheapest accurate form."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from bandpick._arrays import Floats, Indices, Split, rounding_variance
+from bandpick.engine import _data_form, _gram_form
+from bandpick.engine._columns import Data, Folds, aligned_zeros, measure_folds
+from bandpick.engine._data_form import Fits
+from bandpick.engine._gram_form import LANES, Partition
+from bandpick.engine._products import TILE
+from bandpick.engine._threads import spread
+
+_MOST_GRAM_VALUES = 1_000_000  # in all folds' matrices of one subset
+
+
+class Engine:
+    """PLS of `Y` on column subsets of `X`. Both must be finite and two-dimensional.
+
+    Subsets come as a table: one a row, padded at the end with -1. The kernels trust its column numbers.
+    """
+
+    def __init__(
+        self, X: Floats, Y: Floats, *, scale: bool, error_weights: Floats, splits: Sequence[Split], n_threads: int = 1
+    ) -> None:
+        self.n_samples, n_columns = X.shape
+        self._splits, self._n_threads = splits, n_threads
+        columns = aligned_zeros(n_columns + Y.shape[1], self.n_samples)
+        values = columns[:, : self.n_samples]
+        values[:n_columns], values[n_columns:] = X.T, Y.T
+        mean = values.mean(axis=1)
+        values -= mean[:, None]
+        values -= values.mean(axis=1)[:, None]  # what a large offset left over
+        mean_square = mean**2 + np.einsum("ij,ij->i", columns, columns) / self.n_samples
+        rounding = np.concatenate(
+            [rounding_variance(mean_square[:n_columns]), rounding_variance(mean_square[n_columns:], related=False)]
+        )
+        self._data = Data(columns, rounding, np.arange(n_columns, len(columns)), error_weights, bool(scale))
+
+    def press(self, table: Indices, n_components: int) -> Floats:
+        """Held-out sums of squared errors, (subsets, folds, 1 to `n_components` components).
+
+        Past a subset's rank the last value repeats.
+        """
+        press = np.empty((len(table), len(self._splits), n_components))
+        column_work = 2.0 * self.n_samples * len(self._splits) * n_components
+        pending = np.arange(len(table))
+        if len(table) >= LANES and self._partition is not None:
+            pending = self._try_gram_form(table, press)
+        kernel = partial(_data_form.cross_validate, self._data, self._folds, table, press)
+        spread(kernel, pending, len(pending) * table.shape[1] * column_work, self._n_threads)
+        return press
+
+    def fit(self, table: Indices, n_components: Indices, rows: Floats | None = None, directions: bool = False) -> Fits:
+        """Fit each subset, to all rows or to each set of `rows`: 0 or 1 in an array (subsets or 1, sets, samples)."""
+        if rows is None:
+            weights = self._all_rows
+        else:
+            weights = np.zeros((*rows.shape[:2], self._data.columns.shape[1]))
+            weights[:, :, : self.n_samples] = rows
+        shape, width, most = (len(table), weights.shape[1]), table.shape[1], int(n_components.max())
+        fits = Fits(
+            np.zeros((*shape, len(self._data.targets), width)),
+            np.zeros((*shape, width)),
+            np.full((*shape, most), -1.0),
+            np.zeros((*shape, most if directions else 0, width)),
+        )
+        kernel = partial(_data_form.fit, self._data, table, weights, n_components, fits)
+        work = 2.0 * fits.inverse_scale.size * self.n_samples * most
+        spread(kernel, np.arange(len(table) * -(-shape[1] // TILE)), work, self._n_threads)
+        return fits
+
+    def _try_gram_form(self, table: Indices, press: Floats) -> Indices:
+        """Fill `press` for the subsets that are cheaper from cross-products, and return those still to be done."""
+        _, n_folds, n_components = press.shape
+        lengths = np.count_nonzero(table >= 0, axis=1)
+        # Cycles a subset, as measured on AVX2. A poor estimate costs time and never accuracy.
+        models = n_folds * np.minimum(n_components, lengths)
+        gram_cost = lengths**2 * (0.1 * self.n_samples + 0.6 * models)
+        data_cost = models * self.n_samples * (0.3 * lengths + 4)
+        cheaper = (gram_cost < data_cost) & (n_folds * lengths**2 <= _MOST_GRAM_VALUES)
+        chosen, pending = np.flatnonzero(cheaper), ~cheaper
+        if len(chosen):
+            chosen = chosen[np.argsort(lengths[chosen], kind="stable")]
+            groups = np.append(chosen, chosen[-1].repeat(-len(chosen) % LANES)).reshape(-1, LANES)
+            kernel = partial(_gram_form.cross_validate, self._data, self._folds, self._partition, table, press, pending)
+            spread(kernel, groups, 8 * gram_cost[chosen].sum(), self._n_threads)
+        return np.flatnonzero(pending)
+
+    @cached_property
+    def _all_rows(self) -> Floats:
+        rows = aligned_zeros(1, self.n_samples)
+        rows[0, : self.n_samples] = 1
+        return rows[None]
+
+    @cached_property
+    def _folds(self) -> Folds:
+        n_folds, n_variables = len(self._splits), len(self._data.columns)
+        train, test = aligned_zeros(n_folds, self.n_samples), aligned_zeros(n_folds, self.n_samples)
+        for fold, (train_rows, test_rows) in enumerate(self._splits):
+            train[fold] = np.bincount(train_rows, minlength=train.shape[1])
+            test[fold] = np.bincount(test_rows, minlength=train.shape[1])
+        folds = Folds(train, test, np.empty((n_folds, n_variables)), np.empty((n_folds, n_variables)))
+        measure_folds(self._data, np.arange(n_variables), folds)
+        return folds
+
+    @cached_property
+    def _partition(self) -> Partition | None:
+        """The folds as the Gram form needs them, or None where that form does not apply."""
+        train, test = (rows[:, : self.n_samples] for rows in self._folds[:2])
+        if len(self._data.targets) > 1 or (test.sum(axis=0) != 1).any() or (train + test != 1).any():
+            return None
+        held_out = [np.sort(rows) for _, rows in self._splits]
+        return Partition(np.concatenate(held_out), np.cumsum([0, *map(len, held_out)]))

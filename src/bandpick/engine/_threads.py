@@ -1,0 +1,25 @@
+"""Run a kernel over many jobs, on ordinary threads."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from bandpick._arrays import Indices
+
+_WORTH_THREADS = 1e7  # multiply-adds: about a millisecond
+_LONGEST_PIECE = 2e9  # compiled code cannot be interrupted, so Ctrl-C is heard between pieces
+
+
+def spread(kernel: Callable[[Indices], None], jobs: Indices, work: float, n_threads: int) -> None:
+    """Call `kernel` on pieces of `jobs`, which take `work` multiply-adds in all. Jobs must not depend on each other."""
+    n_threads = min(n_threads, len(jobs)) if work > _WORTH_THREADS else 1
+    n_pieces = min(len(jobs), max(int(work / _LONGEST_PIECE), 8 * n_threads if n_threads > 1 else 1))
+    if n_pieces == 1:
+        kernel(jobs)
+    elif n_threads > 1:
+        with ThreadPoolExecutor(n_threads) as pool:
+            list(pool.map(kernel, np.array_split(jobs, n_pieces)))
+    elif n_pieces:
+        for piece in np.array_split(jobs, n_pieces):
+            kernel(piece)

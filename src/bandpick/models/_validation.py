@@ -1,0 +1,100 @@
+"""Checks of spectra, targets and settings, with errors that say where the fault is."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array
+from sklearn.utils.validation import validate_data
+
+from bandpick._arrays import Floats, varies
+
+
+def check_spectra(X: Any, estimator: Any = None, *, reset: bool = True) -> Floats:
+    """`X` as finite floats. An `estimator` learns its columns (`reset`), or insists on those that it learnt."""
+    options = {"dtype": np.float64, "ensure_all_finite": False, "ensure_min_samples": 2 if reset else 1}
+    if estimator is None:
+        values = check_array(X, **options)
+    else:
+        values = validate_data(estimator, X, reset=reset, **options)
+        if reset:
+            estimator._column_axis = axis_of(X)
+        else:
+            check_same_axis(estimator, X)
+    _require_finite(values, "X")
+    return values
+
+
+def axis_of(X: Any) -> Floats | None:
+    """The column labels of a frame, if all of them are numbers."""
+    if not isinstance(X, pd.DataFrame) or X.columns.nlevels > 1:
+        return None
+    labels = pd.to_numeric(X.columns.astype(str), errors="coerce")
+    return None if labels.hasnans else labels.to_numpy()
+
+
+def check_same_axis(estimator: Any, X: Any) -> None:
+    """scikit-learn compares column labels only if they are text; wavelengths must be compared too."""
+    learnt, given = estimator._column_axis, axis_of(X)
+    if learnt is not None and given is not None and len(learnt) == len(given) and (learnt != given).any():
+        column = int((learnt != given).argmax())
+        raise ValueError(
+            f"Column {column} is labelled {given[column]}, but was {learnt[column]} in fit. "
+            "Give the same columns in the same order."
+        )
+
+
+def check_targets(y: Any, n_samples: int, *, classes: bool) -> np.ndarray:
+    """`y` as an array of labels or of finite floats, none of whose targets is constant."""
+    if y is None:
+        raise ValueError("Fitting requires y to be passed, but the target y is None.")
+    values = np.asarray(y)
+    if values.ndim not in (1, 2) or len(values) != n_samples or not values.size:
+        raise ValueError(f"y must have one row for each of the {n_samples} rows of X, but has shape {values.shape}.")
+    if classes:
+        if values.size != n_samples:
+            raise ValueError(f"y must be one column of class labels, but has shape {values.shape}.")
+        if pd.isna(values).any():
+            raise ValueError(f"y has no class (NaN) in row {pd.isna(values).argmax()}. Drop that row.")
+        if len(pd.unique(values.ravel())) < 2:
+            raise ValueError("y is constant: it holds only one class, so there is nothing to tell apart.")
+        return values.ravel()
+    try:
+        values = check_array(np.where(pd.isna(values), np.nan, values) if values.dtype == object else values,
+                             dtype=np.float64, ensure_2d=False, ensure_all_finite=False)  # fmt: skip
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"y must hold numbers, or else only class labels and go with PLSDA: {error}") from error
+    _require_finite(values, "y")
+    constant = ~varies(values.reshape(n_samples, -1), related=False)
+    if constant.any():
+        which = f"Column {constant.argmax()} of y" if len(constant) > 1 else "y"
+        raise ValueError(f"{which} is constant, so there is nothing to predict. Check that it is the right target.")
+    return values
+
+
+def check_count(name: str, value: Any, least: int = 1) -> int:
+    """`value` if it is a whole number from `least` up."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def check_number(name: str, value: Any, low: float, high: float = np.inf, *, low_allowed: bool = False) -> float:
+    """`value` if it is a finite number above `low` and at most `high`."""
+    is_number = isinstance(value, Real) and not isinstance(value, bool) and np.isfinite(float(value))
+    if not is_number or not (low < value <= high or (low_allowed and value == low)):
+        limits = f"{'at least' if low_allowed else 'above'} {low}" + (f" and at most {high}" if high < np.inf else "")
+        raise ValueError(f"{name} must be a number {limits}, not {value!r}.")
+    return float(value)
+
+
+def _require_finite(values: Floats, name: str) -> None:
+    finite = np.isfinite(values)
+    if not finite.all():
+        first = np.argwhere(~finite)[0]
+        place = ", ".join(f"{word} {index}" for word, index in zip(("row", "column"), first, strict=False))
+        raise ValueError(
+            f"{name} holds {'NaN' if np.isnan(values[tuple(first)]) else 'infinity'} in {place} "
+            f"({np.count_nonzero(~finite)} such value(s) in all, counted from 0). Drop or fill them first."
+        )

@@ -1,0 +1,156 @@
+"""What every selector asks of PLS: errors of column subsets, and coefficients on given rows."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+
+from bandpick._arrays import Floats, Indices, Mask, Split
+from bandpick.models._pls import PLS, PLSDA, first_minimum, indicators
+from bandpick.scoring._interface import Judgement
+from bandpick.scoring._settings import Setting
+from bandpick.scoring._subsets import table_of, table_of_members
+
+_MOST_ERRORS = 4_000_000  # held at a time, over subsets, folds and components
+
+
+class Scores(NamedTuple):
+    """The cross-validated errors of some subsets, each with its best number of components."""
+
+    rmse: Floats  # (n_subsets,), pooled over all held-out rows
+    fold_mse: Floats  # (n_subsets, n_folds)
+    n_components: Indices  # (n_subsets,)
+
+
+class EngineScorer:
+    """Owns the folds, the groups, the choice of components and the threads of one fit. Its inputs are checked already.
+
+    `Y` holds what is regressed: the target, several standardised targets, or class indicators. Subsets come as the
+    tables of `_subsets`.
+    """
+
+    def __init__(
+        self,
+        X: Floats,
+        y: Floats | pd.Categorical,
+        settings: Sequence[Setting],
+        splits: Sequence[Split],
+        group: Indices,
+        n_jobs: int | None,
+    ) -> None:
+        from bandpick.engine._engine import Engine
+
+        self.X, self.group, self.splits = X, group, splits
+        self.n_columns = X.shape[1]
+        self.all_columns = np.arange(self.n_columns)
+        self._model = PLSDA if isinstance(y, pd.Categorical) else PLS
+        self.Y = indicators(y.codes) if isinstance(y, pd.Categorical) else y.reshape(len(y), -1)
+        if self._model is PLS and self.Y.shape[1] > 1:
+            self.Y = self.Y / self.Y.std(axis=0, ddof=1)
+        self._settings = settings
+        self._counts = np.minimum([setting.n_components for setting in settings], min(X.shape))
+        self._n_test = np.array([len(test) for _, test in splits])
+        weights, n_threads = np.full(self.Y.shape[1], 1 / self.Y.shape[1]), effective_n_jobs(n_jobs)
+        self._engines = {
+            scale: Engine(X, self.Y, scale=scale, error_weights=weights, splits=splits, n_threads=n_threads)
+            for scale in sorted({setting.scale for setting in settings})
+        }
+        self._engine_of = np.array([list(self._engines).index(setting.scale) for setting in settings])
+
+    def score(self, table: Indices) -> Scores:
+        """Cross-validate each subset."""
+        step = max(1, _MOST_ERRORS // (len(self.splits) * self._counts[-1]))
+        if len(table) <= step:
+            return self._best(self._press(table))[0]
+        parts = [self.score(table[start : start + step]) for start in range(0, len(table), step)]
+        return Scores(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def rmse(self, subsets: Sequence[Indices] | Indices) -> Floats:
+        """The error of each of some index arrays."""
+        return self.score(table_of(subsets)).rmse
+
+    def rmse_of_members(self, members: Mask, columns: Indices | None = None) -> Floats:
+        """The error of each row of a boolean matrix over `columns`. An empty row loses to every other."""
+        filled = members.any(axis=1)
+        rmse = np.full(len(members), np.inf)
+        if filled.any():
+            rmse[filled] = self.score(table_of_members(members[filled], columns)).rmse
+        return rmse
+
+    def judge(self, base: Indices, units: Sequence[Indices] | Indices, *, remove: bool = False) -> Judgement:
+        """Score `base` plus (or minus) each unit of columns, as a stepwise search asks."""
+        changes = table_of(units)
+        if remove:
+            members = np.ones((len(changes), len(base) + 1), dtype=bool)
+            members[np.arange(len(changes))[:, None], np.where(changes < 0, -1, base.searchsorted(changes))] = False
+            scores = self.score(table_of_members(members[:, :-1], base))
+        else:
+            scores = self.score(np.hstack([np.tile(base, (len(changes), 1)), changes]))
+        return Judgement(-scores.rmse, -scores.fold_mse)
+
+    def coefficients(self, table: Indices, rows: Mask | None = None, n_components: Indices | None = None) -> Floats:
+        """Coefficients (subsets, row sets, targets, columns) for the columns as the model scales them.
+
+        `rows` is (subsets or 1, row sets, samples), by default all rows. The components are by default as many as
+        suit all columns.
+        """
+        count, scale = self.setting
+        counts = np.full(len(table), count) if n_components is None else n_components
+        return self._engines[scale].fit(table, counts, rows).coefficients
+
+    def importance(self, table: Indices, rows: Mask | None = None, n_components: Indices | None = None) -> Floats:
+        """The size of each column's coefficient (subsets, columns), each subset fitted to its own row of `rows`."""
+        coefficients = self.coefficients(table, None if rows is None else rows[:, None], n_components)[:, 0]
+        return np.abs(coefficients[:, 0]) if self.Y.shape[1] == 1 else np.linalg.norm(coefficients, axis=1)
+
+    def components(self, columns: Indices) -> tuple[Floats, Floats]:
+        """The unit weight vectors (components, columns) of the model on `columns`, and how much each explains."""
+        count, scale = self.setting
+        fits = self._engines[scale].fit(columns[None], np.array([count]), directions=True)
+        extracted, inverse_scale = fits.explained[0, 0] >= 0, fits.inverse_scale[0, 0]
+        weights = fits.directions[0, 0, extracted] / np.where(inverse_scale > 0, inverse_scale, np.inf)
+        return weights / np.linalg.norm(weights, axis=1, keepdims=True), fits.explained[0, 0, extracted]
+
+    def as_modelled(self) -> Floats:
+        """A copy of the spectra, centred, and scaled if the model scales them."""
+        centred = self.X - self.X.mean(axis=0)
+        if self.setting.scale:
+            centred /= np.sqrt(np.einsum("ij,ij->j", centred, centred) / (len(centred) - 1))
+        return centred
+
+    def draw_rows(self, rng: np.random.Generator, n_draws: int, share: float) -> Mask:
+        """Random sets of rows (n_draws, samples), each about `share` of all and made of whole groups."""
+        n_groups = self.group.max() + 1
+        drawn = np.arange(n_groups) < max(2, round(share * n_groups))
+        return rng.permuted(np.tile(drawn, (n_draws, 1)), axis=1)[:, self.group]
+
+    def best_model(self, columns: Indices) -> PLS | PLSDA:
+        """The model that cross-validation chooses for `columns`, not yet fitted."""
+        count, scale = self._setting_for(columns)
+        return self._model(count, scale=scale)
+
+    @cached_property
+    def setting(self) -> Setting:
+        """The best setting for all columns."""
+        return self._setting_for(self.all_columns)
+
+    def _setting_for(self, columns: Indices) -> Setting:
+        chosen = 0 if len(self._settings) == 1 else self._best(self._press(columns[None]))[1][0]
+        return Setting(min(int(self._counts[chosen]), len(columns)), self._settings[chosen].scale)
+
+    def _press(self, table: Indices) -> Floats:
+        """Squared errors (engines, subsets, folds, components)."""
+        press = [engine.press(table, self._counts[-1]) for engine in self._engines.values()]
+        return press[0][None] if len(press) == 1 else np.stack(press)
+
+    def _best(self, press: Floats) -> tuple[Scores, Indices]:
+        """The scores at each subset's best setting, and which setting that is."""
+        total, subsets = np.einsum("esfc->sec", press), np.arange(press.shape[1])
+        chosen = first_minimum(total[:, self._engine_of, self._counts - 1])
+        engine, last = self._engine_of[chosen], self._counts[chosen] - 1
+        least = total[subsets, engine, last]
+        used = (total[subsets, engine] == least[:, None]).argmax(axis=1) + 1  # the error repeats from the rank on
+        return Scores(np.sqrt(least / self._n_test.sum()), press[engine, subsets, :, last] / self._n_test, used), chosen

@@ -1,0 +1,45 @@
+"""What a `pls` argument and its parameter grid ask of the engine."""
+
+from typing import Any, NamedTuple
+
+import pandas as pd
+from sklearn.base import clone
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.model_selection import ParameterGrid
+from sklearn.utils.multiclass import check_classification_targets
+
+from bandpick._arrays import Floats, holds_classes
+from bandpick.models._pls import PLS, PLSDA
+from bandpick.models._validation import check_targets
+
+
+class Setting(NamedTuple):
+    """One model that a scorer may choose."""
+
+    n_components: int
+    scale: bool
+
+
+def targets_for(pls: Any, y: Any, n_samples: int) -> Floats | pd.Categorical:
+    """`y`, checked, as floats or as classes. The model says which, or without one, the type of `y`."""
+    classes = y is not None and holds_classes(y) if pls is None else isinstance(pls, PLSDA)
+    values = check_targets(y, n_samples, classes=classes)
+    if classes:
+        check_classification_targets(values)
+    return pd.Categorical(values) if classes else values
+
+
+def settings_of(pls: Any, grid: Any) -> list[Setting]:
+    """Every model that `pls` with any parameters of `grid` may turn out to be, the simplest first."""
+    pls = PLS() if pls is None else pls
+    if not isinstance(pls, PLS | PLSDA | PLSRegression):
+        raise ValueError(
+            f"pls must be PLS, PLSDA or scikit-learn's PLSRegression, not {pls!r}. "
+            "To select for another estimator, use StepwiseSelection."
+        )
+    try:
+        variants = [clone(pls).set_params(**point) for point in ParameterGrid(grid)] if grid else [pls]
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"model_hyperparams must be a grid of parameters of {pls!r}: {error}") from error
+    ours = [PLS(one.n_components, scale=one.scale) if isinstance(one, PLSRegression) else one for one in variants]
+    return sorted({Setting(count, bool(one.scale)) for one in ours for count in one._component_counts()})

@@ -1,0 +1,211 @@
+"""What all spectral selectors share: checks, folds, the final model, and ways to look at the result."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+from tqdm.auto import tqdm
+
+from bandpick._arrays import Floats, Mask, varies
+from bandpick._folds import group_numbers, resolve_folds
+from bandpick.models._validation import check_count, check_same_axis, check_spectra
+from bandpick.scoring._engine_scorer import EngineScorer
+from bandpick.scoring._settings import settings_of, targets_for
+from bandpick.selectors._choice import Choice, Problem
+from bandpick.selectors._own_fit import OwnFit
+from bandpick.selectors._sizes import FeatureDescriptor
+
+T = TypeVar("T")
+
+
+class SpectralSelector(OwnFit, SelectorMixin, BaseEstimator, ABC):
+    """The base of all wavelength selectors. To add one, subclass `PointSelector` or `IntervalSelector`.
+
+    Attributes
+    ----------
+    support_ : ndarray of bool, shape (n_features,)
+    best_model_ : PLS or PLSDA
+        Fitted to `transform(X)`.
+    axis_ : ndarray of shape (n_features,)
+        The frame's column labels if they are numbers, and otherwise the column numbers.
+    bands_ : ndarray
+        The chosen columns' positions on the axis.
+    ranges_ : list of (first, last)
+        Each run of neighbouring chosen columns, on the axis.
+    history_ : DataFrame
+        The steps of the search.
+    """
+
+    _algorithm_version = 1  # raise it when a method's results change, so that stored ones are not served again
+
+    def __init__(
+        self, model_hyperparams: Any = None, n_cv_folds: int = 5, random_state: Any = None, n_jobs: int | None = 1
+    ) -> None:
+        self.model_hyperparams = model_hyperparams
+        self.n_cv_folds = n_cv_folds
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, mask: Any = None, groups: Any = None) -> Self:
+        """Select columns, among those that `mask` marks. Rows with one label in `groups` are never split up."""
+        vars(self).pop("best_model_", None)  # a fit that fails must not leave the last one's answer standing
+        options = self._options()
+        settings = settings_of(options.pls, options.model_hyperparams)
+        values = check_spectra(X, self)
+        targets = targets_for(options.pls, y, len(values))
+        allowed = _checked_mask(mask, values.shape[1])
+        usable = allowed & varies(values)
+        if not usable.any():
+            raise ValueError("Every column that may be chosen is constant. Check X, and the mask if there is one.")
+        cv = check_count("n_cv_folds", options.n_cv_folds, 2) if options.cv is None else options.cv
+        splits = resolve_folds(cv, _take(values, usable), targets, groups)
+        problem = Problem(values, targets, groups, allowed, usable, splits)
+        self.axis_ = np.arange(len(allowed)) if self._column_axis is None else self._column_axis
+
+        seen = self._columns_seen(problem)
+        group = group_numbers(groups, len(values))
+        scorer = EngineScorer(_take(values, seen), targets, settings, splits, group, options.n_jobs)
+        self._keep(self._search(problem, scorer), seen)
+        chosen = np.flatnonzero(self.support_[seen])
+        self._mean_spectrum = values.mean(axis=0)
+        self.best_model_ = scorer.best_model(chosen)  # from here on the selector counts as fitted
+        self.best_model_.fit(self.transform(X), targets)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Keep the chosen columns."""
+        check_is_fitted(self)
+        check_same_axis(self, X)
+        return super().transform(X)
+
+    def get_best_estimator(self) -> Any:
+        """The model on the chosen columns."""
+        check_is_fitted(self)
+        return self.best_model_
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The chosen columns' names. Wavelengths that label a frame come back as text."""
+        check_is_fitted(self)
+        labelled = not np.array_equal(self.axis_, np.arange(len(self.axis_)))
+        if labelled and input_features is None and not hasattr(self, "feature_names_in_"):
+            input_features = self.axis_.astype(str)
+        return super().get_feature_names_out(input_features)
+
+    @property
+    def bands_(self) -> np.ndarray:
+        return self.axis_[self.get_support()]
+
+    @property
+    def ranges_(self) -> list[tuple[float, float]]:
+        edges = np.flatnonzero(np.diff(self.get_support(), prepend=False, append=False))
+        return list(zip(self.axis_[edges[::2]].tolist(), self.axis_[edges[1::2] - 1].tolist(), strict=True))
+
+    @property
+    def history_(self) -> pd.DataFrame:
+        check_is_fitted(self)
+        history = pd.DataFrame(self._history).rename_axis("step")
+        if "column" in history:
+            history["column"] = np.flatnonzero(self._seen)[history["column"]]
+            history["band"] = self.axis_[history["column"]]
+        return history
+
+    def plot(self, *, unit: str | None = None, ax: Any = None, save_path: Any = None) -> Any:
+        """Draw the chosen bands, and the method's scores if it has any, over the mean spectrum. Returns the figure."""
+        from bandpick.drawing._selector import draw_selector
+
+        chosen, scores = (
+            self.get_support(indices=True),
+            self.get_feature_scores() if isinstance(self, Convertible) else None,
+        )
+        names = getattr(self, "feature_names_in_", None)
+        title = type(self).__name__
+        return draw_selector(self._mean_spectrum, chosen, scores, self._column_axis, unit, names, title, ax, save_path)
+
+    def reseed(self, seed: Any) -> None:
+        """Take the seed of a benchmark's run."""
+        self.random_state = seed
+
+    def rethread(self, n_jobs: int) -> None:
+        """Take the number of threads that a benchmark allows."""
+        self.n_jobs = n_jobs
+
+    @abstractmethod
+    def reparameterize(self, feature_descriptor: FeatureDescriptor) -> None:
+        """Take a size of a benchmark."""
+
+    @abstractmethod
+    def _search(self, problem: Problem, scorer: EngineScorer) -> Choice:
+        """Resolve the size and run the method."""
+
+    def _columns_seen(self, problem: Problem) -> Mask:
+        """The columns that the scorer is given."""
+        return np.ones_like(problem.allowed)
+
+    def _options(self) -> "SpectralSelector":
+        """Whose model, folds and threads a fit uses."""
+        return self
+
+    def _keep(self, choice: Choice, seen: Mask) -> None:
+        """Set the fitted attributes, at the full width of the data."""
+        vars(self).update(choice.attributes)
+        self._history, self._seen = choice.history, seen
+        per_column = choice.per_column if choice.scores is None else {**choice.per_column, "_scores": choice.scores}
+        for name, values in per_column.items():
+            widened = np.zeros((*values.shape[:-1], len(seen)), dtype=values.dtype)
+            widened[..., seen] = values
+            setattr(self, name, widened)
+        # Numbers past the scorer's last column stand for those that it did not see.
+        self.support_ = np.zeros(len(seen), dtype=bool)
+        self.support_[np.argsort(~seen, kind="stable")[choice.columns]] = True
+
+    def _rng(self) -> np.random.Generator:
+        if isinstance(self.random_state, Integral | np.random.Generator):
+            return np.random.default_rng(self.random_state)  # type: ignore[arg-type]
+        return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _progress(self, steps: Iterable[T], total: int | None = None) -> Iterable[T]:
+        return tqdm(steps, type(self).__name__, total) if self.verbose else steps
+
+    def _get_support_mask(self) -> Mask:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "best_model_" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class Convertible:
+    """A selector with a score for each column, which `PseudoIntervalSelector` can turn into intervals."""
+
+    _scores: Floats
+
+    def get_feature_scores(self) -> Floats:
+        """One score a column; the higher, the better. Masked and constant columns have 0."""
+        check_is_fitted(self)
+        return self._scores
+
+
+def _checked_mask(mask: Any, n_columns: int) -> Mask:
+    marks = np.ones(n_columns, dtype=bool) if mask is None else np.asarray(mask)
+    if marks.shape != (n_columns,) or not (marks.dtype == bool or np.isin(marks, (0, 1)).all()) or not marks.any():
+        raise ValueError(
+            f"mask must hold True or False for each of the {n_columns} columns, at least one of them True."
+        )
+    return marks.astype(bool)
+
+
+def _take(X: Floats, columns: Mask) -> Floats:
+    return X if columns.all() else X[:, columns]

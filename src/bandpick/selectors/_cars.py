@@ -1,0 +1,79 @@
+"""Competitive adaptive reweighted sampling (Li, Liang, Xu and Cao 2009)."""
+
+import numpy as np
+
+from bandpick._arrays import Floats, Indices
+from bandpick.models._validation import check_count, check_number
+from bandpick.scoring._engine_scorer import EngineScorer
+from bandpick.selectors._base import Convertible
+from bandpick.selectors._choice import Choice, decay
+from bandpick.selectors._parameters import parameters
+from bandpick.selectors._point import PointMethod
+from bandpick.selectors._ties import best, ranked
+
+
+@parameters
+class CARS(Convertible, PointMethod):
+    """Let the columns compete by the size of their PLS coefficients, while their number decays exponentially.
+
+    With a size, each run decays to it and the best last subset wins. Without one, each run decays to two columns, and
+    the best subset on the way wins.
+
+    Parameters
+    ----------
+    n_cars_runs : int, default=20
+        Independent runs.
+    n_sample_runs : int, default=100
+        The steps of each.
+    fit_samples_ratio : float, default=0.9
+        The share of the rows (or groups) that each step fits to.
+
+    Attributes
+    ----------
+    feature_importance_ : ndarray of shape (n_features,)
+        The share of the runs that chose each column.
+    """
+
+    n_cars_runs: int = 20
+    n_sample_runs: int = 100
+    fit_samples_ratio: float = 0.9
+
+    def _select(self, scorer: EngineScorer, size: int | None, rng: np.random.Generator) -> Choice:
+        n_runs, n_steps = (
+            check_count("n_cars_runs", self.n_cars_runs),
+            check_count("n_sample_runs", self.n_sample_runs, 2),
+        )
+        share = check_number("fit_samples_ratio", self.fit_samples_ratio, 0, 1)
+        least = size or min(2, scorer.n_columns)
+
+        alive = np.tile(scorer.all_columns, (n_runs, 1))  # all runs advance together, one a row
+        tables, counts, rmse = [], np.empty((n_runs, n_steps), int), np.full((n_runs, n_steps), np.nan)
+        for step, quota in enumerate(self._progress(decay(scorer.n_columns, least, n_steps))):
+            weights = scorer.importance(alive, scorer.draw_rows(rng, n_runs, share))
+            alive = compete(alive, weights, quota, least, scorer.n_columns, rng)
+            tables.append(alive)
+            counts[:, step] = (alive >= 0).sum(axis=1)
+            if size is None or step == n_steps - 1:
+                rmse[:, step] = scorer.score(alive).rmse
+
+        steps = [best(-errors) for errors in rmse]
+        answers = [tables[step][run, : counts[run, step]] for run, step in enumerate(steps)]
+        importance = np.bincount(np.concatenate(answers), minlength=scorer.n_columns) / n_runs
+        runs, rounds = np.indices(counts.shape).reshape(2, -1)
+        history = {"run": runs, "round": rounds, "n_columns": counts.ravel(), "rmse": rmse.ravel()}
+        winner = answers[best(-rmse[np.arange(n_runs), steps])]
+        return Choice(winner, history, importance, {"feature_importance_": importance})
+
+
+def compete(alive: Indices, weights: Floats, quota: int, least: int, n_draws: int, rng: np.random.Generator) -> Indices:
+    """One step for each row of a subset table. At least the `least` best of each survive."""
+    # Enforced selection: only the `quota` largest coefficients go on.
+    runs, top = np.arange(len(alive))[:, None], ranked(np.where(alive < 0, -1.0, weights))[:, :quota]
+    alive, weights = alive[runs, top], weights[runs, top]
+    # Adaptive reweighted sampling: of those, the ones that come up in weighted draws with replacement.
+    weights[weights[:, 0] == 0, 0] = 1
+    drawn = (rng.multinomial(n_draws, weights / weights.sum(axis=1, keepdims=True)) > 0) & (alive >= 0)
+    missing = least - drawn.sum(axis=1, keepdims=True)
+    survives = drawn | (np.cumsum(~drawn, axis=1) <= missing)
+    survivors = np.sort(np.where(survives, alive, -1).view(np.uintp), axis=1).view(np.intp)  # unsigned, -1 sorts last
+    return np.ascontiguousarray(survivors[:, : survives.sum(axis=1).max()])

@@ -1,0 +1,41 @@
+"""Covariance selection (Roger, Palagos, Bertrand and Fernandez-Ahumada 2011)."""
+
+import numpy as np
+
+from bandpick.scoring._engine_scorer import EngineScorer
+from bandpick.selectors._choice import LONGEST_AUTOMATIC_CHAIN, Choice, best_length
+from bandpick.selectors._point import PointMethod
+from bandpick.selectors._ties import best
+
+_EXHAUSTED = 1e-18  # a sum of squares this small, beside what it was, is rounding
+
+
+class CovSel(PointMethod):
+    """Keep taking the column that covaries most with the targets, and project it out of the spectra and the targets.
+
+    Without a size, it takes up to 30 and keeps as many as cross-validate best.
+    """
+
+    def _select(self, scorer: EngineScorer, size: int | None, rng: np.random.Generator) -> Choice:
+        X, Y = scorer.as_modelled(), scorer.Y - scorer.Y.mean(axis=0)
+        whole, at_first = np.sum(Y**2), np.sum((Y.T @ X) ** 2, axis=0)
+        basis, order, explained = np.empty((len(X), 0)), [], []
+        for _ in self._progress(range(size or min(LONGEST_AUTOMATIC_CHAIN, scorer.n_columns))):
+            # The deflated Y is orthogonal to the basis, so its covariances with X are those with the deflated X.
+            covariance = np.sum((Y.T @ X) ** 2, axis=0)
+            if covariance.max() <= _EXHAUSTED * at_first.max():
+                covariance = at_first.copy()
+            covariance[order] = -np.inf
+            order.append(best(covariance))
+            new = column = X[:, order[-1]]
+            for _ in range(2):  # once leaves too much of the basis in collinear columns
+                new = new - basis @ (basis.T @ new)
+            if new @ new > _EXHAUSTED * (column @ column):
+                basis = np.column_stack([basis, new / np.linalg.norm(new)])
+                Y = Y - np.outer(basis[:, -1], basis[:, -1] @ Y)
+            explained.append(1 - np.sum(Y**2) / whole)
+
+        history = {"n_columns": np.arange(1, len(order) + 1), "column": order, "explained": explained}
+        if size is None:
+            size, history["rmse"] = best_length(scorer, np.array(order))
+        return Choice(np.array(order[:size]), history)

@@ -1,0 +1,89 @@
+"""Selectors of whole intervals."""
+
+from abc import abstractmethod
+from dataclasses import field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from bandpick._arrays import Floats
+from bandpick.scoring._engine_scorer import EngineScorer
+from bandpick.selectors._base import SpectralSelector
+from bandpick.selectors._choice import Choice, Problem
+from bandpick.selectors._parameters import parameters
+from bandpick.selectors._sizes import FeatureDescriptor, resolve_count
+from bandpick.selectors._ties import best
+from bandpick.selectors._windows import Windows, require_room
+
+_MOST_AUTOMATIC_INTERVALS = 20
+
+
+class IntervalSelector(SpectralSelector):
+    """The base of selectors of whole intervals that do not overlap.
+
+    A subclass implements `_fit(X, y, n_intervals_to_select, interval_width)`, which sets `support_`. Masked columns
+    reach it as zeros, and a count of None as the number that covers half the columns.
+    """
+
+    def __init__(
+        self,
+        n_intervals_to_select: float | None = None,
+        interval_width: float | None = None,
+        model_hyperparams: Any = None,
+        n_cv_folds: int = 5,
+        random_state: Any = None,
+        n_jobs: int | None = 1,
+    ) -> None:
+        self.n_intervals_to_select = n_intervals_to_select
+        self.interval_width = interval_width
+        super().__init__(model_hyperparams, n_cv_folds, random_state, n_jobs)
+
+    def reparameterize(self, feature_descriptor: FeatureDescriptor) -> None:
+        """Take a size of a benchmark: a pair (intervals, width), or "auto", which keeps the width."""
+        size = FeatureDescriptor(feature_descriptor)
+        if size.is_interval:
+            self.n_intervals_to_select, self.interval_width = size.key
+        elif size == "auto":
+            self.n_intervals_to_select = None
+        else:
+            raise ValueError(f"{type(self).__name__} selects intervals: give it a pair (intervals, width), not {size}.")
+
+    def _search(self, problem: Problem, scorer: EngineScorer) -> Choice:
+        count, windows = self._size(problem)
+        count = count or max(1, len(windows.grid) // 2)
+        columns = self._run_own_fit(problem, problem.X * problem.allowed, count, windows.width)
+        if not problem.allowed[columns].all():
+            raise ValueError(f"{type(self).__name__}._fit chose masked columns. They reach it as zeros: avoid those.")
+        return Choice(columns, history=[])
+
+    def _size(self, problem: Problem) -> tuple[int | None, Windows]:
+        n_columns, count = len(problem.allowed), self.n_intervals_to_select
+        width = resolve_count("interval_width", 0.05 if self.interval_width is None else self.interval_width, n_columns)
+        count = None if count is None else resolve_count("n_intervals_to_select", count, n_columns / width)
+        windows = Windows(width, problem.allowed)
+        require_room(windows, count or 1)
+        return count, windows
+
+
+@parameters
+class IntervalMethod(IntervalSelector):
+    """A built-in selector of intervals. It implements `_select`."""
+
+    n_intervals_to_select: float | None = field(default=None, kw_only=False)
+    interval_width: float | None = field(default=None, kw_only=False)
+
+    @abstractmethod
+    def _select(self, scorer: EngineScorer, count: int | None, windows: Windows, rng: np.random.Generator) -> Choice:
+        """Choose exactly `count` of the windows, or as many as the method sees fit."""
+
+    def _search(self, problem: Problem, scorer: EngineScorer) -> Choice:
+        return self._select(scorer, *self._size(problem), self._rng())
+
+
+def by_window_values(scorer: EngineScorer, count: int | None, windows: Windows, values: Floats) -> Choice:
+    """The `count` windows whose values sum highest, or without a count, as many as cross-validate best."""
+    placings = islice(windows.best_placings(values), (count or 1) - 1, count or _MOST_AUTOMATIC_INTERVALS)
+    subsets = [windows.columns(starts).ravel() for starts in placings]
+    rmse = scorer.rmse(subsets)
+    return Choice(subsets[best(-rmse)], {"n_columns": [len(subset) for subset in subsets], "rmse": rmse})

@@ -1,0 +1,31 @@
+"""Interval PLS (Nørgaard et al. 2000)."""
+
+import numpy as np
+
+from bandpick.scoring._engine_scorer import EngineScorer
+from bandpick.selectors._choice import Choice
+from bandpick.selectors._interval import IntervalMethod
+from bandpick.selectors._parameters import parameters
+from bandpick.selectors._ties import best
+from bandpick.selectors._windows import Windows, require_room
+
+
+@parameters
+class IPLS(IntervalMethod):
+    """Keep the one window, at any offset, that cross-validates best. Asked for n, it takes one n times as wide.
+
+    Attributes
+    ----------
+    score_ : float
+        That window's negative cross-validated mean squared error.
+    """
+
+    n_cv_folds: int = 10
+
+    def _select(self, scorer: EngineScorer, count: int | None, windows: Windows, rng: np.random.Generator) -> Choice:
+        wide = Windows(windows.width * (count or 1), windows.allowed)
+        require_room(wide, 1)
+        rmse = scorer.rmse(wide.columns(wide.starts))
+        winner = best(-rmse)
+        history = {"column": wide.starts, "rmse": rmse}
+        return Choice(wide.columns(wide.starts[winner]), history, attributes={"score_": -float(rmse[winner] ** 2)})
