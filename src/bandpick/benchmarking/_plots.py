@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from bandpick.benchmarking._handler import DataHandler
 from bandpick.benchmarking._ranking import rank_across_datasets
 from bandpick.benchmarking._runs import choose_one
 
 if TYPE_CHECKING:
-    from bandpick.benchmarking._handler import DataHandler
-
     from bandpick.drawing._style import Axes, Figure
 
 SavePath: TypeAlias = str | os.PathLike[str] | None

@@ -1,24 +1,20 @@
 """Which method is better than which, and how sure that is."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from dataclasses import dataclass
 from itertools import combinations, permutations, product
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from bandpick.benchmarking._records import FULL_SPECTRUM
 from scipy import stats
 
 from bandpick._arrays import Floats
+from bandpick.benchmarking._handler import DataHandler
+from bandpick.benchmarking._records import FULL_SPECTRUM
 from bandpick.benchmarking._runs import Runs, choose_many, choose_one, known, mean
-
-if TYPE_CHECKING:
-    from bandpick.benchmarking._handler import DataHandler
 
 _DIGITS = 10  # scores that agree this far are tied: the rest is the order in which they were summed
 
@@ -53,11 +49,14 @@ def mw_ranking(
     alternative = "greater" if _greater_better(result, metric, greater_better) else "less"
     wins = pd.DataFrame(0, index=list(result.methods), columns=list(result.methods))
     tested: set[str] = set()
-    for runs, size in product([Runs(result, name) for name in result.datasets], result.feature_descriptors):
+    all_runs = [Runs(result, name) for name in result.datasets]
+    for runs in all_runs:
+        _warn_of_one_test_set(runs)
+    for runs, size in product(all_runs, result.feature_descriptors):
         scores = {name: known(runs.values(metric, name, size)) for name in result.methods}
         present = [name for name in scores if scores[name].size]
         tested.update(present)
-        for first, second in permutations(present, 2):
+        for first, second in () if runs.has_one_test_set() else permutations(present, 2):
             test = stats.mannwhitneyu(scores[first], scores[second], alternative=alternative)
             wins.loc[first, second] += int(test.pvalue < significance)
 
@@ -115,9 +114,7 @@ def compare_methods(
         raise ValueError(f"There is no method to compare with the reference, {reference!r}.")
     cells = list(product(names, choose_many("n_features", n_features, result.feature_descriptors)))
     _check_level("confidence", confidence)
-    if runs.has_one_test_set():
-        message = f"All runs on {dataset!r} test on the same rows, so differences get no interval and no p-value."
-        warnings.warn(f"{message} Benchmark on several splits to get them.", stacklevel=2)
+    _warn_of_one_test_set(runs)
     return paired_table(runs, metric, cells, reference, confidence, _greater_better(result, metric, greater_better))
 
 
@@ -239,6 +236,14 @@ def holm(p_values: Floats) -> Floats:
 def _check_level(argument: str, level: Any) -> None:
     if not (isinstance(level, Real) and 0 < float(level) < 1):
         raise ValueError(f"{argument} must be a number between 0 and 1, not {level!r}.")
+
+
+def _warn_of_one_test_set(runs: Runs) -> None:
+    if runs.has_one_test_set():
+        message = (
+            f"All runs on {runs.dataset!r} test on the same rows, so no difference there can be called significant."
+        )
+        warnings.warn(f"{message} Benchmark on several splits for that.", stacklevel=3)
 
 
 def _greater_better(result: DataHandler, metric: str, given: bool | None) -> bool:

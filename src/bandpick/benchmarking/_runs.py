@@ -1,42 +1,28 @@
 """What the rankings, the summary and the plots share: the caller's choice of names, and the runs behind each."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from bandpick._arrays import Floats
-
-if TYPE_CHECKING:
-    from bandpick.benchmarking._handler import DataHandler
+from bandpick.benchmarking._handler import DataHandler
+from bandpick.benchmarking._records import pick
 
 
 def choose_one(argument: str, given: Any, known: Sequence[Any]) -> Any:
     """The item of `known` that was given, or the only one there is."""
     chosen = choose_many(argument, given, known)
     if len(chosen) > 1:
-        raise ValueError(f"Give {argument} as one of {_listed(known)}.")
+        raise ValueError(f"Give {argument} as one of: {', '.join(map(str, known))}.")
     return chosen[0]
 
 
 def choose_many(argument: str, given: Any, known: Sequence[Any]) -> list[Any]:
-    """The items of `known` that were given, in the order given; all for None."""
-    if not known:
-        raise ValueError(f"This result has no {argument}: give benchmark() one.")
-    if given is None:
-        return list(known)
-    is_size = argument == "n_features" and isinstance(given, tuple)
-    items = list(given) if np.iterable(given) and not isinstance(given, str) and not is_size else [given]
-    names = [getattr(item, "metric_name", getattr(item, "__name__", item)) for item in items]
-    if not names or any(name not in known for name in names):
-        raise ValueError(f"{argument}={given!r} is not in this result, which has {_listed(known)}.")
-    return [known[known.index(name)] for name in dict.fromkeys(names)]
-
-
-def _listed(known: Sequence[Any]) -> str:
-    return ", ".join(repr(getattr(item, "key", item)) for item in known)
+    """The items of `known` that were given, all for None, and at least one."""
+    if chosen := pick(given, known, argument):
+        return chosen
+    raise ValueError(f"{argument} is empty." if known else f"The results have no {argument}: give benchmark() one.")
 
 
 class Runs:
@@ -46,7 +32,7 @@ class Runs:
         tasks = result.to_frame(baselines=True)
         self.tasks = tasks[tasks["dataset"] == dataset]
         self.count = int(self.tasks["run"].max()) + 1
-        self._result, self._dataset = result, dataset
+        self._result, self.dataset = result, dataset
         self._rows: dict[tuple[str, Any], list[int]] = {}
         for row, cell in enumerate(zip(self.tasks["method"], self.tasks["n_features"], strict=True)):
             self._rows.setdefault(cell, []).append(row)
@@ -76,7 +62,7 @@ class Runs:
 
     def has_one_test_set(self) -> bool:
         """Whether all runs test on the same rows, so that their spread says nothing about other samples."""
-        return len({np.sort(test).tobytes() for _, test in self._result.get_splits(self._dataset)}) == 1
+        return len({np.sort(test).tobytes() for _, test in self._result.get_splits(self.dataset)}) == 1
 
 
 def stability(result: DataHandler, dataset: str, metric: str, method: str, size: Any, item: str = "value") -> float:

@@ -1,20 +1,16 @@
 """The short ranked table that a result shows of itself, in a terminal and in a notebook."""
 
-from __future__ import annotations
-
 import textwrap
 from html import escape
 from itertools import product
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from bandpick.benchmarking._records import EVENLY_SPACED, FULL_SPECTRUM, NO_MODEL, RANDOM_BANDS
 
+from bandpick.benchmarking._handler import DataHandler
 from bandpick.benchmarking._ranking import paired_table
+from bandpick.benchmarking._records import EVENLY_SPACED, FULL_SPECTRUM, NO_MODEL, RANDOM_BANDS
 from bandpick.benchmarking._runs import Runs, known, mean, stability
-
-if TYPE_CHECKING:
-    from bandpick.benchmarking._handler import DataHandler
 
 _MOST_DATASETS = 4
 _MOST_ROWS = 10
@@ -58,7 +54,7 @@ def summary_html(result: DataHandler) -> str:
         head = line({name: name for name in table.columns}, table.columns, "th")
         body = "".join(line(row, table.columns, "td") for row in table.rows)
         parts.append(f"<p><b>{escape(table.title)}</b></p><table><thead>{head}</thead><tbody>{body}</tbody></table>")
-    parts.append(f"<p><small>{'<br>'.join(map(escape, notes))}</small></p>")
+    parts.append(f"<p><small>{'<br/>'.join(map(escape, notes))}</small></p>")
     # The classes keep a notebook from typesetting a name with dollar signs as a formula.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
@@ -69,7 +65,9 @@ def _summary(result: DataHandler) -> tuple[list[_Table], list[str]]:
     if any("vs full spectrum" in table.columns for table in tables):
         notes.append("vs full spectrum: corrected resampled t-test at 5 %, with Holm's correction.")
     if len(result.datasets) > _MOST_DATASETS:
-        notes.append(f"{len(result.datasets) - _MOST_DATASETS} more data sets: see rank_across_datasets(result).")
+        notes.append(
+            f"Data sets not shown: {len(result.datasets) - _MOST_DATASETS} more. See rank_across_datasets(result)."
+        )
     status = result.to_frame(baselines=True)["status"]
     if (status == "pending").any():
         notes.append(f"Unfinished: {(status == 'pending').sum()} of {len(status)} tasks have not run.")
@@ -118,7 +116,7 @@ def _row(runs: Runs, metric: str, method: str, size: Any, rank: str = "", verdic
         "sd": f"{scores.std(ddof=1):#.2g}".rstrip(".") if len(scores) > 1 else "",
         "vs full spectrum": verdict,
         "seconds": f"{seconds:.3f}" if rank and not np.isnan(seconds) else "",
-        "runs": str(len(scores)) if len(scores) < runs.count else "",
+        "runs": f"{len(scores)} of {runs.count}" if len(scores) < runs.count else "",
     }
 
 

@@ -1,24 +1,20 @@
 """From a result to a figure: this module picks the numbers and the words, and `bandpick.drawing` draws them."""
 
-from __future__ import annotations
-
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from bandpick.benchmarking._records import EVENLY_SPACED, FULL_SPECTRUM, NO_MODEL, RANDOM_BANDS
 
 from bandpick._arrays import Floats
+from bandpick.benchmarking._handler import DataHandler
 from bandpick.benchmarking._ranking import Ranking
+from bandpick.benchmarking._records import EVENLY_SPACED, FULL_SPECTRUM, NO_MODEL, RANDOM_BANDS
 from bandpick.benchmarking._runs import Runs, choose_many, choose_one, known, mean, stability
 from bandpick.drawing import _critical_difference, _methods, _selections
 from bandpick.drawing._methods import Series
 from bandpick.drawing._scales import Reference, fit_scale
 from bandpick.drawing._spectra import Abscissa
 from bandpick.drawing._style import MUTED, Axes, Figure, Look, canvas, figure_of, heading, literal, look
-
-if TYPE_CHECKING:
-    from bandpick.benchmarking._handler import DataHandler
 
 STROKES = {FULL_SPECTRUM: "solid", EVENLY_SPACED: "dashed", RANDOM_BANDS: "dash-dotted", NO_MODEL: "dotted"}
 _TIMES = "\N{MULTIPLICATION SIGN}"

@@ -13,7 +13,7 @@ from bandpick._arrays import Floats, Indices
 from bandpick.drawing._methods import Series
 from bandpick.drawing._scales import Reference, fit_scale
 from bandpick.drawing._spectra import Abscissa, shade_columns
-from bandpick.drawing._style import CONTRAST, FAINT, INK, MUTED, Look, legend, literal
+from bandpick.drawing._style import FAINT, INK, MUTED, Look, legend, literal
 
 _MOST_SPECTRA = 30
 _MOST_LABELS = 36
@@ -38,12 +38,13 @@ def draw_channels(ax: Axes, abscissa: Abscissa, columns: Indices) -> Patch:
     return Patch(color=MUTED)
 
 
-def draw_filters(ax: Axes, centres: Floats, widths: Floats, color: str) -> None:
+def draw_filters(ax: Axes, centres: Floats, widths: Floats, color: str) -> Patch:
     """Draw the passband of each Gaussian filter, as high as the axes."""
     offsets = np.linspace(-1.5, 1.5, 41)
     style: dict[str, Any] = {"facecolor": (color, 0.25), "edgecolor": (color, 0.8), "linewidth": 0.6}
     for centre, width in zip(centres, widths, strict=True):
         ax.fill(centre + offsets * width, 0.5 ** (4 * offsets**2), transform=ax.get_xaxis_transform(), **style)
+    return Patch(**style)
 
 
 def label_bands(ax: Axes, positions: Floats, labels: Sequence[str], color: str) -> None:
@@ -107,7 +108,7 @@ def draw_costs(
     legend(ax, [(full, "full spectrum"), (allowed, "margin")])
 
 
-def draw_predictions(ax: Axes, measured: Floats, predicted: Floats, full: Floats, color: str = CONTRAST) -> None:
+def draw_predictions(ax: Axes, measured: Floats, predicted: Floats, full: Floats, color: str) -> None:
     """Draw predictions against measured values, over those from the full spectrum, on equal scales."""
     style: dict[str, Any] = {"linestyle": "none", "marker": "o", "markeredgewidth": 0}
     style |= {"markersize": 4 if len(measured) < 300 else 2.5, "rasterized": len(measured) > _MOST_VECTOR_POINTS}

@@ -14,6 +14,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.transforms import ScaledTranslation
 
 INK = "#1f2933"
 MUTED = "#616e7c"
@@ -96,11 +97,17 @@ def heading(ax: Axes, title: str, note: str) -> None:
     ax.annotate(literal(note), (0, 1), fontsize=8, color=MUTED, **place).set_in_layout(False)
 
 
-def legend(ax: Axes, entries: Sequence[tuple[Artist | tuple[Artist, ...], str]], **options: Any) -> None:
-    """Explain each (artist, plain text), to the right of the axes unless `loc` is given."""
+def legend(
+    ax: Axes, entries: Sequence[tuple[Artist | tuple[Artist, ...], str]], *, below: bool = False, **options: Any
+) -> None:
+    """Explain each (artist, plain text): to the right of the axes, in a row `below` them, or at `loc`."""
     if not entries:
         return
-    if "loc" not in options:
+    if below:
+        bottom = ax.xaxis.get_tightbbox().y0 - ax.bbox.y0
+        under = ax.transAxes + ScaledTranslation(0, bottom / ax.figure.dpi, ax.figure.dpi_scale_trans)
+        options |= {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": under, "ncols": len(entries)}
+    elif "loc" not in options:
         options |= {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
     # Matplotlib drops labels that start with an underscore, so the real ones go in afterwards.
     box = ax.legend([artist for artist, _ in entries], ["-"] * len(entries), **options)
