@@ -36,6 +36,7 @@ FLAWS = {
     "rounding only": lambda X: X * [1, 1, 1e-16, 1, 1] + [0, 0, 1, 0, 0],
     "constant in one fold": lambda X: np.column_stack([X[:, :4], np.arange(len(X)) == 0]),
     "units": lambda X: X * [1e-6, 1e6, 1, 1e-3, 1],
+    "mild units": lambda X: X * [1e-3, 1, 1e2, 1e-3, 1],
     "offset": lambda X: X + 1e8,
     "single precision": lambda X: X.astype(np.float32),
     "whole numbers": lambda X: np.round(X).astype(int),

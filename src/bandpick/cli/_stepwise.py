@@ -46,7 +46,7 @@ def _keep(context: click.Context, parameter: click.Parameter, text: str) -> int 
     metavar="N",
     help="Stop after so many steps without gain; 0 for never.  [default: 3; 0 going backward or with --keep N]",
 )
-@click.option("--tolerance", type=click.FloatRange(min=0), default=0.005, help="The relative gain that counts as none.")
+@click.option("--tolerance", metavar="SHARE", default=0.005, help="The relative gain that counts as none.")
 @click.option("--stop-at", type=float, metavar="SCORE", help="Stop at this score.")
 @click.option("--max-seconds", type=click.FloatRange(min=0), metavar="N", help="Start no step after this time.")
 @click.option("--checkpoint", type=_FILE, help="Save each step here, and resume from it.")

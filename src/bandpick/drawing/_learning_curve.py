@@ -49,7 +49,7 @@ def draw_learning_curve(
         ax.xaxis.set_inverted(bool(backward))
         ax.grid(axis="y")
         _name_steps(ax, sizes, moves)
-        legend(ax, entries, loc="best")
+        legend(ax, entries, loc="lower center")
     return figure_of(ax)
 
 

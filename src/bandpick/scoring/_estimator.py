@@ -70,16 +70,21 @@ class EstimatorScorer:
 
     def judge(self, base: Indices, units: Sequence[Indices], *, remove: bool = False) -> Judgement:
         """Score `base` plus (or minus) each unit by the mean over folds."""
-        if self._parcel is None:
-            self._parcel = self._cleanup.enter_context(posted(self.problem))
-        tasks = (delayed(_attempt)(self._parcel, moved(base, unit, remove=remove)) for unit in self._watch(units))
         scores = np.full((len(units), len(self.problem.splits)), np.nan)
-        for position, outcome in enumerate(Parallel(**self._joblib)(tasks)):
+        for position, outcome in enumerate(self._outcomes(base, units, remove)):
             if isinstance(outcome, str):
                 self.errors[tuple(units[position].tolist())] = outcome
             else:
                 scores[position] = outcome
         return Judgement(scores.mean(axis=1), scores)
+
+    def _outcomes(self, base: Indices, units: Sequence[Indices], remove: bool) -> list[Floats | str]:
+        subsets = (moved(base, unit, remove=remove) for unit in self._watch(units))
+        if len(units) == 1:  # all that a fast path usually leaves, and no reason to start workers
+            return [_attempt(Parcel(self.problem), columns) for columns in subsets]
+        if self._parcel is None:
+            self._parcel = self._cleanup.enter_context(posted(self.problem))
+        return Parallel(**self._joblib)(delayed(_attempt)(self._parcel, columns) for columns in subsets)
 
 
 def _attempt(parcel: Parcel, columns: Indices) -> Floats | str:

@@ -59,7 +59,8 @@ class LeastSquaresShortcut(UpdateShortcut[_Truth]):
         error = batch.error
         if self._cutoff is not None:
             cutoff = max(self._cutoff, max(truth.n_train, batch.n_columns) * self._precision)
-            error = np.where(batch.condition * cutoff**2 < 0.5, error, np.inf)
+            solving = 8 * self._precision * np.sqrt(batch.condition * batch.inflation)  # an SVD in the columns' units
+            error = np.where(batch.condition * cutoff**2 < 0.5, error + solving, np.inf)
         elif batch.n_columns > truth.n_train:  # Ridge then solves with the rows' kernel, where units matter
             error = error + 2 * self._precision * batch.condition
         rmse = np.sqrt(((batch.values - truth.centred) ** 2).mean(axis=2))

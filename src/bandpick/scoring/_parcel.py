@@ -44,4 +44,5 @@ def posted(content: Any) -> Iterator[Parcel]:
     try:
         yield Parcel(content, name)
     finally:
-        client.unregister_worker_plugin(name)  # type: ignore[union-attr]
+        if client.status == "running":  # type: ignore[union-attr]
+            client.unregister_worker_plugin(name)  # type: ignore[union-attr]

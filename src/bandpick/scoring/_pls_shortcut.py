@@ -10,9 +10,9 @@ from bandpick.scoring._least_squares import score_with_doubt, variance_for_r2
 from bandpick.scoring._shortcut import Shortcut, precision_of
 from bandpick.scoring._subsets import table_of
 
-# PLS has no cheap error bound. This share of the target's spread is far above the engine's distance from
-# scikit-learn, and large enough that the winner always gets its score from the estimator itself.
-SLACK = 1e-5
+# PLS has no cheap error bound. These shares of the error and of the target's spread are far above the engine's
+# distance from scikit-learn, and large enough that the winner always gets its score from the estimator itself.
+OF_ERROR, OF_SPREAD = 1e-4, 1e-8
 
 
 class PLSShortcut(Shortcut):
@@ -36,13 +36,13 @@ class PLSShortcut(Shortcut):
     def estimate(self, base: Indices, units: Sequence[Indices], remove: bool) -> tuple[Floats, Floats]:
         table = table_of([moved(base, unit, remove=remove) for unit in units])
         press = self._engine.press(table, min(self._count, table.shape[1]))
-        share = SLACK + np.where(table >= 0, self._rounding[table], 0).max(axis=1)
+        share = OF_SPREAD + np.where(table >= 0, self._rounding[table], 0).max(axis=1)
         trusted = share < 1e-2
         if not self._stops_at_rank:
             repeats = (np.diff(press[..., -2:]) == 0).any(axis=(1, 2))  # as the error does from the rank on
             trusted &= ~repeats & (np.count_nonzero(table >= 0, axis=1) >= self._count)
         rmse = np.sqrt(press[..., -1:] / self._n_test[:, None])
-        slack = np.where(trusted, share, np.inf)[:, None, None] * (rmse + self._spread)
+        slack = np.where(trusted, share, np.inf)[:, None, None] * self._spread + OF_ERROR * rmse
         return score_with_doubt(self._general.problem.scoring, rmse, slack, self._variance)
 
 

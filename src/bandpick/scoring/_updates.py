@@ -87,14 +87,14 @@ def forms(system: System, base: Indices, units: Sequence[Indices], remove: bool,
         involved = np.tile(base, (len(columns), 1))
         involved = involved if remove else np.hstack([involved, columns])
         inflation, diagonal = inverse.sum(axis=1), system.diagonal[involved]
-        solving = involved.shape[1] * inflation * np.sqrt(system.train.shape[1])
+        solving = involved.shape[1] * inflation
         centring = system.offset[involved].sum(axis=1) * np.sqrt(inflation)
         yield Forms(
             candidates,
             len(base) + (-1 if remove else 1) * columns.shape[1],
             values + new_right.mT @ new_left,
             np.sqrt(leverage + (new_left**2).sum(axis=1)),
-            2 * precision * (solving + centring),
+            2 * precision * np.sqrt(system.train.shape[1]) * (solving + centring),
             inflation,
             diagonal.sum(axis=1) * (inverse / diagonal).sum(axis=1),
         )

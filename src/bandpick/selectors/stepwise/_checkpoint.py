@@ -41,7 +41,7 @@ class Checkpoint:
             "direction": (forward, floating),
         }
         digests = {name: fingerprint(value) for name, value in settings.items()}
-        fresh = {"splits": None if repeatable else drawn, "steps": [], "failures": []}
+        fresh: dict[str, Any] = {"splits": None if repeatable else drawn, "steps": [], "failures": []}
         self._content: dict[str, Any] = {"format": FORMAT, "version": VERSION, "digests": digests} | fresh
         try:
             if self._path.exists():

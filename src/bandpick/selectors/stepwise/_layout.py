@@ -30,7 +30,7 @@ class Layout:
         members = defaultdict(list)
         for column in np.setdiff1d(np.arange(len(names)), fixed).tolist():
             members[column if groups is None else groups[column]].append(column)
-        labels = [names[column] for column in members] if groups is None else list(members)  # type: ignore[index]
+        labels = [names[column] for column in members] if groups is None else list(members)
         return cls(names, groups, fixed, [np.array(columns, dtype=np.intp) for columns in members.values()], labels)
 
     def columns(self, chosen: Indices) -> Indices:

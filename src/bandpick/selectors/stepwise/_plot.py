@@ -64,5 +64,9 @@ def moves_of(table: pd.DataFrame) -> list[str]:
     moves = []
     for before, after in zip([(), *members], members, strict=False):
         came, went = [name for name in after if name not in before], [name for name in before if name not in after]
-        moves.append(", ".join([*(f"+ {name}" for name in came), *(f"- {name}" for name in went)]))
+        moves.append(", ".join([*(f"+ {_short(name)}" for name in came), *(f"- {_short(name)}" for name in went)]))
     return ["start", *moves[1:]] if len(members.iloc[0]) > 1 else moves
+
+
+def _short(name: object) -> str:
+    return str(name).removesuffix(".0") if isinstance(name, float) else str(name)

@@ -148,6 +148,7 @@ def as_text(summary: dict[str, Any]) -> str:
     """A summary for people."""
     steps = pd.DataFrame(summary["steps"])
     steps.columns = ["step", "features", summary["scoring"], "std. error"]
+    steps["step"] = steps["step"].str.ljust(steps["step"].str.len().max())
     steps[""] = np.where(steps["features"] == len(summary["columns"]), "<- kept", "")
     lines = [
         *(line.rstrip() for line in steps.to_string(index=False, float_format="{:.4g}".format).splitlines()),
