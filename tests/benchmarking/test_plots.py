@@ -26,6 +26,7 @@ METHODS = {
     "$x^$": Scripted(flaky=True),
     "_alpha": Scripted([0, 1, 2], fails_at=(3,)),
 }
+LABELS = ["zeta", r"\$x^\$*", "_alpha"]  # starred, since some of its runs fail
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -78,12 +79,12 @@ def test_a_plot_draws_on_given_axes(result, plot):
 def test_each_method_and_baseline_shows_its_own_scores(result, item, plot_type):
     figure = plot_score(result, item=item, plot_type=plot_type)
     expected, baselines = by_size(result.get_regression_data(), item), by_size(result.get_baseline_data(), item)
-    for name in METHODS:
-        np.testing.assert_allclose(artist(figure, name.replace("$", r"\$")).get_ydata(), expected.loc[name])
+    for name, label in zip(METHODS, LABELS, strict=True):
+        np.testing.assert_allclose(artist(figure, label).get_ydata(), expected.loc[name])
     for name in result.baselines:
         levels = pd.Series(artist(figure, name).get_ydata()).dropna().unique()
         np.testing.assert_allclose(levels, baselines.loc[name].unique())
-    assert legend_of(figure) == ["zeta", r"\$x^\$", "_alpha", *result.baselines, "no result"]
+    assert legend_of(figure) == [*LABELS, *result.baselines, "no result"]
 
 
 def test_boxes_span_the_quartiles(result):
@@ -131,7 +132,7 @@ def test_selections_stand_at_their_wavenumbers_beside_their_names(result):
     beside = [label.get_text() for label in ax.get_yticklabels() if bars[0].containsy(label.get_position()[1])]
     assert beside == ["zeta"]
     # The shares are of the runs that succeeded, so they add up to the size.
-    heights = [path.get_extents().height for path in artist(figure, r"\$x^\$").get_paths()]
+    heights = [path.get_extents().height for path in artist(figure, LABELS[1]).get_paths()]
     assert sum(heights) / bars[0].height == pytest.approx(2)
 
 

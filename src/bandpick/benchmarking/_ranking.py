@@ -103,7 +103,7 @@ def compare_methods(
     DataFrame
         A row a method and size, best first: `method`, `n_features`, the mean `score`, the mean `difference` from the
         reference with its interval `low` to `high`, `p_value`, `p_holm` (corrected for the number of rows), `verdict`
-        ("better", "worse" or "unclear", by `p_holm`; "no result") and `n_runs`, the runs that both finished.
+        ("better", "worse" or "unclear", by the interval; "no result") and `n_runs`, the runs that both finished.
     """
     dataset = choose_one("dataset", dataset, result.datasets)
     runs = Runs(result, dataset)
@@ -133,7 +133,7 @@ def paired_table(
     table = pd.DataFrame(rows, columns=columns)
     table.insert(7, "p_holm", holm(table["p_value"].to_numpy()))
     direction = np.where((table["difference"] > 0) == greater_better, "better", "worse")
-    verdict = np.where(table["p_holm"] < 1 - confidence, direction, "unclear")
+    verdict = np.where(table["p_value"] < 1 - confidence, direction, "unclear")
     table.insert(8, "verdict", np.where(table["n_runs"] > 0, verdict, "no result"))
     return table.sort_values("score", ascending=not greater_better, kind="stable", ignore_index=True)
 

@@ -63,7 +63,9 @@ def _summary(result: DataHandler) -> tuple[list[_Table], list[str]]:
     tables = [_table(result, dataset) for dataset in result.datasets[:_MOST_DATASETS]]
     notes = ["Rows without a rank are baselines. The top row was picked on these runs, which flatters it."]
     if any("vs full spectrum" in table.columns for table in tables):
-        notes.append("vs full spectrum: corrected resampled t-test at 5 %, with Holm's correction.")
+        notes.append(
+            "vs full spectrum: corrected resampled t-test at 5 %, each row on its own. See compare_methods(result)."
+        )
     if len(result.datasets) > _MOST_DATASETS:
         notes.append(
             f"Data sets not shown: {len(result.datasets) - _MOST_DATASETS} more. See rank_across_datasets(result)."
@@ -90,7 +92,7 @@ def _table(result: DataHandler, dataset: str) -> _Table:
 
     rows = {}
     for rank, entry in enumerate(compared.head(_MOST_ROWS).itertuples(), start=1):
-        verdict = "" if np.isnan(entry.p_holm) else entry.verdict
+        verdict = "" if np.isnan(entry.p_value) else entry.verdict
         cell = entry.method, entry.n_features
         rows[cell] = _row(runs, metric, *cell, rank=str(rank), verdict=verdict) | _stability(result, dataset, *cell)
     baselines = [(FULL_SPECTRUM, None), (NO_MODEL, None)]

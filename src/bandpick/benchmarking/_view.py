@@ -72,22 +72,27 @@ class View:
             chance = self._stability(across, "chance")
             _methods.draw_against(ax, self._stability_series(across), scores, references, chance)
             ax.set(xlabel=literal(_stability_label(across)), ylabel=literal(self._score_label(up)))
-            heading(ax, self._dataset, note)
+            self._heading(ax, note)
         return figure_of(ax)
 
     def selections(self, kind: str) -> Figure:
-        meta = self._meta
-        abscissa = Abscissa(meta["n_features"], meta["axis"], meta["unit"], meta["feature_names"])
-        lanes = []
+        lanes, meta = [], self._meta
         for method, size in product(self._methods, self._sizes):
             chosen = self._runs.selections(method, size)
             shares = np.bincount(np.concatenate(chosen), minlength=meta["n_features"]) / len(chosen) if chosen else None
-            name = method if len(self._sizes) == 1 else f"{method}, {_short(size)}"
+            name = self._name(method) if len(self._sizes) == 1 else f"{self._name(method)}, {_short(size)}"
             lanes.append(_selections.Lane(name, look_of(self._result, method).color, shares))
+        abscissa = Abscissa(meta["n_features"], meta["axis"], meta["unit"], meta["feature_names"])
+        spectrum = np.mean(meta["x"], axis=0) if abscissa.names is None else None
+        lanes, abscissa = _selections.without_unselected(lanes, abscissa)
+        note = f"Selections of {self._extent()}"
+        if spectrum is not None:
+            note += ", over the mean spectrum"
+        elif len(abscissa.positions) < meta["n_features"]:
+            note += f"; {meta['n_features'] - len(abscissa.positions)} more features were never selected"
         with canvas(self._ax, self._save_path, _selections.size_for(len(lanes), abscissa)) as ax:
-            _selections.draw_lanes(ax, abscissa, lanes, np.mean(meta["x"], axis=0), kind)
-            backdrop = ", over the mean spectrum" if abscissa.names is None else ""
-            heading(ax, self._dataset, f"Selections of {self._extent()}{backdrop}")
+            _selections.draw_lanes(ax, abscissa, lanes, spectrum, kind)
+            self._heading(ax, note)
         return figure_of(ax)
 
     def _by_size(
@@ -101,8 +106,17 @@ class View:
             if len(self._sizes) > 1:
                 pairs = any(size.is_interval for size in self._sizes)
                 ax.set_xlabel(f"Intervals {_TIMES} width" if pairs else f"Number of {self._noun}s")
-            heading(ax, self._dataset, f"{note} {self._extent()}")
+            self._heading(ax, f"{note} {self._extent()}")
         return figure_of(ax)
+
+    def _name(self, method: str) -> str:
+        """Starred if some runs are missing at a size, since the others may be the easy ones."""
+        counts = [len(self._runs.selections(method, size)) for size in self._sizes]
+        return f"{method}*" if any(0 < count < self._runs.count for count in counts) else method
+
+    def _heading(self, ax: Axes, note: str) -> None:
+        starred = any(self._name(method) != method for method in self._methods)
+        heading(ax, self._dataset, f"{note}. *Fewer runs" if starred else note)
 
     def _extent(self) -> str:
         """Such as "10 runs", or "10 runs at 5 bands" if the plot has one size."""
@@ -125,7 +139,9 @@ class View:
             cells = [self._runs.values(column, method, size) for size in self._sizes]
             low, *quartiles, high = np.transpose([_five_numbers(cell) for cell in cells])
             centre = np.array([_centre(cell, item) for cell in cells])
-            series.append(Series(method, look_of(self._result, method), centre, low, high, np.array(quartiles)))
+            series.append(
+                Series(self._name(method), look_of(self._result, method), centre, low, high, np.array(quartiles))
+            )
         return series
 
     def _baselines(self, metric: str, item: str) -> list[Reference]:
@@ -142,7 +158,7 @@ class View:
 
     def _stability_series(self, metric: str) -> list[Series]:
         rows = zip(self._methods, *(self._stability(metric, item) for item in ("value", "low", "high")), strict=True)
-        return [Series(method, look_of(self._result, method), *figures) for method, *figures in rows]
+        return [Series(self._name(method), look_of(self._result, method), *figures) for method, *figures in rows]
 
 
 def draw_ranking(

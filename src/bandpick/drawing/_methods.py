@@ -99,7 +99,7 @@ def _key(look: Look) -> Line2D:
 def _draw_series(ax: Axes, x: Floats, series: Series, kind: str, width: float) -> Line2D:
     color, marker = series.look
     body: dict[str, Any] = {"facecolor": (color, 0.3), "edgecolor": color, "linewidth": 0.8, "zorder": 2}
-    ax.vlines(x, series.low, series.high, color=color, linewidth=0.9, zorder=2)
+    whiskers = [(series.low, series.high)]
     if kind == "bar":
         ax.bar(x, series.centre, width, **body)
     elif kind == "box" and series.quartiles is not None:
@@ -107,6 +107,9 @@ def _draw_series(ax: Axes, x: Floats, series: Series, kind: str, width: float) -
         for box in ax.bar(x, third - first, width, bottom=first, **body):
             box.sticky_edges.y.clear()
         ax.hlines(median, x - width / 2, x + width / 2, color=color, linewidth=1.6, zorder=2)
+        whiskers = [(series.low, first), (third, series.high)]
+    for low, high in whiskers:
+        ax.vlines(x, low, high, color=color, linewidth=0.9, zorder=2)
     edge: dict[str, Any] = {
         "markeredgecolor": "white",
         "markeredgewidth": 0.5,

@@ -12,7 +12,7 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.ticker import PercentFormatter
 
 from bandpick._arrays import Floats
-from bandpick.drawing._spectra import Abscissa
+from bandpick.drawing._spectra import MOST_NAMES, Abscissa
 from bandpick.drawing._style import FAINT, GRID, MUTED, figure_of, literal
 
 _HEIGHT = 0.82  # of a lane, at 100 %
@@ -32,13 +32,22 @@ def size_for(n_lanes: int, abscissa: Abscissa) -> tuple[float, float]:
     return 7.5, (1.2 if abscissa.names is None else 1.7) + max(1.6, n_lanes * (0.7 if n_lanes <= 6 else 0.45))
 
 
-def draw_lanes(ax: Axes, abscissa: Abscissa, lanes: Sequence[Lane], spectrum: Floats, kind: str) -> None:
-    """Draw the shares as a "bar" or "heatmap" in each lane, over the spectrum unless the columns have only names."""
+def without_unselected(lanes: list[Lane], abscissa: Abscissa) -> tuple[list[Lane], Abscissa]:
+    """Where there are too many names to write, keep those of the features that were selected."""
+    kept = np.flatnonzero(_total(lanes, abscissa))
+    if abscissa.names is None or len(abscissa.names) <= MOST_NAMES or not kept.size:
+        return lanes, abscissa
+    narrowed = [lane if lane.shares is None else lane._replace(shares=lane.shares[kept]) for lane in lanes]
+    return narrowed, Abscissa(len(kept), names=[abscissa.names[column] for column in kept])
+
+
+def draw_lanes(ax: Axes, abscissa: Abscissa, lanes: Sequence[Lane], spectrum: Floats | None, kind: str) -> None:
+    """Draw the shares as a "bar" or "heatmap" in each lane, over the spectrum if there is one."""
     floors = np.arange(len(lanes))[::-1]
-    x, outline = abscissa.trace(_HEIGHT * (spectrum - spectrum.min()) / (np.ptp(spectrum) or 1))
     for floor, lane in zip(floors, lanes, strict=True):
         ax.axhline(floor, color=FAINT, linewidth=0.7, zorder=1)
-        if abscissa.names is None:
+        if spectrum is not None:
+            x, outline = abscissa.trace(_HEIGHT * (spectrum - spectrum.min()) / (np.ptp(spectrum) or 1))
             ax.fill_between(x, floor, floor + outline, color=GRID, linewidth=0, zorder=0)
             ax.plot(x, floor + outline, color="#9aa5b1", linewidth=0.7, zorder=1)
         if lane.shares is None:
@@ -50,9 +59,13 @@ def draw_lanes(ax: Axes, abscissa: Abscissa, lanes: Sequence[Lane], spectrum: Fl
     ax.set_ylim(0, len(lanes) - 1 + _HEIGHT + 0.04)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
-    total = sum((lane.shares for lane in lanes if lane.shares is not None), np.zeros(len(spectrum)))
+    total = _total(lanes, abscissa)
     abscissa.label(ax, np.argsort(-total, kind="stable")[: np.count_nonzero(total)])
     _draw_key(ax, floors, kind)
+
+
+def _total(lanes: Sequence[Lane], abscissa: Abscissa) -> Floats:
+    return sum((lane.shares for lane in lanes if lane.shares is not None), np.zeros(len(abscissa.positions)))
 
 
 def _marks(abscissa: Abscissa, lane: Lane, shares: Floats, floor: int, kind: str) -> PolyCollection:

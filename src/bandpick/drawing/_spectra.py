@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from bandpick._arrays import Floats
 from bandpick.drawing._style import ACCENT, axis_label, literal
 
-_MOST_NAMES = 32
+MOST_NAMES = 64
 _GAP = 8  # a step this many times as long as those beside it is a stretch that was not measured
 
 
@@ -46,10 +46,10 @@ class Abscissa:
             ax.set_xlabel(self._label)
             ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=self._numbered))
             return
-        spacing = math.ceil(len(self.names) / (2 * _MOST_NAMES))
+        spacing = math.ceil(len(self.names) / MOST_NAMES)
         wanted = np.asarray(columns, dtype=int).tolist()
-        if not wanted or len(self.names) <= _MOST_NAMES:
-            wanted = list(range(0, len(self.names), math.ceil(len(self.names) / _MOST_NAMES)))
+        if not wanted or len(self.names) <= MOST_NAMES:
+            wanted = list(range(0, len(self.names), spacing))
         ticks: list[int] = []
         for column in wanted:
             if all(abs(column - tick) >= spacing for tick in ticks):

@@ -1,0 +1,1 @@
+"""The report of a recommendation: one HTML file that works offline and prints well."""
