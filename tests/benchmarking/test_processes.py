@@ -1,0 +1,148 @@
+"""Real worker processes, real deaths and real signals."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import pytest
+import toy_selectors
+from toy_selectors import Lottery, entries, numbers, toy_study, wait_for
+
+from bandpick import CARS, DengScore, load_data_handler, plot_score
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+
+SCRIPT = """
+from bandpick import DengScore
+from toy_selectors import Lottery, toy_study
+
+class Mine(Lottery):  # in __main__, with no `if __name__` guard
+    pass
+
+toy_study(store="run", stab_metrics=DengScore(), random_state=None, {})
+"""
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@contextmanager
+def script(arguments):
+    Path("study.py").write_text(SCRIPT.format(arguments))
+    environment = os.environ | {"PYTHONPATH": str(Path(toy_selectors.__file__).parent)}
+    with subprocess.Popen([sys.executable, "study.py"], env=environment, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def workers_are_gone():
+    def runs(pid):
+        try:
+            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return not any(runs(pid) for pid in {pid for *_, pid in entries("diary")})
+
+
+def finished():
+    tasks = load_data_handler("run").to_frame().query("status == 'done'")
+    return set(zip(tasks["n_features"], tasks["seed"], strict=True))
+
+
+def test_two_processes_give_the_numbers_of_one_whatever_a_task_prints():
+    class Local(Lottery):
+        pass
+
+    study = {"methods": [CARS(n_cars_runs=2), Local(diary="diary", mischief="print")], "stab_metrics": DengScore()}
+    parallel = toy_study(n_jobs=2, **study)
+    assert os.getpid() not in {pid for *_, pid in entries("diary")}
+    assert workers_are_gone()
+    assert numbers(parallel) == numbers(toy_study(**study))
+
+
+def test_a_worker_that_exits_or_crashes_costs_one_cell():
+    methods = [(Lottery(diary="diary", mischief=mischief, when=2), mischief) for mischief in ("exit", "crash")]
+    with pytest.warns(UserWarning, match="2 failures"):
+        result = toy_study(methods=methods, n_runs=1, n_jobs=2)
+    assert result.to_frame()["status"].tolist() == ["failed", "failed", "done", "done"]
+    assert [(failure["method"], failure["severity"]) for failure in result.failures] == [
+        ("exit", "fatal"),
+        ("crash", "fatal"),
+    ]
+    assert "exited with code 3" in result.failures[0]["message"]
+    assert sys.platform == "win32" or "Segmentation" in result.failures[1]["message"]
+    assert len(entries("diary")) == 4
+
+
+def test_a_hanging_task_costs_one_cell_and_starting_up_is_not_charged():
+    with pytest.warns(UserWarning, match="1 failure.*timeout of 1 s"):
+        result = toy_study(methods=Lottery(diary="diary", mischief="hang in C", when=2), n_runs=1, timeout=1)
+    assert result.to_frame()["status"].tolist() == ["failed", "done"]
+    assert workers_are_gone()
+
+
+def test_a_method_that_cannot_reach_a_worker_is_named():
+    with pytest.raises(TypeError, match="Lottery cannot be sent to a worker"):
+        toy_study(methods=Lottery(when=threading.Lock()), n_jobs=2)
+
+    class Fragile(Lottery):
+        def __setstate__(self, state):
+            raise ImportError("no such driver")
+
+    with pytest.raises(RuntimeError, match=r"(?s)could not start.*no such driver"):
+        toy_study(methods=Fragile(), timeout=5)
+
+
+def test_a_run_killed_again_and_again_ends_like_an_unbroken_one_and_repeats_nothing():
+    arguments = "methods=Mine(diary='diary', pause=0.05), n_runs=14, n_jobs={}"
+    for n_jobs, fits_before_the_kill in [(1, 1), (2, 5), (1, 3), (1, None)]:
+        done, start = finished() if entries("diary") else set(), len(entries("diary"))
+        with script(arguments.format(n_jobs)) as process:
+            if fits_before_the_kill:
+                wait_for(lambda goal=start + fits_before_the_kill: len(entries("diary")) >= goal)
+            else:
+                assert process.wait() == 0, process.stderr.read()
+        wait_for(workers_are_gone, 10)
+        started = {(size, seed) for size, seed, _ in entries("diary")[start:]}
+        assert started
+        assert started.isdisjoint(done)
+        assert len(started - finished()) <= 2 * n_jobs - 1  # in flight, or on their way to the store
+
+    resumed = load_data_handler("run")
+    seed = resumed.settings["random_state"]
+    unbroken = toy_study(methods=(Lottery(), "Mine"), n_runs=14, stab_metrics=DengScore(), random_state=seed)
+    assert numbers(resumed) == numbers(unbroken)
+
+
+@posix_only
+def test_a_live_store_can_be_read_but_not_written_and_ctrl_c_ends_the_run():
+    with script("methods=Mine(diary='diary', mischief='hang', when=3), n_jobs=2, n_runs=3") as process:
+        wait_for(lambda: len(entries("diary")) == 4 and len(finished()) == 2)
+        partial = load_data_handler("run")
+        assert "Mine" in str(partial)
+        plot_score(partial, save_path="so_far.png")
+        with pytest.raises(OSError, match="Another run is writing"):
+            toy_study(store="run")
+        process.send_signal(signal.SIGINT)
+        message = process.communicate(timeout=20)[1]
+    assert "Repeat the same call" in message
+    assert workers_are_gone()
+    assert len(finished()) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a worker ends only once Python runs in it again")
+def test_a_worker_stuck_in_compiled_code_dies_with_its_parent():
+    with script("methods=Mine(diary='diary', mischief='hang in C'), timeout=600"):
+        wait_for(lambda: entries("diary"))
+        assert not workers_are_gone()
+    wait_for(workers_are_gone, 10)
