@@ -11,17 +11,15 @@ import numpy as np
 
 from bandpick._arrays import Floats, Indices
 from bandpick.engine._columns import Data, Folds, length_of, measure
-from bandpick.engine._compile import allocating, entry, inner
+from bandpick.engine._compile import entry, inner
+from bandpick.engine._models import Models, add_component, new_models
 from bandpick.engine._products import (
     TILE,
     add_multiple,
     combine,
-    dot,
     multiply,
-    padded,
     project,
     shift,
-    sum_of,
     weighted_dot,
 )
 from bandpick.engine._target_mix import mix_targets
@@ -29,50 +27,8 @@ from bandpick.engine._target_mix import mix_targets
 _RANK_MARGIN = 0.01  # scores count as rounding at a tenth of the spread that makes one column constant
 
 
-class _Models(NamedTuple):
-    """TILE models in the making, in the units of the data."""
-
-    weight: Floats  # (TILE, columns)
-    target_mean: Floats  # (TILE, targets)
-    target_weight: Floats
-    rounding: Floats  # (columns,)
-    XY: Floats  # (targets, TILE, columns), deflated
-    residual: Floats  # (targets, TILE, samples), of the held-out rows too
-    W: Floats  # (components, TILE, columns); only the latest, if no coefficients are wanted
-    T: Floats  # (components, TILE, samples)
-    C: Floats  # (components, TILE, components): how much of each earlier score was taken out of Xw
-    Q: Floats  # (components, TILE, targets)
-    tt: Floats  # (components, TILE); 0 from the rank onwards
-    press: Floats  # (components, TILE)
-    masked: Floats  # (TILE, samples): a vector with only its training rows left
-    loading: Floats  # (TILE, columns)
-    scratch: Floats  # (2, targets, targets)
-
-
-@allocating
-def _models(data: Data, n_columns: int, n_components: int, n_directions: int) -> _Models:
-    k, n, m, A = padded(n_columns), data.columns.shape[1], len(data.targets), n_components
-    return _Models(
-        np.zeros((TILE, k)),
-        np.zeros((TILE, m)),
-        np.zeros((TILE, m)),
-        np.zeros((1, k))[0],
-        np.empty((m, TILE, k)),
-        np.empty((m, TILE, n)),
-        np.zeros((n_directions, TILE, k)),
-        np.empty((A, TILE, n)),
-        np.empty((A, TILE, A)),
-        np.empty((A, TILE, m)),
-        np.zeros((A, TILE)),
-        np.zeros((A, TILE)),
-        np.zeros((TILE, n)),
-        np.zeros((TILE, k)),
-        np.empty((2, m, m)),
-    )
-
-
 @inner
-def _extract(data: Data, subset: Indices, train: Floats, test: Floats, n_components: int, models: _Models) -> None:
+def _extract(data: Data, subset: Indices, train: Floats, test: Floats, n_components: int, models: Models) -> None:
     """Fit a model to each row of `train`, and sum its squared errors over the same row of `test`, if there is one."""
     XY, residual, T, Q, tt, masked = models.XY, models.residual, models.T, models.Q, models.tt, models.masked
     count, n_targets = len(train), len(XY)
@@ -92,24 +48,9 @@ def _extract(data: Data, subset: Indices, train: Floats, test: Floats, n_compone
             multiply(w[f], models.weight[f], w[f] if n_targets > 1 else XY[0, f])
         combine(T[a], w, count, data.columns, subset)
 
-        for b in range(a - 1, -1, -1):
-            for f in range(count):
-                models.C[a, f, b] = weighted_dot(train[f], T[b, f], T[a, f]) / tt[b, f] if tt[b, f] > 0 else 0.0
-            for f in range(count):
-                add_multiple(T[a, f], -models.C[a, f, b], T[b, f])
-
         for f in range(count):
-            t, n_train = T[a, f], sum_of(train[f])
-            shift(t, t, -dot(train[f], t) / n_train)
-            multiply(masked[f], train[f], t)
-            length = dot(masked[f], t)
-            within_rank = length > n_train * weighted_dot(models.rounding, w[f], w[f]) and (a == 0 or tt[a - 1, f] > 0)
-            tt[a, f], models.press[a, f] = length if within_rank else 0.0, 0.0
-            for y in range(n_targets):
-                Q[a, f, y] = dot(masked[f], residual[y, f]) / length if within_rank else 0.0
-                add_multiple(residual[y, f], -Q[a, f, y], t)
-                if len(test):
-                    models.press[a, f] += data.error_weights[y] * weighted_dot(test[f], residual[y, f], residual[y, f])
+            tt[a, f] = weighted_dot(models.rounding, w[f], w[f])
+        add_component(data, train, test, a, models)
 
         if a + 1 < n_components:
             project(models.loading, masked, count, data.columns, subset)
@@ -126,7 +67,7 @@ def cross_validate(data: Data, folds: Folds, table: Indices, press: Floats, whic
     for s in which:
         subset = table[s, : length_of(table[s])]
         limit = min(n_components, len(subset))
-        models = _models(data, len(subset), limit, 1)
+        models = new_models(data, len(subset), limit, 1)
         for first in range(0, n_folds, TILE):
             train, test = folds.train[first : first + TILE], folds.test[first : first + TILE]
             for f in range(len(train)):
@@ -151,7 +92,7 @@ class Fits(NamedTuple):
 
 
 @inner
-def _read_model(models: _Models, f: int, limit: int, size: int, fits: Fits, s: int, draw: int) -> None:
+def _read_model(models: Models, f: int, limit: int, size: int, fits: Fits, s: int, draw: int) -> None:
     """Turn loadings on orthogonal scores into coefficients, by undoing the orthogonalisation from the last back."""
     Q, coefficients = models.Q, models.loading[f]
     for j in range(size):
@@ -183,7 +124,7 @@ def fit(data: Data, table: Indices, rows: Floats, n_components: Indices, fits: F
         s, first = job // n_tiles, job % n_tiles * TILE
         subset, train = table[s, : length_of(table[s])], rows[min(s, len(rows) - 1)][first : first + TILE]
         limit = min(n_components[s], len(subset))
-        models = _models(data, len(subset), limit, limit)
+        models = new_models(data, len(subset), limit, limit)
         for f in range(len(train)):
             measure(data, subset, train[f], models.loading[f], models.weight[f])
             measure(data, data.targets, train[f], models.target_mean[f], models.target_weight[f])

@@ -2,18 +2,29 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from bandpick._arrays import Floats, Indices, Split, rounding_variance
-from bandpick.engine import _data_form, _gram_form
+from bandpick.engine import _data_form, _gram_form, _kernel_form
 from bandpick.engine._columns import Data, Folds, aligned_zeros, measure_folds
 from bandpick.engine._data_form import Fits
 from bandpick.engine._gram_form import LANES, Partition
+from bandpick.engine._kernel_form import Kernels
 from bandpick.engine._products import TILE
 from bandpick.engine._threads import spread
 
 _MOST_GRAM_VALUES = 1_000_000  # in all folds' matrices of one subset
+_MOST_KERNEL_VALUES = 25_000_000  # in all folds' kernels
+
+
+class Neighbourhood(NamedTuple):
+    """Says that each subset of a table is `base` plus, or minus, the same row of the table `changes`."""
+
+    base: Indices
+    changes: Indices
+    remove: bool
 
 
 class Engine:
@@ -39,7 +50,7 @@ class Engine:
         )
         self._data = Data(columns, rounding, np.arange(n_columns, len(columns)), error_weights, bool(scale))
 
-    def press(self, table: Indices, n_components: int) -> Floats:
+    def press(self, table: Indices, n_components: int, near: Neighbourhood | None = None) -> Floats:
         """Held-out sums of squared errors, (subsets, folds, 1 to `n_components` components).
 
         Past a subset's rank the last value repeats.
@@ -47,7 +58,9 @@ class Engine:
         press = np.empty((len(table), len(self._splits), n_components))
         column_work = 2.0 * self.n_samples * len(self._splits) * n_components
         pending = np.arange(len(table))
-        if len(table) >= LANES and self._partition is not None:
+        if near is not None and self._suits_kernel_form(near, n_components):
+            pending = self._try_kernel_form(near, press)
+        elif len(table) >= LANES and self._partition is not None:
             pending = self._try_gram_form(table, press)
         kernel = partial(_data_form.cross_validate, self._data, self._folds, table, press)
         spread(kernel, pending, len(pending) * table.shape[1] * column_work, self._n_threads)
@@ -88,6 +101,25 @@ class Engine:
             kernel = partial(_gram_form.cross_validate, self._data, self._folds, self._partition, table, press, pending)
             spread(kernel, groups, 8 * gram_cost[chosen].sum(), self._n_threads)
         return np.flatnonzero(pending)
+
+    def _suits_kernel_form(self, near: Neighbourhood, n_components: int) -> bool:
+        n_columns = len(near.base) - near.remove * near.changes.shape[1]
+        cheaper = self.n_samples + 4 * near.changes.shape[1] < 2 * n_columns and len(near.changes) >= TILE
+        small = len(self._splits) * self.n_samples**2 <= _MOST_KERNEL_VALUES
+        return cheaper and small and n_components < n_columns and len(self._data.targets) == 1
+
+    def _try_kernel_form(self, near: Neighbourhood, press: Floats) -> Indices:
+        """Fill `press` from the base's kernels, and return the subsets still to be done."""
+        self._kernels.move_to(near.base)
+        pending, sign = np.zeros(len(press), dtype=bool), -1.0 if near.remove else 1.0
+        arguments = self._kernels.matrices, self._kernels.magnitudes, near.changes, sign, press, pending
+        kernel = partial(_kernel_form.cross_validate, self._data, self._folds, *arguments)
+        spread(kernel, np.arange(-(-len(press) // TILE)), press.size * self.n_samples**2, self._n_threads)
+        return np.flatnonzero(pending)
+
+    @cached_property
+    def _kernels(self) -> Kernels:
+        return Kernels(self._data, self._folds, self.n_samples)
 
     @cached_property
     def _all_rows(self) -> Floats:

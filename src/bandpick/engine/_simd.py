@@ -95,15 +95,34 @@ def zero(typing: Any, width: Any) -> Any:
     return vector(width), lambda context, *_: ir.Constant(context.get_value_type(vector), None)
 
 
-@intrinsic
-def total(typing: Any, vector: Any) -> Any:
-    """The sum of a vector's lanes."""
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", right, left), right, left)
 
+
+def _reduction(vector: Vector, join: Callable[..., Any]) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         value, half = values[0], vector.width // 2
         while half:
-            value = builder.fadd(_pick(builder, value, range(half)), _pick(builder, value, range(half, 2 * half)))
+            value = join(builder, _pick(builder, value, range(half)), _pick(builder, value, range(half, 2 * half)))
             half //= 2
         return builder.extract_element(value, _INDEX(0))
 
     return types.float64(vector), lower
+
+
+@intrinsic
+def maximum(typing: Any, left: Any, right: Any) -> Any:
+    """The larger in each lane."""
+    return left(left, right), lambda context, builder, signature, values: _larger(builder, *values)
+
+
+@intrinsic
+def total(typing: Any, vector: Any) -> Any:
+    """The sum of a vector's lanes."""
+    return _reduction(vector, ir.IRBuilder.fadd)
+
+
+@intrinsic
+def largest(typing: Any, vector: Any) -> Any:
+    """The largest of a vector's lanes."""
+    return _reduction(vector, _larger)

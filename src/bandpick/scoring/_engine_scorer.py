@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,9 @@ from bandpick.models._pls import PLS, PLSDA, first_minimum, indicators
 from bandpick.scoring._interface import Judgement
 from bandpick.scoring._settings import Setting
 from bandpick.scoring._subsets import table_of, table_of_members
+
+if TYPE_CHECKING:
+    from bandpick.engine._engine import Neighbourhood
 
 _MOST_ERRORS = 4_000_000  # held at a time, over subsets, folds and components
 
@@ -53,24 +56,31 @@ class EngineScorer:
         self._settings = settings
         self._counts = np.minimum([setting.n_components for setting in settings], min(X.shape))
         self._n_test = np.array([len(test) for _, test in splits])
-        weights, n_threads = np.full(self.Y.shape[1], 1 / self.Y.shape[1]), effective_n_jobs(n_jobs)
+        self._n_tested = int(self._n_test.sum())
+        self.n_threads, weights = effective_n_jobs(n_jobs), np.full(self.Y.shape[1], 1 / self.Y.shape[1])
         self._engines = {
-            scale: Engine(X, self.Y, scale=scale, error_weights=weights, splits=splits, n_threads=n_threads)
+            scale: Engine(X, self.Y, scale=scale, error_weights=weights, splits=splits, n_threads=self.n_threads)
             for scale in sorted({setting.scale for setting in settings})
         }
         self._engine_of = np.array([list(self._engines).index(setting.scale) for setting in settings])
 
-    def score(self, table: Indices) -> Scores:
+    def score(self, table: Indices, near: "Neighbourhood | None" = None) -> Scores:
         """Cross-validate each subset."""
         step = max(1, _MOST_ERRORS // (len(self.splits) * self._counts[-1]))
         if len(table) <= step:
-            return self._best(self._press(table))[0]
-        parts = [self.score(table[start : start + step]) for start in range(0, len(table), step)]
+            return self._best(self._press(table, near))[0]
+        pieces = [slice(start, start + step) for start in range(0, len(table), step)]
+        parts = [self.score(table[piece], near and near._replace(changes=near.changes[piece])) for piece in pieces]
         return Scores(*map(np.concatenate, zip(*parts, strict=True)))
 
     def rmse(self, subsets: Sequence[Indices] | Indices) -> Floats:
         """The error of each of some index arrays."""
         return self.score(table_of(subsets)).rmse
+
+    def rmse_of_one(self, columns: Indices) -> float:
+        """The error of one subset, with the least overhead, for searches that cannot work in batches."""
+        total = self._press(columns[None])[:, 0].sum(axis=1)
+        return (total[self._engine_of, self._counts - 1].min() / self._n_tested) ** 0.5
 
     def rmse_of_members(self, members: Mask, columns: Indices | None = None) -> Floats:
         """The error of each row of a boolean matrix over `columns`. An empty row loses to every other."""
@@ -82,13 +92,16 @@ class EngineScorer:
 
     def judge(self, base: Indices, units: Sequence[Indices] | Indices, *, remove: bool = False) -> Judgement:
         """Score `base` plus (or minus) each unit of columns, as a stepwise search asks."""
+        from bandpick.engine._engine import Neighbourhood
+
         changes = table_of(units)
         if remove:
             members = np.ones((len(changes), len(base) + 1), dtype=bool)
             members[np.arange(len(changes))[:, None], np.where(changes < 0, -1, base.searchsorted(changes))] = False
-            scores = self.score(table_of_members(members[:, :-1], base))
+            table = table_of_members(members[:, :-1], base)
         else:
-            scores = self.score(np.hstack([np.tile(base, (len(changes), 1)), changes]))
+            table = np.hstack([np.tile(base, (len(changes), 1)), changes])
+        scores = self.score(table, Neighbourhood(base, changes, remove))
         return Judgement(-scores.rmse, -scores.fold_mse)
 
     def coefficients(self, table: Indices, rows: Mask | None = None, n_components: Indices | None = None) -> Floats:
@@ -141,9 +154,9 @@ class EngineScorer:
         chosen = 0 if len(self._settings) == 1 else self._best(self._press(columns[None]))[1][0]
         return Setting(min(int(self._counts[chosen]), len(columns)), self._settings[chosen].scale)
 
-    def _press(self, table: Indices) -> Floats:
+    def _press(self, table: Indices, near: "Neighbourhood | None" = None) -> Floats:
         """Squared errors (engines, subsets, folds, components)."""
-        press = [engine.press(table, self._counts[-1]) for engine in self._engines.values()]
+        press = [engine.press(table, self._counts[-1], near) for engine in self._engines.values()]
         return press[0][None] if len(press) == 1 else np.stack(press)
 
     def _best(self, press: Floats) -> tuple[Scores, Indices]:
@@ -153,4 +166,4 @@ class EngineScorer:
         engine, last = self._engine_of[chosen], self._counts[chosen] - 1
         least = total[subsets, engine, last]
         used = (total[subsets, engine] == least[:, None]).argmax(axis=1) + 1  # the error repeats from the rank on
-        return Scores(np.sqrt(least / self._n_test.sum()), press[engine, subsets, :, last] / self._n_test, used), chosen
+        return Scores(np.sqrt(least / self._n_tested), press[engine, subsets, :, last] / self._n_test, used), chosen

@@ -1,0 +1,113 @@
+"""PLS on the samples' kernel XX': the fastest form for a base of many columns plus or minus a few, and one target.
+
+The scores of a component are the kernel times the residuals (Rännar et al. 1994). A candidate's kernel is the base's
+plus or minus that of its own few columns, so TILE candidates share each pass over the base's. Like the Gram form it
+squares the condition number, and hands back the candidates that it cannot vouch for.
+"""
+
+import numpy as np
+
+from bandpick._arrays import Floats, Indices, Mask
+from bandpick.engine._columns import Data, Folds, aligned_zeros, length_of
+from bandpick.engine._compile import entry, inner
+from bandpick.engine._models import Models, add_component, new_models
+from bandpick.engine._products import TILE, add_multiple, combine, dot, shift, weighted_dot
+
+_EPSILON = float(np.finfo(np.float64).eps)
+_TRUSTED = 1e-6  # the bound on the relative error in a component's scores up to which they are kept
+_WORTH_UPDATING = 0.25  # the share of the columns that may differ from the last base's
+
+
+class Kernels:
+    """Each fold's kernel for the latest base. A search's next base differs by a few columns, so it is an update."""
+
+    def __init__(self, data: Data, folds: Folds, n_samples: int) -> None:
+        self._data, self._folds, self._n_samples = data, folds, n_samples
+        self._base = np.empty(0, np.intp)
+        self.matrices = aligned_zeros(len(folds.train) * n_samples, n_samples).reshape(len(folds.train), n_samples, -1)
+        self.magnitudes = np.zeros(len(folds.train))  # of all that was added or taken away, which rounding scales with
+
+    def move_to(self, base: Indices) -> None:
+        """Make the matrices those of `base`."""
+        added, removed = np.setdiff1d(base, self._base), np.setdiff1d(self._base, base)
+        if len(added) + len(removed) > _WORTH_UPDATING * len(base):
+            self.matrices[:], self.magnitudes[:], added, removed = 0, 0, base, base[:0]
+        for columns, sign in (added, 1), (removed, -1):
+            values = self._data.columns[columns]
+            for f, weight in enumerate(self._folds.weight[:, columns] if len(columns) else []):
+                scaled = values * np.sqrt(weight)[:, None]
+                change = (scaled.T @ scaled)[: self._n_samples]
+                (np.add if sign > 0 else np.subtract)(self.matrices[f], change, out=self.matrices[f])
+                self.magnitudes[f] += change.trace()
+        self._base = base
+
+
+@inner
+def _extract(
+    data: Data,
+    kernel: Floats,
+    magnitude: float,
+    changes: Indices,
+    weight: Floats,
+    sign: float,
+    rows: Indices,
+    train: Floats,
+    test: Floats,
+    models: Models,
+) -> None:
+    """Fit a model for each row of `changes`. All rows of `train` and `test` are one fold's, whose `rows` train."""
+    residual, packed = models.residual[0], models.W[0]
+    for a in range(len(models.T)):
+        for c in range(len(changes)):
+            for i in range(len(rows)):
+                packed[c, i] = train[c, rows[i]] * residual[c, rows[i]]
+        combine(models.T[a], packed, len(changes), kernel, rows)
+        for c in range(len(changes)):
+            for column in changes[c, : length_of(changes[c])]:
+                values = data.columns[column]
+                add_multiple(
+                    models.T[a, c], sign * weight[column] * weighted_dot(train[c], residual[c], values), values
+                )
+            models.tt[a, c] = (_EPSILON * magnitude / _TRUSTED) ** 2 * dot(packed[c], packed[c]) / len(rows)
+        add_component(data, train, test, a, models)
+
+
+@entry
+def cross_validate(
+    data: Data,
+    folds: Folds,
+    kernels: Floats,
+    magnitudes: Floats,
+    changes: Indices,
+    sign: float,
+    press: Floats,
+    doubtful: Mask,
+    which: Indices,
+) -> None:
+    """Fill `press[s, fold, components - 1]` for the base with `changes[s]`; `which` counts tiles of them."""
+    n_folds, n_components = press.shape[1:]
+    n_samples, target = kernels.shape[1], data.targets[0]
+    models = new_models(data, n_samples, n_components, 1)
+    train, test, rows = np.zeros(models.masked.shape), np.zeros(models.masked.shape), np.empty(n_samples, np.intp)
+    for f in range(n_folds):
+        n_rows = 0
+        for i in range(n_samples):
+            for c in range(TILE):
+                train[c, i], test[c, i], models.W[0, c, i] = folds.train[f, i], folds.test[f, i], 0.0
+            if folds.train[f, i] > 0:
+                rows[n_rows] = i
+                n_rows += 1
+        for tile in which:
+            first = tile * TILE
+            some = changes[first : first + TILE]
+            for c in range(len(some)):
+                shift(models.residual[0, c], data.columns[target], -folds.mean[f, target])
+            _extract(
+                data, kernels[f], magnitudes[f], some, folds.weight[f], sign, rows[:n_rows],
+                train[: len(some)], test[: len(some)], models,
+            )  # fmt: skip
+            for c in range(len(some)):
+                for a in range(n_components):
+                    press[first + c, f, a] = models.press[a, c]
+                if models.tt[n_components - 1, c] == 0:
+                    doubtful[first + c] = True

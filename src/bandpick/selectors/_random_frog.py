@@ -1,0 +1,165 @@
+"""Random frog (Li, Xu and Liang 2012), over columns or over intervals (Yun et al. 2013)."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from bandpick._arrays import Floats, Indices
+from bandpick.models._validation import check_count, check_number
+from bandpick.scoring._engine_scorer import EngineScorer
+from bandpick.selectors._base import Convertible
+from bandpick.selectors._choice import Choice, by_ranking
+from bandpick.selectors._interval import IntervalMethod, by_window_values
+from bandpick.selectors._parameters import parameters
+from bandpick.selectors._point import PointMethod
+from bandpick.selectors._sizes import resolve_count
+from bandpick.selectors._ties import TOLERANCE, ranked
+from bandpick.selectors._windows import Windows
+
+
+def acceptance(current: float, candidate: float, factor: float) -> float:
+    """The chance of a jump: certain if the error does not rise, and otherwise small."""
+    return 1.0 if candidate <= current * (1 + TOLERANCE) else factor * current / candidate
+
+
+@parameters
+class _Frog(Convertible):
+    n_iterations: int = 10_000
+    variance_factor: float = 0.3
+    subset_expansion_factor: float = 3
+    acceptance_factor: float = 0.1
+
+    def _hop(
+        self,
+        n_units: int,
+        n_initial: int,
+        rank: Callable[[Indices], Indices],
+        error: Callable[[Indices], float],
+        progress: Callable[[Iterable[int]], Iterable[int]],
+        rng: np.random.Generator,
+    ) -> tuple[Indices, dict[str, Any]]:
+        """Run the chain over sets of units. Returns how often each unit was in the set, and the history."""
+        n_steps = check_count("n_iterations", self.n_iterations)
+        spread = check_number("variance_factor", self.variance_factor, 0)
+        expansion = check_number("subset_expansion_factor", self.subset_expansion_factor, 1, low_allowed=True)
+        factor = check_number("acceptance_factor", self.acceptance_factor, 0, 1, low_allowed=True)
+
+        visits, sizes, errors = np.zeros(n_units, np.intp), np.empty(n_steps, np.intp), np.empty(n_steps)
+        jumps, chances = rng.normal(1, spread, n_steps).tolist(), rng.random(n_steps).tolist()
+        state = _State(np.sort(rng.permutation(n_units)[:n_initial]), n_units, rank)
+        current = error(state.units)
+        for step in progress(range(n_steps)):
+            size = len(state.units)
+            new_size = min(max(1, round(size * jumps[step])), n_units)
+            if new_size < size:
+                candidate, candidate_error = state.shrunk(new_size, error)
+            elif new_size > size:
+                extra = rng.permutation(state.others)[: round(expansion * (new_size - size))]
+                candidate = np.sort(rank(np.concatenate([state.units, extra]))[:new_size])
+                candidate_error = error(candidate)
+            if new_size != size and chances[step] < acceptance(current, candidate_error, factor):
+                state, current = _State(candidate, n_units, rank), candidate_error
+            visits[state.units] += 1
+            sizes[step], errors[step] = len(state.units), current
+        return visits, {"size": sizes, "rmse": errors}
+
+
+class _State:
+    """Where the frog sits. It stays for many steps, so what follows from the place alone is worked out once."""
+
+    def __init__(self, units: Indices, n_units: int, rank: Callable[[Indices], Indices]) -> None:
+        self.units, self._rank = units, rank
+        outside = np.ones(n_units, dtype=bool)
+        outside[units] = False
+        self.others = outside.nonzero()[0]
+        self._ranking = units
+        self._shrunk: dict[int, tuple[Indices, float]] = {}
+
+    def shrunk(self, size: int, error: Callable[[Indices], float]) -> tuple[Indices, float]:
+        """The `size` units with the largest coefficients, and their error."""
+        if not self._shrunk:
+            self._ranking = self._rank(self.units)
+        if size not in self._shrunk:
+            units = np.sort(self._ranking[:size])
+            self._shrunk[size] = units, error(units)
+        return self._shrunk[size]
+
+
+@parameters
+class RandomFrog(_Frog, PointMethod):
+    """Jump between subsets of changing size, guided by PLS coefficients, and keep the columns visited most.
+
+    Without a size, it keeps as many of them as cross-validate best.
+
+    Parameters
+    ----------
+    n_iterations : int, default=10000
+    n_initial_features : int or float, default=0.1
+        The size of the first subset, as a count or a share.
+    variance_factor : float, default=0.3
+        The standard deviation of the next size, as a share of the present one.
+    subset_expansion_factor : float, default=3
+        To grow by n, this many times n random columns are let compete.
+    acceptance_factor : float, default=0.1
+        The highest chance of a jump to a worse subset.
+
+    Attributes
+    ----------
+    frequencies_ : ndarray of shape (n_features,)
+        In how many iterations each column was in the subset.
+    """
+
+    n_initial_features: float = 0.1
+
+    def _select(self, scorer: EngineScorer, size: int | None, rng: np.random.Generator) -> Choice:
+        def rank(columns: Indices) -> Indices:
+            return columns[ranked(scorer.importance(columns[None])[0])]
+
+        n_initial = resolve_count("n_initial_features", self.n_initial_features, scorer.n_columns)
+        visits, history = self._hop(scorer.n_columns, n_initial, rank, scorer.rmse_of_one, self._progress, rng)
+        choice = by_ranking(scorer, visits / self.n_iterations, size, frequencies_=visits)
+        choice.history = history
+        return choice
+
+
+@parameters
+class IntervalRandomFrog(_Frog, IntervalMethod):
+    """`RandomFrog` over the windows at all offsets. It keeps those without overlap that were visited most in total.
+
+    Without a count, it keeps as many as cross-validate best. The other parameters are those of `RandomFrog`.
+
+    Parameters
+    ----------
+    n_initial_intervals : int or float, default=0.1
+        The number of windows to start with, or their share of all.
+
+    Attributes
+    ----------
+    frequencies_ : ndarray of shape (n_features,)
+        In how many iterations the window that starts at each column was in the subset.
+    """
+
+    n_initial_intervals: float = 0.1
+
+    def _select(self, scorer: EngineScorer, count: int | None, windows: Windows, rng: np.random.Generator) -> Choice:
+        units = windows.columns(windows.starts)
+
+        def covered(chosen: Indices) -> Indices:
+            return np.bincount(units[chosen].ravel()).nonzero()[0]
+
+        def rank(chosen: Indices) -> Indices:
+            columns, importance = covered(chosen), np.zeros(scorer.n_columns)
+            importance[columns] = scorer.importance(columns[None])[0]
+            return chosen[ranked(importance[units[chosen]].sum(axis=1))]
+
+        def error(chosen: Indices) -> float:
+            return scorer.rmse_of_one(covered(chosen))
+
+        n_initial = resolve_count("n_initial_intervals", self.n_initial_intervals, len(units))
+        visits, history = self._hop(len(units), n_initial, rank, error, self._progress, rng)
+        frequencies = np.zeros(scorer.n_columns, np.intp)
+        frequencies[windows.starts] = visits
+        scores: Floats = np.convolve(frequencies, np.ones(windows.width))[: scorer.n_columns] / self.n_iterations
+        columns = by_window_values(scorer, count, windows, visits.astype(float)).columns
+        return Choice(columns, history, scores, {"frequencies_": frequencies})

@@ -1,0 +1,56 @@
+"""Variable combination population analysis (Yun et al. 2015)."""
+
+import numpy as np
+
+from bandpick.models._validation import check_count, check_number
+from bandpick.scoring._engine_scorer import EngineScorer
+from bandpick.selectors._base import Convertible
+from bandpick.selectors._choice import Choice, decay, trim_or_fill
+from bandpick.selectors._parameters import parameters
+from bandpick.selectors._point import PointMethod
+from bandpick.selectors._sampling import binary_matrix, elite
+from bandpick.selectors._ties import ranked
+
+_MOST_FINAL = 20  # a million subsets
+
+
+@parameters
+class VCPA(Convertible, PointMethod):
+    """Keep the columns most frequent in the best random submodels, ever fewer, then try all subsets of the last ones.
+
+    Its own choice is the best of those subsets; columns rank by how long they lasted, then by their last frequency.
+
+    Parameters
+    ----------
+    n_rounds : int, default=50
+    n_submodels : int, default=1000
+    best_share : float, default=0.1
+    n_final : int, default=14
+        The columns left after the last round; at most 20.
+    """
+
+    n_rounds: int = 50
+    n_submodels: int = 1000
+    best_share: float = 0.1
+    n_final: int = 14
+
+    def _select(self, scorer: EngineScorer, size: int | None, rng: np.random.Generator) -> Choice:
+        n_rounds, n_submodels = check_count("n_rounds", self.n_rounds), check_count("n_submodels", self.n_submodels, 2)
+        share = check_number("best_share", self.best_share, 0, 1)
+        n_final = int(check_number("n_final", check_count("n_final", self.n_final), 0, _MOST_FINAL))
+        quotas = decay(scorer.n_columns, n_final, n_rounds + 1)[1:] if scorer.n_columns > n_final else []
+
+        alive, lasted, history = scorer.all_columns, np.zeros(scorer.n_columns), []
+        for done, quota in enumerate(self._progress([*quotas, None])):
+            if quota is None:
+                members = (np.arange(1, 2 ** len(alive))[:, None] >> np.arange(len(alive))) % 2 == 1
+            else:
+                members = binary_matrix(np.full(len(alive), 0.5), n_submodels, rng)
+            rmse = scorer.rmse_of_members(members, alive)
+            top = elite(rmse, share)
+            history.append({"n_columns": len(alive), "rmse": rmse[top[0]]})
+            winner, frequency = alive[members[top[0]]], members[top].mean(axis=0)
+            lasted[alive] = done + frequency / 2
+            alive = np.sort(alive[ranked(frequency)[:quota]])
+        columns, scores = trim_or_fill(winner, lasted, size)
+        return Choice(columns, history, scores)
