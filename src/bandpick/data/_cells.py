@@ -26,7 +26,7 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, str):
         return unicodedata.normalize("NFC", cell.replace("\0", "").strip())
     if isinstance(cell, float | np.floating):
-        return "" if np.isnan(cell) else np.format_float_positional(cell, trim="-")
+        return "" if cell != cell else str(cell).removesuffix(".0")
     return "" if pd.isna(cell) else str(cell)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Indices
-from bandpick.data._cells import NO_LABEL, looks_missing, looks_numeric
+from bandpick.data._cells import NO_LABEL, looks_missing
 from bandpick.data._labels import counts, folded, names_ids
 from bandpick.data._table import Table, listed
 
@@ -48,7 +48,7 @@ class Column:
                     "Leave only the numbers, or set `classes` if they are class labels."
                 )
             classes = True
-        if not classes or all(map(looks_numeric, known)):
+        if not classes or all(re.fullmatch(r"-?\d{1,15}", text) for text in known):
             values = np.append(
                 self.table.floats([self.place], ", or set `classes` if the column holds class labels"), np.nan
             )

@@ -71,6 +71,36 @@ def _on_axis(table: Table, families: list[list[int]], barred: set[int]) -> list[
             f"{table.source} has several sets of spectral columns, which start at {firsts}. "
             "Set `features` to a pattern for those to use, such as 'NIR*'."
         )
+    _check_course(table, chosen)
+    _check_neighbours(table, chosen, barred)
+    return chosen
+
+
+def _check_course(table: Table, chosen: list[int]) -> None:
+    """A leap on the axis may be a property that has a number for a name, or a mark for thousands."""
+    if len(chosen) < 8:
+        return
+    positions = {place: position for family in table.families for place, position in family.items()}
+    values = np.array([positions[place] for place in chosen])
+    steps = np.diff(values) / np.median(np.diff(values) + np.finfo(float).tiny)
+    for step in (0, 1, len(steps) - 2, len(steps) - 1):
+        is_apart = any(
+            table.labels[place][:1].isalpha() and place not in positions
+            for place in range(chosen[step] + 1, chosen[step + 1])
+        )
+        if is_apart and not 0 <= steps[step] < 10:
+            stray = table.labels[chosen[step if step < 2 else step + 1]]
+            raise ValueError(
+                f"In {table.source}, the column {stray!r} stands apart from the spectra. Name it with `ignore` if it "
+                "is another property, or set `features`."
+            )
+    if (steps < 0).sum() == 1 and abs(np.diff(values)[steps.argmin()]) > np.ptp(values) / 2:
+        before, after = values[steps.argmin() :][:2]
+        warnings.warn(f"The axis of {table.source} leaps from {before:g} to {after:g}. Check its header.", stacklevel=2)
+
+
+def _check_neighbours(table: Table, chosen: list[int], barred: set[int]) -> None:
+    """Say so if columns that look like features are left out."""
     for place in sorted(set(range(max(chosen[0] - 1, 0), min(chosen[-1] + 2, len(table.labels)))) - {*chosen, *barred}):
         label = table.labels[place]
         if (looks_missing(label) or _DAMAGED_POSITION.search(label)) and table.is_numeric(place):
@@ -86,7 +116,6 @@ def _on_axis(table: Table, families: list[list[int]], barred: set[int]) -> list[
             "their labels are numbers. Set `features` to use other columns.",
             stacklevel=2,
         )
-    return chosen
 
 
 def _by_name(table: Table, barred: set[int]) -> list[int]:

@@ -35,11 +35,15 @@ def table_from_grid(
     lead = {number: row for number, row in lead.items() if any(row)}
     if table.cells.empty:
         raise ValueError(f"{source} has a header but no rows of data.")
-    axis_column = _axis_column(table, hints.samples_in)
+    axis_column = _axis_column(table, hints, lead)
     for number, row in list(lead.items()):
         names_a_property = axis_column is not None and row[axis_column] and not _is_unit(row[axis_column])
         if not names_a_property and _holds_units(row, header.numeric):
             table.notes.append(f"Row {number} holds units or types, and was skipped.")
+            if not any(_is_unit(row[column]) for column in header.numeric):
+                warnings.warn(
+                    f"{source}: row {number} has no numbers, and was skipped as a row of units.", stacklevel=2
+                )
             under_axis = [axis_column] if axis_column is not None else next(iter(table.families), {})
             table.unit = table.unit or next((unit_in(row[column]) for column in under_axis), None)
             del lead[number]
@@ -114,7 +118,7 @@ def _holds_units(row: list[str], numeric: list[int]) -> bool:
 
 def _positions_down(table: Table, column: int) -> Floats | None:
     """The column's values, if they could be an axis: rows of properties may stand above or below them."""
-    texts = as_texts(table.cells.iloc[:5000, column])
+    texts = as_texts(table.cells.iloc[:1000, column].tolist())
     found = [position for text in texts if (position := position_of(text, table.numbers))]
     values = np.array([position.value for position in found])
     if len(found) < max(2, 0.5 * len(texts)) or found[0].prefix not in ("", "x") or not is_ordered(values):
@@ -122,15 +126,19 @@ def _positions_down(table: Table, column: int) -> Floats | None:
     return values
 
 
-def _axis_column(table: Table, samples_in: str | None) -> int | None:
+def _axis_column(table: Table, hints: Hints, lead: dict[int, list[str]]) -> int | None:
     """The column that labels the features, if each sample is a column."""
-    if samples_in == "rows":
+    if hints.samples_in == "rows":
         return None
     leading = [column for column in range(min(4, len(table.labels))) if table.texts(column).any()][:2]
-    if samples_in == "columns" or (not table.named and len(leading) == len(table.labels) == 2):
+    if hints.samples_in == "columns" or (not table.named and len(leading) == len(table.labels) == 2):
         return next((column for column in leading if names_an_axis(table.labels[column])), leading[0])
+    elsewhere = set(map(folded, hints.text_columns)) - set(map(folded, table.labels))
     for column in leading:
-        if (down := _positions_down(table, column)) is not None and _is_axis_column(table, column, down):
+        if (down := _positions_down(table, column)) is None:
+            continue
+        names = [*table.texts(column), *(row[column] for row in lead.values())] if elsewhere else []
+        if elsewhere & set(map(folded, names)) or _is_axis_column(table, column, down):  # the target is a row
             return column
     return None
 
@@ -147,7 +155,9 @@ def _is_axis_column(table: Table, column: int, down: Floats) -> bool:
         return True
     if _in_steps_of_one(down) and (header_measures or names_ids(label)):
         return False
-    is_vague = folded(label) in ("", "x", "band", "channel", "position") or (names_ids(label) and not len(across))
+    is_vague = folded(label) in ("", "x", "band", "channel", "position") or (
+        names_ids(label) and not (header_measures and is_even(across))
+    )
     if says_so or (is_vague and is_even(down)):
         raise ValueError(
             f"In {table.source}, column {column + 1} ({down[0]:g}, {down[1]:g}, ...) may hold the axis or the "

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 import numpy as np
+import pandas as pd
 
 from bandpick._arrays import Floats
-from bandpick.data._cells import NumberFormat, looks_missing, looks_numeric
-from bandpick.data._labels import names_an_axis, position_of
+from bandpick.data._cells import looks_missing, looks_numeric
+from bandpick.data._labels import names_an_axis
 
-HEAD_ROWS = 200
+HEAD_ROWS = 400
 Rows = list[list[str]]
 
 
@@ -30,11 +31,10 @@ def find_header(rows: Rows, stated: int | None, source: str) -> Header:
         raise ValueError(f"{source} is empty.")
     if stated and stated - 1 not in filled:
         raise ValueError(f"{source} has nothing in row {stated}, which is given as the `header`.")
-    used, numeric = _column_kinds(list(filled.values()))
+    used, numeric = _column_kinds([row for place, row in filled.items() if place + 1 >= (stated or 0)])
     full = [place for place, row in filled.items() if 2 * len(_cells(row, used)) > len(used)] or list(filled)
     row = stated - 1 if stated else _header_row(rows, full, numeric or used)
-    has_names = not numeric or _has_text(rows[row], numeric) or rows[row][0].lower() in ("id", "sample", "name")
-    if stated is None and not has_names and not _is_axis(rows, row, numeric):
+    if stated is None and numeric and _looks_like_data(rows, row, used, numeric):
         if not _is_one_spectrum(rows[row:], used):
             raise ValueError(
                 f"{source} seems to have no header: row {row + 1} looks like data. "
@@ -48,22 +48,34 @@ def find_header(rows: Rows, stated: int | None, source: str) -> Header:
     return Header(_labels(rows, row, numeric), row, row + 1 + len(list(below)), numeric)
 
 
+def _looks_like_data(rows: Rows, row: int, used: list[int], numeric: list[int]) -> bool:
+    if _has_text(rows[row], numeric) or _is_axis(rows, row, numeric):
+        return False
+    corner = "".join(_cells(rows[row], used[:1])).lower()
+    return corner not in ("", "id", "sample", "name") or not is_ordered(_values(_cells(rows[row], numeric)))
+
+
 def _is_one_spectrum(rows: Rows, used: list[int]) -> bool:
     """Two bare columns, of positions and of values, as many instruments export them."""
     return len(used) == 2 and len(rows) > 10 and is_even(_values([row[used[0]] for row in _wide(rows, used)]))
 
 
 def _column_kinds(rows: Rows) -> tuple[list[int], list[int]]:
-    """The columns in use and those of them that hold numbers, judged on rows late enough to be data."""
-    sample = rows[len(rows) // 2 :][:40]
-    if len(rows) > 4:
-        usual = np.median([sum(map(bool, row)) for row in sample])
-        sample = [row for row in sample if 2 * sum(map(bool, row)) >= usual]  # without notes below the table
-    cells = [(column, cell) for row in sample for column, cell in enumerate(row) if cell]
-    numbers = Counter(column for column, cell in cells if looks_numeric(cell))
+    """The columns in use, and those of them that hold numbers."""
+    marks = [[looks_numeric(cell) for cell in row] for row in rows]
+    sample = surely_data([sum(row) for row in marks])
+    cells = [(column, cell) for place in sample for column, cell in enumerate(rows[place]) if cell]
+    numbers = Counter(column for place in sample for column, is_number in enumerate(marks[place]) if is_number)
     known = Counter(column for column, cell in cells if not looks_missing(cell))
     used = sorted({column for column, _ in cells})
     return used, [column for column in used if numbers[column] and 2 * numbers[column] >= known[column]]
+
+
+def surely_data(richness: list[int]) -> list[int]:
+    """The later half of the rows that are rich in numbers, which leaves out titles, the header and footnotes."""
+    usual = sorted(richness)[-min(2, len(richness))] if richness else 0  # the richest alone may be a remark
+    rich = [place for place, count in enumerate(richness) if 2 * count >= max(usual, any(richness))]
+    return rich[len(rich) // 2 :]
 
 
 def _header_row(rows: Rows, full: list[int], columns: list[int]) -> int:
@@ -102,10 +114,10 @@ def _is_axis(rows: Rows, row: int, columns: list[int]) -> bool:
     """Whether a row of numbers is ordered, and unlike the rows below it."""
     n_numeric = len(columns)
     columns = [column for column in columns if column < len(rows[row]) and looks_numeric(rows[row][column])]
-    below = np.array([_values([other[column] for column in columns]) for other in _wide(rows[row + 1 :], columns)[:5]])
-    values = _values([rows[row][column] for column in columns])
-    if 2 * len(columns) <= n_numeric or not below.size or not is_ordered(values):
+    values, others = _values([rows[row][column] for column in columns]), _wide(rows[row + 1 :], columns)[:3]
+    if 2 * len(columns) <= n_numeric or not others or not is_ordered(values):
         return False
+    below = np.array([_values([other[column] for column in columns]) for other in others])
     centre = np.median(np.nan_to_num(below), axis=0)
     far = np.abs(values - centre) > 10 * np.abs(centre).max()
     return bool(far.mean() > 0.5 or (is_even(values) and not any(map(is_even, below))))
@@ -124,8 +136,8 @@ def is_even(values: Floats) -> bool:
 
 
 def _values(cells: list[str]) -> Floats:
-    positions = [position_of(cell, NumberFormat()) for cell in cells]
-    return np.array([np.nan if position is None else position.value for position in positions])
+    """Roughly, as the decimal mark is not known yet."""
+    return pd.to_numeric([cell.replace(",", ".") for cell in cells], errors="coerce").astype(float)
 
 
 def _wide(rows: Rows, columns: list[int]) -> Rows:

@@ -50,7 +50,7 @@ def position_of(label: str, numbers: NumberFormat) -> Position | None:
         return None
     value = numbers.parse(match["number"])
     if value is None:  # headers are text to most programs, so 908.100 may stand above decimal commas
-        value = NumberFormat().parse(match["number"].replace(",", "."))
+        value = NumberFormat(".", grouped=True).parse(match["number"])
     return None if value is None else Position(match["prefix"] or "", value, match["unit"] and unit_in(match["unit"]))
 
 

@@ -22,7 +22,7 @@ def check_size(n_values: float, source: str, limit: int = MAX_VALUES) -> None:
 
 def listed(names: Iterable[Any], most: int = 12) -> str:
     """Quoted names for a message."""
-    quoted = [repr(str(name)) for name in names]
+    quoted = [repr(text if len(text := str(name)) <= 60 else f"{text[:57]}...") for name in names]
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
 
 

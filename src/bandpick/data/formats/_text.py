@@ -15,7 +15,7 @@ import pandas as pd
 
 from bandpick.data._cells import NumberFormat, as_text
 from bandpick.data._grid import table_from_grid
-from bandpick.data._header import HEAD_ROWS, Header, Rows, find_header
+from bandpick.data._header import HEAD_ROWS, Header, Rows, find_header, surely_data
 from bandpick.data._labels import folded, names_bookkeeping
 from bandpick.data._table import Hints, Table, check_size
 
@@ -32,7 +32,9 @@ def read_text(path: Path, hints: Hints) -> list[Table]:
     stream = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig" if encoding in ("utf-8", "ascii") else encoding)
     try:
         separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(hints.separator or "", hints.separator)
-        separator = separator or _separator(list(islice(stream, HEAD_ROWS + (hints.header or 0))))
+        separator = separator or _separator(
+            list(islice(stream, max((hints.header or 0) - 1, 0), HEAD_ROWS + (hints.header or 0)))
+        )
         if len(separator) != 1:
             raise ValueError(f"`separator` must be one character, 'tab' or 'space', not {separator!r}.")
         rows = _head(stream, separator, hints.header or 0)
@@ -85,7 +87,7 @@ def _separator(lines: list[str]) -> str:
     if stated := re.fullmatch(r'"?sep=(.)"?\s*', "".join(lines[:1]), re.IGNORECASE):
         return stated[1]
     lines = [line for line in lines if line.strip()]
-    late = lines[len(lines) // 2 :]
+    late = [lines[place] for place in surely_data([len(re.findall(r"\d+", line[:500])) for line in lines])]
     found = [mark for mark in "\t;|," if 2 * sum(mark in line for line in late) > len(late)]
     if len(found) < 2:
         return found[0] if found else " "
@@ -111,7 +113,7 @@ def _head(stream: IO[str], separator: str, header_row: int) -> Rows:
         rows.append([as_text(cell) for cell in record])
         n_filled = sum(map(bool, rows[-1]))
         n_cells, n_wide = n_cells + n_filled, n_wide + (n_filled > 100)
-        if n_cells > _HEAD_CELLS and n_wide > 12 and len(rows) > max(2 * header_row, 2 * (len(rows) - n_wide)):
+        if n_cells > _HEAD_CELLS and n_wide > 12 and len(rows) > header_row + 12:
             break
     return rows
 
