@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from bandpick._arrays import Floats
 from bandpick.drawing._style import INK, MUTED
 
-_LINEAR_UP_TO = 15  # the greatest ratio of largest to smallest that a linear scale still shows well
 _STROKES: dict[str, dict[str, Any]] = {
     "solid": {"color": INK, "linestyle": "-", "linewidth": 1.2},
     "dashed": {"color": MUTED, "linestyle": (0, (5, 2.5)), "linewidth": 1.1},
@@ -32,15 +31,15 @@ class Reference(NamedTuple):
         return _STROKES[self.stroke]
 
 
-def fit_scale(ax: Axes, shown: Iterable[ArrayLike], which: str = "y") -> None:
-    """Make an axis logarithmic if the values are positive and span so much that the small ones would merge."""
+def fit_scale(ax: Axes, shown: Iterable[ArrayLike], which: str = "y", linear_up_to: float = 15) -> None:
+    """Make an axis logarithmic if the values are positive and differ by more than the factor `linear_up_to`."""
     values = np.concatenate([np.ravel(part) for part in shown])
     values = values[np.isfinite(values)]
-    if not values.size or values.min() <= 0 or values.max() < _LINEAR_UP_TO * values.min():
+    if not values.size or values.min() <= 0 or values.max() < linear_up_to * values.min():
         return
     ax.set(**{f"{which}scale": "log"})
     axis = getattr(ax, f"{which}axis")
     if values.max() < 1000 * values.min():
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if values.max() > 15 * values.min() else (1, 2, 3, 5, 7)))
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_formatter(NullFormatter())

@@ -49,7 +49,7 @@ class Abscissa:
         spacing = math.ceil(len(self.names) / MOST_NAMES)
         wanted = np.asarray(columns, dtype=int).tolist()
         if not wanted or len(self.names) <= MOST_NAMES:
-            wanted = list(range(0, len(self.names), spacing))
+            wanted = list(range(0, len(self.names), 2 * spacing - 1))
         ticks: list[int] = []
         for column in wanted:
             if all(abs(column - tick) >= spacing for tick in ticks):

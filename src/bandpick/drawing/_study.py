@@ -26,7 +26,7 @@ def draw_spectra(ax: Axes, abscissa: Abscissa, X: Floats) -> list[tuple[Any, str
     """Draw the mean spectrum over an even sample of the rows. Return the legend's entries."""
     shown = X[np.linspace(0, len(X) - 1, min(len(X), _MOST_SPECTRA)).astype(int)]
     x, spectra = abscissa.trace(shown)
-    samples = ax.plot(x, spectra.T, color="#9aa5b1", linewidth=0.4, alpha=0.55)
+    samples = ax.plot(x, spectra.T, color="#9aa5b1", linewidth=0.45, alpha=0.7)
     (average,) = ax.plot(*abscissa.trace(X.mean(axis=0)), color=INK, linewidth=1.1)
     return [(average, "mean"), (samples[0], "samples" if len(shown) == len(X) else f"{len(shown)} of the samples")]
 
@@ -66,7 +66,7 @@ def draw_errors(
     ax: Axes, sizes: Floats, series: Sequence[Series], references: Sequence[Reference], limit: float, best: Floats
 ) -> None:
     """Draw error against size, shade from the first reference up to `limit`, and ring the point `best`."""
-    fit_scale(ax, [*(one.centre for one in series), *(one.values for one in references)])
+    fit_scale(ax, [*(one.centre for one in series), *(one.values for one in references)], linear_up_to=5)
     entries: list[tuple[Any, str]] = []
     for one in series:
         entries.append((ax.plot(sizes, one.centre, color=one.look.color, marker=one.look.marker)[0], one.name))
@@ -79,6 +79,7 @@ def draw_errors(
     entries.append((ax.plot(*best, **_RING)[0], "best candidate"))
     ax.set_xscale("log")
     ax.set_xticks(sizes, [f"{size:g}" for size in sizes])
+    ax.set_xlim(sizes[0] / 1.1, sizes[-1] * 1.1)
     ax.xaxis.set_minor_locator(NullLocator())
     ax.use_sticky_edges = False
     ax.grid(axis="y")
@@ -109,14 +110,27 @@ def draw_costs(
 
 
 def draw_predictions(ax: Axes, measured: Floats, predicted: Floats, full: Floats, color: str) -> None:
-    """Draw predictions against measured values, over those from the full spectrum, on equal scales."""
+    """Draw predictions against measured values on equal scales, over those from the full spectrum."""
+    entries = _draw_points(ax, measured, predicted, full, color)
+    limits = min(ax.get_xlim()[0], ax.get_ylim()[0]), max(ax.get_xlim()[1], ax.get_ylim()[1])
+    ax.plot(limits, limits, color=MUTED, linewidth=0.7, zorder=1)
+    ax.set(xlim=limits, ylim=limits, ylabel="Predicted")
+    legend(ax, entries, loc="upper left", handletextpad=0, borderpad=0)
+
+
+def draw_residuals(ax: Axes, measured: Floats, predicted: Floats, full: Floats, color: str) -> None:
+    """Draw the errors, which show the bias and curvature that a good fit hides along its diagonal."""
+    _draw_points(ax, measured, predicted - measured, full - measured, color)
+    ax.axhline(0, color=MUTED, linewidth=0.7, zorder=1)
+    ax.set_ylabel("Predicted minus measured")
+
+
+def _draw_points(ax: Axes, measured: Floats, own: Floats, full: Floats, color: str) -> list[tuple[Any, str]]:
     style: dict[str, Any] = {"linestyle": "none", "marker": "o", "markeredgewidth": 0}
     style |= {"markersize": 4 if len(measured) < 300 else 2.5, "rasterized": len(measured) > _MOST_VECTOR_POINTS}
     (behind,) = ax.plot(measured, full, color=FAINT, **style)
-    (front,) = ax.plot(measured, predicted, color=color, alpha=0.75, **style)
-    limits = min(ax.get_xlim()[0], ax.get_ylim()[0]), max(ax.get_xlim()[1], ax.get_ylim()[1])
-    ax.plot(limits, limits, color=MUTED, linewidth=0.7, zorder=1)
-    ax.set(xlim=limits, ylim=limits, box_aspect=1, xlabel="Measured", ylabel="Predicted")
+    (front,) = ax.plot(measured, own, color=color, alpha=0.75, **style)
+    ax.set_xlabel("Measured")
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    legend(ax, [(front, "best candidate"), (behind, "full spectrum")], loc="upper left", handletextpad=0, borderpad=0)
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    return [(front, "best candidate"), (behind, "full spectrum")]

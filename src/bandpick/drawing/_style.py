@@ -152,15 +152,15 @@ def canvas(
             figure_of(ax).savefig(save_path)
 
 
-def as_svg(draw: Callable[[Axes], object], name: str, size: tuple[float, float] = SIZE) -> str:
-    """What `draw` puts on new axes, as an `<svg>` element whose ids differ from those of figures with other names."""
+def as_svg(draw: Callable[..., object], name: str, size: tuple[float, float] = SIZE, n_axes: int = 1) -> str:
+    """What `draw` puts on a row of new axes, as an `<svg>` element whose ids depend on `name`."""
     markup = io.StringIO()
     with mpl.rc_context(), warnings.catch_warnings():
         mpl.rcdefaults()
         mpl.rcParams.update(_RC | {"svg.fonttype": "none", "svg.hashsalt": name})
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser sets the text, with its own fonts
         figure = _new_figure(size, with_pyplot=False)
-        draw(figure.add_subplot())
+        draw(*figure.subplots(1, n_axes, squeeze=False).flat)
         figure.savefig(markup, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     document = markup.getvalue()
     return re.sub(r'<g id="[^"]*"', "<g", document[document.index("<svg") :])

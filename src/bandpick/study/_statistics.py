@@ -107,18 +107,22 @@ class Evidence:
         """The variance of the true loss from one fit to the next, which resampling the rows cannot see.
 
         A poor fit raises the loss of all the groups that it is tested on, so the covariance of two different groups
-        under one fit estimates that variance, free of the luck of single groups.
+        under one fit estimates that variance. The estimate is noisy, and only what exceeds its own standard error
+        counts; otherwise the width of an interval would be largely a matter of the seed.
         """
         n_passes = len(self._folds)
         if n_passes == 1:
             return np.zeros(len(departures))
-        products, n_pairs = np.zeros(len(departures)), 0
-        for index, folds in enumerate(self._folds):
-            for fold in np.unique(folds):
-                tested = departures[:, index, folds == fold]
-                products += tested.sum(axis=1) ** 2 - (tested**2).sum(axis=1)
-                n_pairs += tested.shape[1] * (tested.shape[1] - 1)
-        return np.maximum(products, 0) / max(n_pairs, 1) * self.n_groups**2 * n_passes / (n_passes - 1)
+
+        def over_pairs(values: Floats) -> Floats:
+            """For each model, the sum of the products of two groups that were tested by one fit."""
+            fits = [(index, folds == fold) for index, folds in enumerate(self._folds) for fold in np.unique(folds)]
+            tested = [values[:, index, groups] for index, groups in fits]
+            return np.sum([part.sum(axis=1) ** 2 - (part**2).sum(axis=1) for part in tested], axis=0)
+
+        noise = np.sqrt(2 * np.maximum(over_pairs(departures**2), 0))
+        covariance = np.maximum(over_pairs(departures) - noise, 0) / np.maximum(over_pairs(np.ones_like(departures)), 1)
+        return covariance * self.n_groups**2 * n_passes / (n_passes - 1)
 
     def _wilson(self, rate: Floats, variance: Floats, seen: Floats) -> tuple[Floats, Floats]:
         """Wilson's interval, for as many independent trials as the variance allows and at most one a group."""

@@ -21,15 +21,16 @@ _NEXT_STEP = {
 def headline(advice: "Advice") -> str:
     margin = _amount(advice, advice.settings["margin"])
     if advice.outcome == "select":
-        standing = "lower than" if advice.cost_interval[1] < 0 else f"within {margin} of"
+        standing = "lower than" if advice.cost_interval[1] < 0 else f"at most {margin} above"
         return f"Select {_bands(advice, advice.n_bands)}: the error is {standing} that of the full spectrum."
     if advice.outcome == "keep_full_spectrum":
         return f"Keep the full spectrum: every candidate is clearly more than {margin} worse."
     if advice.outcome == "no_signal":
         return f"No signal: no model is clearly better than {_guess(advice)}."
+    doubt = f"beat {_guess(advice)}" if advice.cost_interval[1] <= advice.settings["margin"] else ""
     return (
-        f"Inconclusive: these {_n_samples(advice)} samples cannot tell whether so few {_noun(advice)}s are useful "
-        f"and within {margin} of the full spectrum."
+        f"Inconclusive: these {_n_samples(advice)} samples cannot tell whether so few {_noun(advice)}s "
+        f"{doubt or f'come within {margin} of the full spectrum'}."
     )
 
 
@@ -62,7 +63,7 @@ def cautions(advice: "Advice") -> list[str]:
     if unsteady := int((advice.band_table["chosen"] < 0.5).sum()):
         notes.append(
             f"For {unsteady} of the {_bands(advice, advice.n_bands)}, fewer than half of the splits chose that region. "
-            "Other sets predict as well, so do not read a meaning into those positions."
+            "Do not read a meaning into those positions."
         )
     even = advice.baselines[
         (advice.baselines["method"] == EVENLY_SPACED) & (advice.baselines["n_bands"] == advice.n_bands)
@@ -77,12 +78,12 @@ def cautions(advice: "Advice") -> list[str]:
 
 def _comparison(advice: "Advice") -> str:
     own = advice.candidates.loc[advice.candidates["best"], "error"].iloc[0]
-    low, high = (_amount(advice, end, "+") for end in advice.cost_interval)
+    low, high = (_amount(advice, end, "+").removesuffix(" percentage points") for end in advice.cost_interval)
     return (
         f"The best candidate is {advice.method} with {_bands(advice, advice.n_bands)}: {_positions(advice)}. "
         f"On held-out samples its {advice.error_name} is {_figure(advice, own)}, against "
         f"{_figure(advice, advice.full_error)} for the full spectrum and {_figure(advice, advice.mean_error)} for "
-        f"{_guess(advice)}. Its cost is a change in error of {_amount(advice, advice.cost, '+')} "
+        f"{_guess(advice)}. Its cost in error is {_amount(advice, advice.cost, '+')} "
         f"(90% interval {low} to {high})."
     )
 

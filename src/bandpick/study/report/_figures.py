@@ -17,7 +17,7 @@ from bandpick.drawing._scales import Reference
 from bandpick.drawing._spectra import Abscissa, shade_columns
 from bandpick.drawing._style import MUTED, Axes, as_svg, legend, literal
 from bandpick.study._channels import label_text
-from bandpick.study._words import _bands, _noun
+from bandpick.study._words import _bands, _figure, _noun
 
 if TYPE_CHECKING:
     from bandpick.study._advice import Advice
@@ -63,6 +63,10 @@ def errors(advice: Advice) -> str:
     curves = {name: along(advice.candidates, name) for name in advice.results.methods}
     series = [Series(name, look_of(advice.results, name), curve, curve, curve) for name, curve in curves.items()]
     references = [Reference(name, along(advice.baselines, name), stroke) for name, stroke in STROKES.items()]
+    shown = np.concatenate([*curves.values(), *(one.values for one in references if one.name != NO_MODEL)])
+    if unit * advice.mean_error > 2 * np.nanmax(shown):  # it would squeeze all else into one line
+        off_scale = f"{NO_MODEL}: {_figure(advice, advice.mean_error)}, off the scale"
+        references[-1] = references[-1]._replace(name=off_scale, values=np.full(len(sizes), np.nan))
     margin = advice.settings["margin"]
     limit = unit * (advice.full_error + margin if advice.dataset.classes else advice.full_error * (1 + margin))
     best = np.array([advice.n_bands, curves[advice.method][sizes == advice.n_bands][0]])
@@ -93,21 +97,23 @@ def selections(advice: Advice) -> str:
 
     def draw(ax: Axes) -> None:
         plot_selection(advice.results, advice.n_bands, ax=ax)
-        ax.set_title("")
+        ax.set_title(" ")  # the page has the name, and a blank keeps room for the note
 
     return as_svg(draw, "selections", _selections.size_for(len(advice.results.methods), _raw_abscissa(advice)))
 
 
 def predictions(advice: Advice) -> list[str]:
-    """Predicted against measured, a figure a target."""
+    """Predicted against measured beside the residuals, a figure a target."""
+    color = look_of(advice.results, advice.method).color
 
-    def draw(target: Any, rows: pd.DataFrame, ax: Axes) -> None:
-        values = rows[["measured", "predicted", "full_spectrum"]].to_numpy(dtype=float).T
-        _study.draw_predictions(ax, values[0], values[1], values[2], look_of(advice.results, advice.method).color)
-        ax.set_title(literal(target, 36))
+    def draw(target: Any, rows: pd.DataFrame, left: Axes, right: Axes) -> None:
+        measured, predicted, full = rows[["measured", "predicted", "full_spectrum"]].to_numpy(dtype=float).T
+        _study.draw_predictions(left, measured, predicted, full, color)
+        _study.draw_residuals(right, measured, predicted, full, color)
+        left.set_title(literal(target, 36))
 
     targets = enumerate(advice.predictions.groupby("target", sort=False))
-    return [as_svg(partial(draw, *target), f"target {index}", (_WIDTH / 2, 3.6)) for index, target in targets]
+    return [as_svg(partial(draw, *target), f"target {index}", (_WIDTH, 3.1), n_axes=2) for index, target in targets]
 
 
 def _raw_abscissa(advice: Advice) -> Abscissa:
@@ -119,7 +125,7 @@ def _raw_columns(advice: Advice, labels: Any) -> Any:
     """The raw column at or nearest each position, or of each name."""
     abscissa = _raw_abscissa(advice)
     if abscissa.names is not None:
-        return np.flatnonzero(np.isin(abscissa.names, labels))
+        return np.array([abscissa.names.index(name) for name in labels])
     return np.array([np.abs(abscissa.positions - float(label)).argmin() for label in labels])
 
 

@@ -59,6 +59,7 @@ def render_report(advice: Advice) -> str:
         noun=_words._noun(advice),
         unit=_words._unit(advice).strip(),
         guess=_words._guess(advice),
+        has_regions=(advice.band_table["region_low"] != advice.band_table["region_high"]).any(),
         facts=_facts(advice),
         ranked=ranked,
         drawn=drawn,
@@ -112,6 +113,8 @@ def _settings(advice: Advice) -> dict[str, str]:
             return ", ".join(f"{name} {item}" for name, item in value.items())
         return (", ".join(map(str, value)) if np.ndim(value) else "" if value is None else str(value)) or "none"
 
-    settings = advice.settings | {"methods": list(advice.results.settings["methods"].values())}
+    methods = advice.results.settings["methods"].items()
+    calls = [call if call.startswith(f"{name}(") else f"{name}: {call}" for name, call in methods]
+    settings = advice.settings | {"methods": calls}
     unused = ("fwhm", "noise", "centres") if settings["fwhm"] is None else ()
     return {name: text(value) for name, value in settings.items() if name not in unused}
