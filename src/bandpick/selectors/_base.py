@@ -69,7 +69,7 @@ class SpectralSelector(OwnFit, SelectorMixin, BaseEstimator, ABC):
         problem = Problem(values, targets, groups, allowed, usable, splits)
         self.axis_ = np.arange(len(allowed)) if self._column_axis is None else self._column_axis
 
-        seen = self._columns_seen(problem)
+        seen = self._seen = self._columns_seen(problem)
         group = group_numbers(groups, len(values))
         scorer = EngineScorer(_take(values, seen), targets, settings, splits, group, options.n_jobs)
         self._keep(self._search(problem, scorer), seen)
@@ -155,7 +155,7 @@ class SpectralSelector(OwnFit, SelectorMixin, BaseEstimator, ABC):
     def _keep(self, choice: Choice, seen: Mask) -> None:
         """Set the fitted attributes, at the full width of the data."""
         vars(self).update(choice.attributes)
-        self._history, self._seen = choice.history, seen
+        self._history = choice.history
         per_column = choice.per_column if choice.scores is None else {**choice.per_column, "_scores": choice.scores}
         for name, values in per_column.items():
             widened = np.zeros((*values.shape[:-1], len(seen)), dtype=values.dtype)

@@ -19,6 +19,12 @@ def best(scores: Floats) -> int:
     return int(ranked(scores)[0])
 
 
+def first_best(scores: Floats) -> Indices:
+    """`best` along the last axis, without sorting, for scores that hold no NaN."""
+    top = scores.max(axis=-1, keepdims=True)
+    return (scores >= top - TOLERANCE * np.abs(top)).argmax(axis=-1)
+
+
 def ranked(scores: Floats) -> Indices:
     """Positions from the highest score to the lowest, along the last axis."""
     order = np.argsort(-scores, axis=-1, kind="stable")

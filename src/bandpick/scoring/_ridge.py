@@ -1,0 +1,128 @@
+"""Ridge regression on autoscaled columns, and by how much adding or swapping a column would improve it.
+
+The loss is the residual sum of squares plus the penalty times the squared coefficients. All columns are scaled to
+length 1, so a penalty means the same on any data.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bandpick._arrays import Floats, Indices, Split
+
+_PENALTIES = np.geomspace(1e-12, 10, 53)  # for each column of the model
+
+
+class RidgeProblem:
+    """Spectra and targets on the spectra's principal axes, which are few however tall or wide the data are.
+
+    `penalty` is the best for the full spectrum, divided by its number of columns. It is chosen on `splits`, or without
+    them by leaving out one row at a time.
+    """
+
+    def __init__(self, X: Floats, Y: Floats, splits: Sequence[Split] | None) -> None:
+        Z, Y = X - X.mean(axis=0), Y - Y.mean(axis=0)
+        Z /= np.sqrt(np.einsum("ij,ij->j", Z, Z))
+        U, squares = _principal_axes(Z)
+        penalties = _PENALTIES * Z.shape[1]
+        if splits is None:
+            press = _leave_one_out(U, squares, Y, penalties)
+        else:
+            scores = U * np.sqrt(squares)
+            press = sum(_held_out(scores, Y, train, test, penalties) for train, test in splits)
+        self.penalty = float(_PENALTIES[press.argmin()])
+        self.Z = np.ascontiguousarray(Z.T @ U if len(Z) > Z.shape[1] else Z.T)  # a row for each column
+        self.covariances = Y.T @ Z
+        self.total = float(np.sum(Y**2))
+        full_fit = U @ (U.T @ Y * (squares / (squares + penalties[press.argmin()]))[:, None])
+        self.full_covariances, self.full_total = full_fit.T @ Z, float(np.sum(full_fit**2))
+
+    def products(self, columns: Indices) -> Floats:
+        """The inner products of some columns with all, along a new last axis."""
+        return (self.Z[columns.ravel()] @ self.Z.T).reshape(*columns.shape, -1)
+
+    def pair_gains(self, anchors: Indices, penalty: float) -> Floats:
+        """How much each anchor lowers the loss, together with the column that suits it best."""
+        best = []
+        for some in np.array_split(anchors[:, None], max(1, len(anchors) * len(self.Z) // 50_000)):
+            fits = RidgeFits(self, some, self.products(some), penalty)
+            best.append(self.total - fits.loss + fits.addition_gains().max(axis=1))
+        return np.concatenate(best)
+
+
+class RidgeFits:
+    """Fits to several subsets (fits, k) of one size. `products` is `problem.products(subsets)`."""
+
+    def __init__(self, problem: RidgeProblem, subsets: Indices, products: Floats, penalty: float) -> None:
+        gram = np.take_along_axis(products, subsets[:, None], axis=2) + penalty * np.eye(subsets.shape[1])
+        self._root = np.linalg.inv(np.linalg.cholesky(gram))  # its square is the inverse of `gram`
+        self._along = self._root @ products  # each column's coordinates in the subset's span
+        fitted = self._root @ problem.covariances.T[subsets]
+        self._problem, self._subsets, self._penalty = problem, subsets, penalty
+        self.coefficients = self._root.mT @ fitted
+        self.loss = problem.total - np.sum(fitted**2, axis=(1, 2))
+        # What is left of each column, and of its covariance with each target, outside the span.
+        self._length = np.maximum(1 - np.einsum("fkp,fkp->fp", self._along, self._along), 0) + penalty
+        self._covariance = problem.covariances - fitted.mT @ self._along
+        np.put_along_axis(self._length, subsets, np.inf, axis=1)
+
+    @property
+    def squared_error(self) -> Floats:
+        """The residual sum of squares, which rounding cannot bring to 0."""
+        shrinkage = self._penalty * np.sum(self.coefficients**2, axis=(1, 2))
+        return np.maximum(self.loss - shrinkage, 1e-14 * self._problem.total)
+
+    @property
+    def distance_to_full_fit(self) -> Floats:
+        """The squared distance between the fitted values and the full spectrum's."""
+        problem = self._problem
+        overlap = np.sum(self.coefficients * (problem.covariances - problem.full_covariances).T[self._subsets], (1, 2))
+        return self.squared_error + 2 * overlap + problem.full_total - problem.total
+
+    def addition_gains(self) -> Floats:
+        """The fall in the loss from adding each column (fits, columns); 0 for those that are in."""
+        return np.einsum("ftp,ftp->fp", self._covariance, self._covariance) / self._length
+
+    def swap_gains(self) -> Floats:
+        """The fall in the loss from swapping each member for each column (fits, k, columns).
+
+        Removing a member frees one direction of the span: a rank-one update of every column's length and covariance.
+        """
+        norms = np.linalg.norm(self._root, axis=1)[:, :, None]
+        freed, lost = (self._root.mT / norms) @ self._along, self.coefficients / norms
+        gains = 0
+        for target in range(lost.shape[2]):  # in place, since this is where the time goes
+            covariance = freed * lost[:, :, target, None]
+            covariance += self._covariance[:, None, target]
+            covariance *= covariance
+            gains = gains + covariance if target else covariance
+        freed *= freed
+        freed += self._length[:, None]
+        gains /= freed
+        gains -= np.sum(lost**2, axis=2, keepdims=True)
+        return gains
+
+
+def _principal_axes(Z: Floats) -> tuple[Floats, Floats]:
+    """The left singular vectors and squared singular values, from the smaller of the two cross-products."""
+    wide = len(Z) <= Z.shape[1]
+    squares, vectors = np.linalg.eigh(Z @ Z.T if wide else Z.T @ Z)
+    real = squares > 1e-14 * squares[-1]
+    squares, vectors = squares[real], vectors[:, real]
+    return vectors if wide else Z @ (vectors / np.sqrt(squares)), squares
+
+
+def _leave_one_out(U: Floats, squares: Floats, Y: Floats, penalties: Floats) -> Floats:
+    """PRESS at each penalty: a row's held-out error is its residual divided by 1 less its leverage."""
+    unfitted, UU, UY = penalties / (squares[:, None] + penalties), U * U, U.T @ Y
+    slack = np.maximum(1 - 1 / len(U) - UU.sum(axis=1), 0)[:, None] + UU @ unfitted
+    residuals = [(y - U @ uy)[:, None] + U @ (uy[:, None] * unfitted) for y, uy in zip(Y.T, UY.T, strict=True)]
+    return np.sum((np.array(residuals) / slack) ** 2, axis=(0, 1))
+
+
+def _held_out(Z: Floats, Y: Floats, train: Indices, test: Indices, penalties: Floats) -> Floats:
+    """PRESS at each penalty in one split."""
+    Z, Y = Z - Z[train].mean(axis=0), Y - Y[train].mean(axis=0)
+    U, squares = _principal_axes(Z[train])
+    weights = (U.T @ Y[train]) / (squares + penalties[:, None])[:, :, None]
+    return np.sum((Z[test] @ (Z[train].T @ U) @ weights - Y[test]) ** 2, axis=(1, 2))
