@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 
@@ -40,3 +41,13 @@ def report(what, figure, *, at_least=None, at_most=None, note=""):
         target = f"at most {at_most:g}: {'met' if figure <= at_most else 'MISSED'}"
     shown = f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
     print(f"| {what} | {shown} | {target} | {note} |", flush=True)
+
+
+def guide_spectra():
+    """136 x 700 spectra and their target, on which speed is measured."""
+    return np.load(data_folder() / "guide_spectra.npy"), np.load(data_folder() / "guide_targets.npy").ravel()
+
+
+def in_turns(*works, rounds=5):
+    """The shortest time of each, taken in turns, so that a busy moment of the machine does not fall on one alone."""
+    return np.min([[seconds(work, 1) for work in works] for _ in range(rounds)], axis=0)
