@@ -36,7 +36,7 @@ class InterleavedKFold(BaseCrossValidator):
     __metadata_request__split: ClassVar = {"groups": True}
 
     def __init__(self, n_splits: int = 5, shuffle: bool = False, random_state: Any = None) -> None:
-        if not isinstance(n_splits, Integral) or n_splits < 2:
+        if not np.issubdtype(type(n_splits), np.integer) or n_splits < 2:
             raise ValueError(f"The number of folds must be a whole number of at least 2, not {n_splits!r}.")
         self.n_splits = n_splits
         self.shuffle = shuffle

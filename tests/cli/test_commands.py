@@ -78,7 +78,8 @@ def fits(monkeypatch):
 
 
 def test_help_has_examples_and_loads_nothing_heavy():
-    script = "import sys; from bandpick.cli._main import main; main(['run', '--help'], standalone_mode=False); print(*sys.modules)"
+    script = "import sys; from bandpick.cli._main import main; main(['run', '--help'], standalone_mode=False)"
+    script += "; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "pandas", "sklearn", "matplotlib", "numba"} & set(loaded)
     assert __version__ in bandpick("--version").stdout
@@ -116,7 +117,8 @@ def test_classes_groups_and_named_features_go_from_run_to_predict(verdict):
         "named.csv", index=False
     )
     bandpick(
-        "run named.csv --target kind --classes --group batch --features 'b*' --sizes 4 --methods vip --runs 5 --out kind"
+        "run named.csv --target kind --classes --group batch --features 'b*' --sizes 4 --methods vip "
+        "--runs 5 --out kind"
     )
     result = bandpick("predict kind named.csv")
     assert (pd.read_csv(io.StringIO(result.stdout))["kind"] == table()["kind"]).mean() > 0.8

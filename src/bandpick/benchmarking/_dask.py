@@ -69,7 +69,7 @@ def on_dask(client: Client, job: bytes, tasks: list[Task]) -> Arrivals:
 
 def _submit(client: Client, plugin: str, tasks: list[Task], suspects: list[Task]) -> Arrivals:
     """Run the tasks a few at a time, and put those whose workers died into `suspects`."""
-    waiting, flying = deque(tasks), {}
+    waiting, flying = deque(tasks), dict[Any, Any]()
     inbox: SimpleQueue[Any] = SimpleQueue()
     room, counted = 0, -1.0
     try:

@@ -280,7 +280,8 @@ def _read_case(db: sqlite3.Connection, name: str, facts: dict[str, Any]) -> Case
     for array, npy in db.execute("SELECT name, npy FROM arrays WHERE dataset = ? ORDER BY name, part", [name]):
         parts.setdefault(array, []).append(npy)
     arrays = {array: np.load(io.BytesIO(b"".join(npy)), allow_pickle=False) for array, npy in parts.items()}
-    dataset = candidates = Dataset(name=name, **{a: arrays.get(a) for a in _ARRAYS}, **{f: facts[f] for f in _FACTS})
+    arguments: dict[str, Any] = {a: arrays.get(a) for a in _ARRAYS} | {f: facts[f] for f in _FACTS}
+    dataset = candidates = Dataset(name=name, **arguments)
     if "candidate_X" in arrays:
         labels = {"axis": arrays.get("candidate_axis"), "feature_names": facts["candidate_names"]}
         candidates = Dataset(arrays["candidate_X"], None, name, **labels)

@@ -95,7 +95,7 @@ def _table(result: DataHandler, dataset: str) -> _Table:
         verdict = "" if np.isnan(entry.p_value) else entry.verdict
         cell = entry.method, entry.n_features
         rows[cell] = _row(runs, metric, *cell, rank=str(rank), verdict=verdict) | _stability(result, dataset, *cell)
-    baselines = [(FULL_SPECTRUM, None), (NO_MODEL, None)]
+    baselines: list[tuple[str, Any]] = [(FULL_SPECTRUM, None), (NO_MODEL, None)]
     baselines += [min(product([name], result.feature_descriptors), key=loss) for name in (EVENLY_SPACED, RANDOM_BANDS)]
     blank = dict.fromkeys(next(iter(rows.values())), "")
     rows |= {cell: blank | _row(runs, metric, *cell) for cell in baselines if runs.rows(*cell)}

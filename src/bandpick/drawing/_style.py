@@ -104,7 +104,7 @@ def legend(
     if not entries:
         return
     if below:
-        bottom = ax.xaxis.get_tightbbox().y0 - ax.bbox.y0
+        bottom = (ax.xaxis.get_tightbbox() or ax.bbox).y0 - ax.bbox.y0
         under = ax.transAxes + ScaledTranslation(0, bottom / ax.figure.dpi, ax.figure.dpi_scale_trans)
         options |= {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": under, "ncols": len(entries)}
     elif "loc" not in options:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandpick._arrays import Floats, Indices, Split, rounding_variance
+from bandpick._arrays import Floats, Indices, Mask, Split, rounding_variance
 from bandpick.engine import _data_form, _gram_form, _kernel_form
 from bandpick.engine._columns import Data, Folds, aligned_zeros, measure_folds
 from bandpick.engine._data_form import Fits
@@ -66,7 +66,7 @@ class Engine:
         spread(kernel, pending, len(pending) * table.shape[1] * column_work, self._n_threads)
         return press
 
-    def fit(self, table: Indices, n_components: Indices, rows: Floats | None = None, directions: bool = False) -> Fits:
+    def fit(self, table: Indices, n_components: Indices, rows: Mask | None = None, directions: bool = False) -> Fits:
         """Fit each subset, to all rows or to each set of `rows`: 0 or 1 in an array (subsets or 1, sets, samples)."""
         if rows is None:
             weights = self._all_rows

@@ -179,7 +179,7 @@ def cross_validate(
 
 @inner
 def _is_accurate(press: float, magnitude: float, amplification: float) -> bool:
-    """Rounding enters PRESS directly, as it is a difference of terms of this magnitude, and through the coefficients."""
+    """Rounding enters PRESS directly, as a difference of terms of this magnitude, and through the coefficients."""
     direct, allowed = _EPSILON * magnitude, _TRUSTED * press
     through_coefficients = _EPSILON * direct * press  # squared, and still to be amplified
     return direct < allowed and through_coefficients**2 * amplification < (allowed * allowed) ** 2

@@ -26,7 +26,9 @@ def first_minimum(errors: Floats) -> Indices:
 
 
 class _PLSBase(BaseEstimator):
-    def __init__(self, n_components: int | None = None, max_components: int = 15, scale: bool = True, cv: Any = 5):
+    def __init__(
+        self, n_components: int | None = None, max_components: int = 15, scale: bool = True, cv: Any = 5
+    ) -> None:
         self.n_components = n_components
         self.max_components = max_components
         self.scale = scale

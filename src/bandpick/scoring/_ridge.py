@@ -29,7 +29,7 @@ class RidgeProblem:
             press = _leave_one_out(U, squares, Y, penalties)
         else:
             scores = U * np.sqrt(squares)
-            press = sum(_held_out(scores, Y, train, test, penalties) for train, test in splits)
+            press = np.sum([_held_out(scores, Y, train, test, penalties) for train, test in splits], axis=0)
         self.penalty = float(_PENALTIES[press.argmin()])
         self.Z = np.ascontiguousarray(Z.T @ U if len(Z) > Z.shape[1] else Z.T)  # a row for each column
         self.covariances = Y.T @ Z

@@ -55,7 +55,7 @@ class SpectralSelector(OwnFit, SelectorMixin, BaseEstimator, ABC):
 
     def fit(self, X: Any, y: Any, mask: Any = None, groups: Any = None) -> Self:
         """Select columns, among those that `mask` marks. Rows with one label in `groups` are never split up."""
-        vars(self).pop("best_model_", None)  # a fit that fails must not leave the last one's answer standing
+        self.__dict__.pop("best_model_", None)  # a fit that fails must not leave the last one's answer standing
         options = self._options()
         settings = settings_of(options.pls, options.model_hyperparams)
         values = check_spectra(X, self)
@@ -154,7 +154,7 @@ class SpectralSelector(OwnFit, SelectorMixin, BaseEstimator, ABC):
 
     def _keep(self, choice: Choice, seen: Mask) -> None:
         """Set the fitted attributes, at the full width of the data."""
-        vars(self).update(choice.attributes)
+        self.__dict__.update(choice.attributes)
         self._history = choice.history
         per_column = choice.per_column if choice.scores is None else {**choice.per_column, "_scores": choice.scores}
         for name, values in per_column.items():

@@ -19,7 +19,7 @@ class CovSel(PointMethod):
     def _select(self, scorer: EngineScorer, size: int | None, rng: np.random.Generator) -> Choice:
         X, Y = scorer.as_modelled(), scorer.Y - scorer.Y.mean(axis=0)
         whole, at_first = np.sum(Y**2), np.sum((Y.T @ X) ** 2, axis=0)
-        basis, order, explained = np.empty((len(X), 0)), [], []
+        basis, order, explained = np.empty((len(X), 0)), list[int](), []
         for _ in self._progress(range(size or min(LONGEST_AUTOMATIC_CHAIN, scorer.n_columns))):
             # The deflated Y is orthogonal to the basis, so its covariances with X are those with the deflated X.
             covariance = np.sum((Y.T @ X) ** 2, axis=0)

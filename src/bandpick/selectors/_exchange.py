@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bandpick._arrays import Floats, Indices, Mask
+from bandpick._arrays import Indices, Mask
 from bandpick.models._validation import check_count
 from bandpick.scoring._engine_scorer import EngineScorer
 from bandpick.scoring._ridge import RidgeFits, RidgeProblem

@@ -104,7 +104,7 @@ class _Population:
         self.genes, self.rmse = np.empty((0, scorer.n_columns), dtype=bool), np.empty(0)
 
     def admits(self, chromosome: Mask) -> bool:
-        return 0 < np.count_nonzero(chromosome) <= self._max_genes and chromosome.tobytes() not in self._seen
+        return 0 < int(np.count_nonzero(chromosome)) <= self._max_genes and chromosome.tobytes() not in self._seen
 
     def offer(self, chromosomes: Mask) -> None:
         """Score the new ones, and let them take the places of worse ones."""

@@ -38,7 +38,7 @@ class VCPA(Convertible, PointMethod):
         n_rounds, n_submodels = check_count("n_rounds", self.n_rounds), check_count("n_submodels", self.n_submodels, 2)
         share = check_number("best_share", self.best_share, 0, 1)
         n_final = int(check_number("n_final", check_count("n_final", self.n_final), 0, _MOST_FINAL))
-        quotas = decay(scorer.n_columns, n_final, n_rounds + 1)[1:] if scorer.n_columns > n_final else []
+        quotas = decay(scorer.n_columns, n_final, n_rounds + 1)[1:].tolist() if scorer.n_columns > n_final else []
 
         alive, lasted, history = scorer.all_columns, np.zeros(scorer.n_columns), []
         for done, quota in enumerate(self._progress([*quotas, None])):

@@ -19,7 +19,9 @@ def vip_scores(scorer: EngineScorer) -> Floats:
 
 
 class VIP(Convertible, PointMethod):
-    """Keep the columns that weigh most in the components of one PLS model. Without a size: those with a VIP of 1 or more.
+    """Keep the columns that weigh most in the components of one PLS model.
+
+    Without a size, it keeps those with a VIP of 1 or more.
 
     Attributes
     ----------

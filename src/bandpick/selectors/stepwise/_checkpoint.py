@@ -42,7 +42,7 @@ class Checkpoint:
         }
         digests = {name: fingerprint(value) for name, value in settings.items()}
         fresh: dict[str, Any] = {"splits": None if repeatable else drawn, "steps": [], "failures": []}
-        self._content: dict[str, Any] = {"format": FORMAT, "version": VERSION, "digests": digests} | fresh
+        self._content: dict[str, Any] = {"format": FORMAT, "version": VERSION, "digests": digests, **fresh}
         try:
             if self._path.exists():
                 self._content = self._read(digests)

@@ -34,6 +34,7 @@ def bands(advice: Advice) -> str:
     def draw(ax: Axes) -> None:
         entries = _study.draw_spectra(ax, abscissa, data.X)
         abscissa.label(ax)
+        mark: Any
         if advice.settings["fwhm"] is None:
             columns = _raw_columns(advice, advice.bands)
             positions, mark = abscissa.positions[columns], shade_columns(ax, abscissa, columns, color)
