@@ -48,6 +48,6 @@ def guide_spectra():
     return np.load(data_folder() / "guide_spectra.npy"), np.load(data_folder() / "guide_targets.npy").ravel()
 
 
-def in_turns(*works, rounds=5):
+def in_turns(*works, rounds=15):
     """The shortest time of each, taken in turns, so that a busy moment of the machine does not fall on one alone."""
     return np.min([[seconds(work, 1) for work in works] for _ in range(rounds)], axis=0)

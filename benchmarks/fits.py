@@ -31,7 +31,7 @@ def main():
     unit = partial(cross_val_score, PLSRegression(10), X[:, ::35], y, cv=5)
     for name, (selector, limit) in TARGETS.items():
         selector.fit(X, y)
-        own, U = in_turns(partial(selector.fit, X, y), unit, rounds=7)
+        own, U = in_turns(partial(selector.fit, X, y), unit)
         report(f"`{name}`, in U", own / U, at_most=limit, note=f"{1e3 * own:.0f} ms; U = {1e3 * U:.1f} ms")
     for name, peer in SAME_WORK.items():
         own, theirs = in_turns(partial(TARGETS[name][0].fit, X, y), partial(peer.fit, X, y), rounds=2)

@@ -208,7 +208,9 @@ def test_bands_stay_on_the_axis_when_a_step_drops_columns():
     np.testing.assert_array_equal(found.channels, found.bands)
 
 
-@pytest.mark.parametrize("method", [(SelectKBest(f_regression), "F test"), VIP(pls=PLSRegression(2))], ids=repr)
+@pytest.mark.parametrize(
+    "method", [(SelectKBest(f_regression), "F test"), VIP(pls=PLSRegression(2))], ids=["SelectKBest", "PLSRegression"]
+)
 def test_other_selectors_and_models_can_win_and_be_exported(method):
     found = advise(methods=method)
     assert isinstance(found.model, ExportedModel)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bandpick._arrays import Floats, Indices
-from bandpick.engine._compile import entry, inlined, inner
+from bandpick.engine._compile import allocating, entry, inlined, inner
 from bandpick.engine._products import WIDTH, sum_of
 from bandpick.engine._simd import total, vectors, zero
 
@@ -35,6 +35,14 @@ def aligned_zeros(n_rows: int, length: int) -> Floats:
     memory = np.zeros(n_rows * length + WIDTH)
     start = -memory.ctypes.data // 8 % WIDTH
     return memory[start : start + n_rows * length].reshape(n_rows, length)
+
+
+@allocating
+def aligned_blocks(n_blocks: int, n_rows: int, length: int) -> Floats:
+    """`aligned_zeros` for kernels, and for a length that is padded already."""
+    memory = np.zeros((1, n_blocks * n_rows * length + WIDTH))[0]
+    start = -np.intp(memory.ctypes.data // 8) % WIDTH
+    return memory[start : start + n_blocks * n_rows * length].reshape((n_blocks, n_rows, length))
 
 
 @inlined

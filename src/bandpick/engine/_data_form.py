@@ -13,17 +13,10 @@ from bandpick._arrays import Floats, Indices
 from bandpick.engine._columns import Data, Folds, length_of, measure
 from bandpick.engine._compile import entry, inner
 from bandpick.engine._models import Models, add_component, new_models
-from bandpick.engine._products import (
-    TILE,
-    add_multiple,
-    combine,
-    multiply,
-    project,
-    shift,
-    weighted_dot,
-)
+from bandpick.engine._products import TILE, add_multiple, clear, combine, multiply, project, shift, sweep, weighted_dot
 from bandpick.engine._target_mix import mix_targets
 
+_TINY = float(np.finfo(np.float64).tiny)
 _RANK_MARGIN = 0.01  # scores count as rounding at a tenth of the spread that makes one column constant
 
 
@@ -34,29 +27,35 @@ def _extract(data: Data, subset: Indices, train: Floats, test: Floats, n_compone
     count, n_targets = len(train), len(XY)
     for j in range(len(subset)):
         models.rounding[j] = _RANK_MARGIN * data.rounding[subset[j]]
+    lone = count <= 2 and n_targets == 1  # too few to share a pass, so each does both products in one
     for y in range(n_targets):
         for f in range(count):
             shift(residual[y, f], data.columns[data.targets[y]], -models.target_mean[f, y])
             multiply(masked[f], train[f], residual[y, f])
-        project(XY[y], masked, count, data.columns, subset)
+            clear(XY[y, f])
+        if not lone:
+            project(XY[y], masked, count, data.columns, subset)
 
     for a in range(n_components):
         w = models.W[min(a, len(models.W) - 1)]
-        for f in range(count):
-            if n_targets > 1:
-                mix_targets(w[f], XY, f, models.weight[f], models.target_weight[f], models.scratch)
-            multiply(w[f], models.weight[f], w[f] if n_targets > 1 else XY[0, f])
-        combine(T[a], w, count, data.columns, subset)
+        if lone:
+            for f in range(count):
+                q = Q[a - 1, f, 0] if a else -1.0
+                sweep(T[a, f], w[f], XY[0, f], q, masked[f], models.weight[f], data.columns, subset)
+        else:
+            if a:
+                project(models.loading, masked, count, data.columns, subset)
+            for f in range(count):
+                for y in range(n_targets if a else 0):
+                    add_multiple(XY[y, f], -Q[a - 1, f, y], models.loading[f])
+                if n_targets > 1:
+                    mix_targets(w[f], XY, f, models.weight[f], models.target_weight[f], models.scratch)
+                multiply(w[f], models.weight[f], w[f] if n_targets > 1 else XY[0, f])
+            combine(T[a], w, count, data.columns, subset)
 
         for f in range(count):
             tt[a, f] = weighted_dot(models.rounding, w[f], w[f])
         add_component(data, train, test, a, models)
-
-        if a + 1 < n_components:
-            project(models.loading, masked, count, data.columns, subset)
-            for f in range(count):
-                for y in range(n_targets):
-                    add_multiple(XY[y, f], -Q[a, f, y], models.loading[f])
 
 
 @entry
@@ -94,9 +93,9 @@ class Fits(NamedTuple):
 @inner
 def _read_model(models: Models, f: int, limit: int, size: int, fits: Fits, s: int, draw: int) -> None:
     """Turn loadings on orthogonal scores into coefficients, by undoing the orthogonalisation from the last back."""
-    Q, coefficients = models.Q, models.loading[f]
+    Q, coefficients, weight, inverse_scale = models.Q, models.loading[f], models.weight[f], fits.inverse_scale[s, draw]
     for j in range(size):
-        fits.inverse_scale[s, draw, j] = np.sqrt(models.weight[f, j])
+        inverse_scale[j] = np.sqrt(weight[j])
     for a in range(limit):
         explained = 0.0
         for y in range(Q.shape[2]):
@@ -105,15 +104,14 @@ def _read_model(models: Models, f: int, limit: int, size: int, fits: Fits, s: in
         for j in range(size if fits.directions.shape[2] else 0):
             fits.directions[s, draw, a, j] = models.W[a, f, j]
     for y in range(Q.shape[2]):
-        for j in range(size):
-            coefficients[j] = 0.0
+        clear(coefficients)
         for a in range(limit - 1, -1, -1):
             add_multiple(coefficients, Q[a, f, y], models.W[a, f])
             for b in range(a):
                 Q[b, f, y] -= models.C[a, f, b] * Q[a, f, y]
+        out = fits.coefficients[s, draw, y]
         for j in range(size):
-            inverse_scale = fits.inverse_scale[s, draw, j]
-            fits.coefficients[s, draw, y, j] = coefficients[j] / inverse_scale if inverse_scale > 0 else 0.0
+            out[j] = coefficients[j] / max(inverse_scale[j], _TINY)  # that of a constant column is 0
 
 
 @entry

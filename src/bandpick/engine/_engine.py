@@ -89,7 +89,7 @@ class Engine:
         """Fill `press` for the subsets that are cheaper from cross-products, and return those still to be done."""
         _, n_folds, n_components = press.shape
         lengths = np.count_nonzero(table >= 0, axis=1)
-        # Cycles a subset, as measured on AVX2. A poor estimate costs time and never accuracy.
+        # Roughly the cycles a subset. A poor estimate costs time and never accuracy.
         models = n_folds * np.minimum(n_components, lengths)
         gram_cost = lengths**2 * (0.1 * self.n_samples + 0.6 * models)
         data_cost = models * self.n_samples * (0.3 * lengths + 4)

@@ -4,23 +4,26 @@ One pass gives each fold's held-out X'X, X'y and y'y. Those of its training rows
 and the second improved kernel algorithm of Dayal and MacGregor (1997) and the held-out error need nothing else. Every
 number below is a vector with one subset in each lane.
 
-Cross-products square the condition number, so each result comes with an estimate of its rounding error, and a subset
-that cannot be vouched for is handed back.
+Cross-products square the condition number. So they are taken of Z, each column less the one before, which in a
+spectrum is far less collinear and gives the same model. Each result also comes with an estimate of its rounding error,
+and a subset that cannot be vouched for is handed back.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bandpick._arrays import Floats, Indices, Mask
-from bandpick.engine._columns import Data, Folds, length_of
-from bandpick.engine._compile import entry, inner
+from bandpick.engine._columns import Data, Folds, aligned_blocks, length_of
+from bandpick.engine._compile import entry, inlined, inner
+from bandpick.engine._simd import REGISTER as LANES
 from bandpick.engine._simd import unsigned, vectors, zero
+from bandpick.engine._triangles import add_cross_products, diagonal, n_squares, quadratic_form, times
 
-LANES = 4
 _BLOCK = 32  # rows gathered at a time
 _EPSILON = float(np.finfo(np.float64).eps)
 _TRUSTED = 2e-8  # the estimated relative error in a fold's PRESS up to which it is kept
+_NOISE = 1e-4 / _EPSILON  # a difference of columns may be all rounding: this weight on it has such a model handed back
 
 
 class Partition(NamedTuple):
@@ -34,103 +37,110 @@ class _Work(NamedTuple):
     """Arrays with LANES floats in place of each. Of `size` variables, the first is the target."""
 
     block: Floats  # (_BLOCK, size)
-    held_out: Floats  # (folds, size, size)
-    everything: Floats  # (size, size)
+    triangles: Floats  # (folds + 2, squares, 9): each fold's held-out rows, all rows, and the present training rows
     R: Floats  # (components, size)
     P: Floats
     state: Floats  # (5, size)
-    results: Floats  # (3, components): PRESS, and the two terms of its error estimate
+    results: Floats  # (3, size), by component: PRESS, its squared error estimate over what is trusted, and scratch
+
+
+@inlined
+def _take_differences(values: Any) -> None:
+    for j in range(len(values) - 1, 1, -1):
+        values[unsigned(j)] -= values[unsigned(j - 1)]
+
+
+@inlined
+def _dot(left: Any, right: Any) -> Any:
+    s0 = s1 = s2 = zero(LANES)
+    for third in range(len(left) // 3):
+        j = 3 * third
+        s0, s1, s2 = s0 + left[j] * right[j], s1 + left[j + 1] * right[j + 1], s2 + left[j + 2] * right[j + 2]
+    return s0 + s1 + s2
 
 
 @inner
 def _cross_products(data: Data, partition: Partition, variables: Indices, work: _Work) -> None:
-    Z, held_out, everything = vectors(work.block, LANES), vectors(work.held_out, LANES), vectors(work.everything, LANES)
-    size = len(everything)
-    for f in range(len(held_out)):
-        G = held_out[f]
+    Z, triangles = vectors(work.block, LANES), vectors(work.triangles, LANES)
+    everything = triangles[len(triangles) - 2]
+    for f in range(len(partition.bounds) - 1):
         for start in range(partition.bounds[f], partition.bounds[f + 1], _BLOCK):
             rows = partition.rows[start : min(start + _BLOCK, partition.bounds[f + 1])]
-            for j in range(0, len(variables), 2):
-                left, right = data.columns[variables[j]], data.columns[variables[j + 1]]
+            for quarter in range(len(variables) // 4):
+                j = 4 * quarter
+                a, b = data.columns[variables[j]], data.columns[variables[j + 1]]
+                c, d = data.columns[variables[j + 2]], data.columns[variables[j + 3]]
                 for i in range(len(rows)):
-                    row = unsigned(rows[i])
-                    work.block[i, j], work.block[i, j + 1] = left[row], right[row]
-            for j in range(0, size, 3):  # the lower triangle, in squares of nine running sums
-                for k in range(0, j + 1, 3):
-                    a0, a1, a2 = G[j, k], G[j, k + 1], G[j, k + 2]
-                    b0, b1, b2 = G[j + 1, k], G[j + 1, k + 1], G[j + 1, k + 2]
-                    c0, c1, c2 = G[j + 2, k], G[j + 2, k + 1], G[j + 2, k + 2]
-                    for i in range(len(rows)):
-                        a, b, c, z0, z1, z2 = Z[i, j], Z[i, j + 1], Z[i, j + 2], Z[i, k], Z[i, k + 1], Z[i, k + 2]
-                        a0, a1, a2 = a0 + a * z0, a1 + a * z1, a2 + a * z2
-                        b0, b1, b2 = b0 + b * z0, b1 + b * z1, b2 + b * z2
-                        c0, c1, c2 = c0 + c * z0, c1 + c * z1, c2 + c * z2
-                    G[j, k], G[j, k + 1], G[j, k + 2] = a0, a1, a2
-                    G[j + 1, k], G[j + 1, k + 1], G[j + 1, k + 2] = b0, b1, b2
-                    G[j + 2, k], G[j + 2, k + 1], G[j + 2, k + 2] = c0, c1, c2
-        for j in range(size):
-            for k in range(j + 1):
-                G[k, j] = G[j, k]
-                everything[k, j] = everything[j, k] = everything[j, k] + G[j, k]
+                    row, out = unsigned(rows[i]), work.block[i]
+                    out[j], out[j + 1], out[j + 2], out[j + 3] = a[row], b[row], c[row], d[row]
+            for i in range(len(rows)):
+                _take_differences(Z[i])
+            add_cross_products(triangles[f], Z[: len(rows)], 1.0)
+        for square in range(len(everything)):
+            for i in range(9):
+                everything[square, i] += triangles[f, square, i]
+    squares = vectors(work.state, LANES)[2]
+    for j in range(len(squares)):
+        squares[j] += diagonal(everything, j)
 
 
 @inner
 def _extract(f: int, n_train: float, n_test: float, work: _Work) -> None:
-    """Fill `work.results` for one fold, given its means and weights in the first two rows of `work.state`."""
-    G, H = vectors(work.everything, LANES), vectors(work.held_out, LANES)[f]
-    R, P, state = vectors(work.R, LANES), vectors(work.P, LANES), vectors(work.state, LANES)
-    mean, weight, xy, xy_test, p_test = state[0], state[1], state[2], state[3], state[4]
-    results, size = vectors(work.results, LANES), len(G)
+    """Fill `work.results` for one fold, given the first three rows of `work.state`."""
+    triangles, state, results = vectors(work.triangles, LANES), vectors(work.state, LANES), vectors(work.results, LANES)
+    held_out, everything, G = triangles[f], triangles[len(triangles) - 2], triangles[len(triangles) - 1]
+    R, P, size, overlap = vectors(work.R, LANES), vectors(work.P, LANES), state.shape[1], results[2]
+    mean, weight, squares, zy, b = state[0], state[1], state[2], state[3], state[4]
 
     # The columns sum to 0 over all rows, so centring on the training mean m adds only a multiple of mm'.
-    test_factor = 2 * n_train + n_test
+    _take_differences(mean)
+    for square in range(len(G)):
+        for i in range(9):
+            G[square, i] = everything[square, i] - held_out[square, i]
+    add_cross_products(G, state[:1], -n_train)
     for j in range(size):
-        xy[j] = G[0, j] - H[0, j] - n_train * mean[0] * mean[j]
-        xy_test[j] = H[0, j] + test_factor * mean[0] * mean[j]
-    press, magnitude, amplification = xy_test[0], G[0, 0], zero(LANES)
+        b[j] = zero(LANES)
+    b[0] += 1.0  # the residuals are [y, Z] times b
+    times(zy, G, b)
+    magnitude, amplification = squares[0], zero(LANES)
 
     for a in range(len(R)):
-        r, p = R[a], P[a]
-        for j in range(size):
-            r[j] = weight[j] * xy[j]
-        for b in range(a - 1, -1, -1):
-            s0 = s1 = s2 = zero(LANES)
-            for j in range(0, size, 3):
-                s0, s1, s2 = s0 + P[b, j] * r[j], s1 + P[b, j + 1] * r[j + 1], s2 + P[b, j + 2] * r[j + 2]
-            overlap = s0 + s1 + s2
+        # X'y is the running sum of Z'y, and a direction's share of Z the running sum, from the end, of that of X.
+        r, p, running = R[a], P[a], zero(LANES)
+        for j in range(1, size):
+            running += zy[j]
+            r[j] = weight[j] * running
+        running = zero(LANES)
+        for j in range(size - 1, 0, -1):
+            running += r[unsigned(j)]
+            r[unsigned(j)] = running
+
+        if a:  # in exact arithmetic only the last component overlaps, so the others can be removed at one go
+            last = _dot(P[a - 1], r)
             for j in range(size):
-                r[j] -= overlap * R[b, j]
-        offset = spread = ty = ty_test = zero(LANES)
-        for j in range(size):
-            offset += mean[j] * r[j]
-            spread += G[j, j] * r[j] * r[j]
-            ty += xy[j] * r[j]
-            ty_test += xy_test[j] * r[j]
+                r[j] -= last * R[a - 1, j]
+            for c in range(a - 1):
+                overlap[c] = _dot(P[c], r)
+            for third in range(size // 3):
+                j = 3 * third
+                r0, r1, r2 = r[j], r[j + 1], r[j + 2]
+                for c in range(a - 1):
+                    r0, r1, r2 = r0 - overlap[c] * R[c, j], r1 - overlap[c] * R[c, j + 1], r2 - overlap[c] * R[c, j + 2]
+                r[j], r[j + 1], r[j + 2] = r0, r1, r2
 
-        tt = tt_test = zero(LANES)
-        for j in range(0, size, 3):
-            g0 = g1 = g2 = h0 = h1 = h2 = zero(LANES)
-            for k in range(size):
-                g0, g1, g2 = g0 + G[j, k] * r[k], g1 + G[j + 1, k] * r[k], g2 + G[j + 2, k] * r[k]
-                h0, h1, h2 = h0 + H[j, k] * r[k], h1 + H[j + 1, k] * r[k], h2 + H[j + 2, k] * r[k]
-            p[j], p[j + 1], p[j + 2] = g0 - h0, g1 - h1, g2 - h2
-            p_test[j], p_test[j + 1], p_test[j + 2] = h0, h1, h2
+        times(p, G, r)
+        inverse = 1.0 / _dot(p, r)
+        q, spread = _dot(zy, r) * inverse, zero(LANES)
         for j in range(size):
-            p[j] -= n_train * offset * mean[j]
-            p_test[j] += test_factor * offset * mean[j]
-            tt += p[j] * r[j]
-            tt_test += p_test[j] * r[j]
-
-        inverse = 1.0 / tt
-        q = ty * inverse
-        for j in range(size):
-            xy[j] -= q * p[j]
-            xy_test[j] -= q * p_test[j]
-            p[j] *= inverse
-        press += q * (q * tt_test - 2.0 * ty_test)
+            spread += squares[j] * r[j] * r[j]
+            zy[j], b[j], p[j] = zy[j] - q * p[j], b[j] - q * r[j], p[j] * inverse
+        offset = _dot(mean, b)
         magnitude += q * q * spread
         amplification += spread * inverse * spread * inverse
-        results[0, a], results[1, a], results[2, a] = press, magnitude, amplification
+        press = quadratic_form(held_out, b) + (2 * n_train + n_test) * offset * offset
+        # Rounding enters PRESS directly, as a difference of terms of this magnitude, and through the coefficients.
+        direct = _EPSILON / _TRUSTED * magnitude / press
+        results[0, a], results[1, a] = press, direct * direct * (1.0 + (_EPSILON / _TRUSTED) ** 2 * amplification)
 
 
 @entry
@@ -139,7 +149,7 @@ def cross_validate(
 ) -> None:
     """Fill `press[s, fold, components - 1]` for the subsets `table[s]`, LANES to a row of `which`."""
     n_folds, n_components = press.shape[1:]
-    target, lengths = data.targets[0], np.empty(LANES, np.intp)
+    lengths, n_samples = np.empty(LANES, np.intp), len(partition.rows)
     for group in which:
         longest = 0
         for lane in range(LANES):
@@ -147,39 +157,32 @@ def cross_validate(
             longest = max(longest, lengths[lane])
         size, limit = (longest + 3) // 3 * 3, min(n_components, longest)
         variables = np.empty(size * LANES, np.intp)
-        for j in range(size):
-            for lane in range(LANES):  # the target also fills the gaps, with a weight of 0
-                variables[j * LANES + lane] = table[group[lane], j - 1] if 0 < j <= lengths[lane] else target
-        n = len(variables)
-        work = _Work(
-            np.empty((_BLOCK, n)),
-            np.zeros((n_folds, size, n)),
-            np.zeros((size, n)),
-            np.empty((limit, n)),
-            np.empty((limit, n)),
-            np.empty((5, n)),
-            np.empty((3, limit * LANES)),
-        )
+        for lane in range(LANES):
+            variables[lane] = data.targets[0]
+            for j in range(1, size):  # the last column also fills the gaps, with a weight of 0
+                variables[j * LANES + lane] = table[group[lane], min(j, lengths[lane]) - 1]
+        n, length = len(variables), n_squares(size // 3)
+        rows = aligned_blocks(1, _BLOCK + 2 * limit + 8, n)[0]
+        state, R, P = rows[:5], rows[8 : 8 + limit], rows[8 + limit : 8 + 2 * limit]
+        work = _Work(rows[8 + 2 * limit :], aligned_blocks(n_folds + 2, length, 9 * LANES), R, P, state, rows[5:8])
+        mean, weight, squares = work.state[0], work.state[1], work.state[2]
+        for j in range(n):
+            squares[j] = _NOISE * n_samples * data.rounding[variables[j]]
         _cross_products(data, partition, variables, work)
 
         for f in range(n_folds):
             for j in range(n):
-                work.state[0, j] = folds.mean[f, variables[j]]
-                work.state[1, j] = folds.weight[f, variables[j]] if variables[j] != target else 0.0
-            n_test = partition.bounds[f + 1] - partition.bounds[f]
-            _extract(f, float(len(partition.rows) - n_test), float(n_test), work)
+                mean[j], weight[j] = folds.mean[f, unsigned(variables[j])], folds.weight[f, unsigned(variables[j])]
             for lane in range(LANES):
+                for j in range(lengths[lane] + 1, size):
+                    weight[j * LANES + lane] = 0.0
+            n_test = partition.bounds[f + 1] - partition.bounds[f]
+            _extract(f, float(n_samples - n_test), float(n_test), work)
+            for lane in range(LANES):
+                out, trusted = press[group[lane], f], True
                 for a in range(n_components):
-                    at = min(a, lengths[lane] - 1) * LANES + lane
-                    value, magnitude, amplification = work.results[0, at], work.results[1, at], work.results[2, at]
-                    press[group[lane], f, a] = value
-                    if not _is_accurate(value, magnitude, amplification):
-                        doubtful[group[lane]] = True
-
-
-@inner
-def _is_accurate(press: float, magnitude: float, amplification: float) -> bool:
-    """Rounding enters PRESS directly, as a difference of terms of this magnitude, and through the coefficients."""
-    direct, allowed = _EPSILON * magnitude, _TRUSTED * press
-    through_coefficients = _EPSILON * direct * press  # squared, and still to be amplified
-    return direct < allowed and through_coefficients**2 * amplification < (allowed * allowed) ** 2
+                    at = unsigned(min(a, lengths[lane] - 1) * LANES + lane)
+                    out[a] = work.results[0, at]
+                    trusted &= work.results[1, at] < 1
+                if not trusted:
+                    doubtful[group[lane]] = True

@@ -8,7 +8,7 @@ squares the condition number, and hands back the candidates that it cannot vouch
 import numpy as np
 
 from bandpick._arrays import Floats, Indices, Mask
-from bandpick.engine._columns import Data, Folds, aligned_zeros, length_of
+from bandpick.engine._columns import Data, Folds, aligned_blocks, aligned_zeros, length_of
 from bandpick.engine._compile import entry, inner
 from bandpick.engine._models import Models, add_component, new_models
 from bandpick.engine._products import TILE, add_multiple, combine, dot, shift, weighted_dot
@@ -88,7 +88,8 @@ def cross_validate(
     n_folds, n_components = press.shape[1:]
     n_samples, target = kernels.shape[1], data.targets[0]
     models = new_models(data, n_samples, n_components, 1)
-    train, test, rows = np.zeros(models.masked.shape), np.zeros(models.masked.shape), np.empty(n_samples, np.intp)
+    memberships = aligned_blocks(2, TILE, kernels.shape[2])
+    train, test, rows = memberships[0], memberships[1], np.empty(n_samples, np.intp)
     for f in range(n_folds):
         n_rows = 0
         for i in range(n_samples):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bandpick._arrays import Floats
-from bandpick.engine._columns import Data
+from bandpick.engine._columns import Data, aligned_blocks
 from bandpick.engine._compile import allocating, inner
 from bandpick.engine._products import TILE, add_multiple, dot, multiply, padded, shift, sum_of, weighted_dot
 
@@ -33,21 +33,22 @@ class Models(NamedTuple):
 @allocating
 def new_models(data: Data, n_columns: int, n_components: int, n_directions: int) -> Models:
     k, n, m, A = padded(n_columns), data.columns.shape[1], len(data.targets), n_components
+    by_column, by_sample = aligned_blocks(m + n_directions + 3, TILE, k), aligned_blocks(m + A + 1, TILE, n)
     return Models(
-        np.zeros((TILE, k)),
+        by_column[0],
         np.zeros((TILE, m)),
         np.zeros((TILE, m)),
-        np.zeros((1, k))[0],
-        np.empty((m, TILE, k)),
-        np.empty((m, TILE, n)),
-        np.zeros((n_directions, TILE, k)),
-        np.empty((A, TILE, n)),
+        by_column[1, 0],
+        by_column[3 : 3 + m],
+        by_sample[1 : 1 + m],
+        by_column[3 + m :],
+        by_sample[1 + m :],
         np.empty((A, TILE, A)),
         np.empty((A, TILE, m)),
         np.zeros((A, TILE)),
         np.zeros((A, TILE)),
-        np.zeros((TILE, n)),
-        np.zeros((TILE, k)),
+        by_sample[0],
+        by_column[2],
         np.empty((2, m, m)),
     )
 
@@ -57,24 +58,33 @@ def add_component(data: Data, train: Floats, test: Floats, a: int, models: Model
     """Make the scores `T[a]` orthogonal to the earlier ones and to the mean, and regress the residuals on them.
 
     On entry `tt[a]` holds the variance that rounding alone would give them. A model whose scores have no more stops.
+    Each step has a loop of its own over the models, so that the processor can overlap their sums.
     """
     residual, T, Q, tt, masked = models.residual, models.T, models.Q, models.tt, models.masked
     count, n_targets = len(train), len(residual)
-    for b in range(a - 1, -1, -1):
+    # In exact arithmetic only the last scores overlap, so after them all the others can be removed at one go.
+    for start, stop in (max(a - 1, 0), a), (0, a - 1):
         for f in range(count):
-            models.C[a, f, b] = weighted_dot(train[f], T[b, f], T[a, f]) / tt[b, f] if tt[b, f] > 0 else 0.0
+            multiply(masked[f], train[f], T[a, f])
+            for b in range(start, stop):
+                models.C[a, f, b] = dot(masked[f], T[b, f]) / tt[b, f] if tt[b, f] > 0 else 0.0
         for f in range(count):
-            add_multiple(T[a, f], -models.C[a, f, b], T[b, f])
+            for b in range(start, stop):
+                add_multiple(T[a, f], -models.C[a, f, b], T[b, f])
 
     for f in range(count):
-        t, n_train = T[a, f], sum_of(train[f])
-        shift(t, t, -dot(train[f], t) / n_train)
-        multiply(masked[f], train[f], t)
-        length = dot(masked[f], t)
-        within_rank = length > n_train * tt[a, f] and (a == 0 or tt[a - 1, f] > 0)
-        tt[a, f], models.press[a, f] = length if within_rank else 0.0, 0.0
-        for y in range(n_targets):
-            Q[a, f, y] = dot(masked[f], residual[y, f]) / length if within_rank else 0.0
-            add_multiple(residual[y, f], -Q[a, f, y], t)
-            if len(test):
-                models.press[a, f] += data.error_weights[y] * weighted_dot(test[f], residual[y, f], residual[y, f])
+        n_train = sum_of(train[f])
+        shift(T[a, f], T[a, f], -dot(train[f], T[a, f]) / n_train)
+        tt[a, f] *= n_train
+    for f in range(count):
+        multiply(masked[f], train[f], T[a, f])
+        length = dot(masked[f], T[a, f])
+        tt[a, f] = length if length > tt[a, f] and (a == 0 or tt[a - 1, f] > 0) else 0.0
+    for y in range(n_targets):
+        for f in range(count):
+            Q[a, f, y] = dot(masked[f], residual[y, f]) / tt[a, f] if tt[a, f] > 0 else 0.0
+        for f in range(count):
+            add_multiple(residual[y, f], -Q[a, f, y], T[a, f])
+        for f in range(len(test)):
+            squares = data.error_weights[y] * weighted_dot(test[f], residual[y, f], residual[y, f])
+            models.press[a, f] = models.press[a, f] + squares if y else squares

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from bandpick._arrays import Floats, Indices
-from bandpick.engine._columns import aligned_zeros
+from bandpick.engine._columns import aligned_blocks, aligned_zeros
 from bandpick.engine._compile import entry, inner
 from bandpick.engine._products import WIDTH, combine
 from bandpick.engine._simd import largest, maximum, vectors, zero
@@ -33,12 +33,8 @@ def projection_chains(X: Floats, length: int, n_threads: int) -> Indices:
 @inner
 def _downdate(left: Floats, new: Floats, row: Floats, overlap: Floats, factor: float) -> float:
     """Finish a row of the factor, take its squares from the squared norms `left`, and return the largest of those."""
-    left_, new_, row_, overlap_ = (
-        vectors(left, WIDTH),
-        vectors(new, WIDTH),
-        vectors(row, WIDTH),
-        vectors(overlap, WIDTH),
-    )
+    left_, new_ = vectors(left, WIDTH), vectors(new, WIDTH)
+    row_, overlap_ = vectors(row, WIDTH), vectors(overlap, WIDTH)
     top = zero(WIDTH)
     for i in range(len(left_)):
         new_[i] = (row_[i] - overlap_[i]) * factor
@@ -50,8 +46,8 @@ def _downdate(left: Floats, new: Floats, row: Floats, overlap: Floats, factor: f
 @entry
 def _follow(source: Floats, precomputed: bool, norms: Floats, count: Indices, chains: Indices, starts: Indices) -> None:
     length, width = chains.shape[1], source.shape[1]
-    factor, weights = np.empty((length, width)), np.empty((1, len(count)))
-    row, overlap, left = np.empty((1, width)), np.empty((1, width)), np.zeros((1, width))[0]
+    rows, weights = aligned_blocks(1, length + 3, width)[0], np.empty((1, len(count)))
+    left, row, overlap, factor = rows[0], rows[1:2], rows[2:3], rows[3:]
     noise = 0.0
     for norm in norms:
         noise = max(noise, _EXHAUSTED * norm)

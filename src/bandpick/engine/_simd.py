@@ -11,9 +11,13 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 unsigned = types.uintp  # an unsigned index needs no test for counting from the end
+
+# The floats in one register. numba files its cache under the same processor features, so the two cannot disagree.
+REGISTER = 8 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 4
 
 _INDEX = ir.IntType(32)
 

@@ -137,8 +137,8 @@ class EngineScorer:
     def draw_rows(self, rng: np.random.Generator, n_draws: int, share: float) -> Mask:
         """Random sets of rows (n_draws, samples), each about `share` of all and made of whole groups."""
         n_groups = self.group.max() + 1
-        drawn = np.arange(n_groups) < max(2, round(share * n_groups))
-        return rng.permuted(np.tile(drawn, (n_draws, 1)), axis=1)[:, self.group]
+        tickets, last = rng.random((n_draws, n_groups)), min(n_groups, max(2, round(share * n_groups))) - 1
+        return (tickets <= np.partition(tickets, last)[:, [last]])[:, self.group]
 
     def best_model(self, columns: Indices) -> PLS | PLSDA:
         """The model that cross-validation chooses for `columns`, not yet fitted."""

@@ -15,9 +15,7 @@ def table_of_members(members: Mask, columns: Indices | None = None) -> Indices:
 
 def table_of(subsets: Any) -> Indices:
     """The table for index arrays of any lengths."""
-    if isinstance(subsets, np.ndarray) and subsets.ndim == 2:
-        return np.array(subsets, dtype=np.intp, order="C")
-    return _padded(np.concatenate(subsets), np.fromiter(map(len, subsets), np.intp))
+    return _padded(*_flattened(subsets))
 
 
 def checked_table(subsets: Any, n_columns: int) -> Indices:
@@ -26,7 +24,7 @@ def checked_table(subsets: Any, n_columns: int) -> Indices:
     if not len(subsets):
         return np.empty((0, 1), np.intp)
     try:
-        lengths, flat = np.fromiter(map(len, subsets), np.intp), np.concatenate(subsets)
+        flat, lengths = _flattened(subsets)
     except (TypeError, ValueError) as error:
         raise ValueError(
             "subsets must be a list of index arrays, or a boolean matrix. For one, write [subset]."
@@ -46,7 +44,15 @@ def checked_table(subsets: Any, n_columns: int) -> Indices:
     return _padded(flat, lengths)
 
 
+def _flattened(subsets: Any) -> tuple[np.ndarray, Indices]:
+    if isinstance(subsets, np.ndarray) and subsets.ndim == 2:
+        return subsets.ravel(), np.full(len(subsets), subsets.shape[1])
+    return np.concatenate(subsets), np.fromiter(map(len, subsets), np.intp)
+
+
 def _padded(flat: Indices, lengths: Indices) -> Indices:
+    if len(flat) == len(lengths) * lengths.max() > 0:
+        return flat.astype(np.intp).reshape(len(lengths), -1)
     table = np.full((len(lengths), max(1, lengths.max())), -1, dtype=np.intp)
     table[np.arange(table.shape[1]) < lengths[:, None]] = flat
     return table

@@ -12,7 +12,7 @@ from bandpick.selectors._base import Convertible
 from bandpick.selectors._choice import Choice, trim_or_fill
 from bandpick.selectors._parameters import parameters
 from bandpick.selectors._point import PointMethod
-from bandpick.selectors._sampling import elite
+from bandpick.selectors._sampling import come_up, elite
 from bandpick.selectors._ties import best
 
 
@@ -33,15 +33,13 @@ class BOSS(Convertible, PointMethod):
     best_share: float = 0.1
 
     def _select(self, scorer: EngineScorer, size: int | None, rng: np.random.Generator) -> Choice:
-        n_submodels, share = (
-            check_count("n_submodels", self.n_submodels, 2),
-            check_number("best_share", self.best_share, 0, 1),
-        )
+        n_submodels = check_count("n_submodels", self.n_submodels, 2)
+        share = check_number("best_share", self.best_share, 0, 1)
         weights, n_draws = np.full(scorer.n_columns, 1 / scorer.n_columns), scorer.n_columns
         summed, winners, history = np.zeros(scorer.n_columns), [], []
         for _ in self._progress(count()):
             alive = np.flatnonzero(weights)
-            members = rng.multinomial(n_draws, weights[alive], size=n_submodels) > 0
+            members = come_up(np.tile(weights[alive], (n_submodels, 1)), n_draws, rng)
             table = table_of_members(members, alive)
             scores = scorer.score(table)
             top = elite(scores.rmse, share)

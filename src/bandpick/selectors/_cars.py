@@ -9,6 +9,7 @@ from bandpick.selectors._base import Convertible
 from bandpick.selectors._choice import Choice, decay
 from bandpick.selectors._parameters import parameters
 from bandpick.selectors._point import PointMethod
+from bandpick.selectors._sampling import come_up
 from bandpick.selectors._ties import best, ranked
 
 
@@ -39,10 +40,8 @@ class CARS(Convertible, PointMethod):
     fit_samples_ratio: float = 0.9
 
     def _select(self, scorer: EngineScorer, size: int | None, rng: np.random.Generator) -> Choice:
-        n_runs, n_steps = (
-            check_count("n_cars_runs", self.n_cars_runs),
-            check_count("n_sample_runs", self.n_sample_runs, 2),
-        )
+        n_runs = check_count("n_cars_runs", self.n_cars_runs)
+        n_steps = check_count("n_sample_runs", self.n_sample_runs, 2)
         share = check_number("fit_samples_ratio", self.fit_samples_ratio, 0, 1)
         least = size or min(2, scorer.n_columns)
 
@@ -68,11 +67,12 @@ class CARS(Convertible, PointMethod):
 def compete(alive: Indices, weights: Floats, quota: int, least: int, n_draws: int, rng: np.random.Generator) -> Indices:
     """One step for each row of a subset table. At least the `least` best of each survive."""
     # Enforced selection: only the `quota` largest coefficients go on.
-    runs, top = np.arange(len(alive))[:, None], ranked(np.where(alive < 0, -1.0, weights))[:, :quota]
+    padding = -1.0 - np.arange(alive.shape[1])  # last, and without ties, which are slow to rank
+    runs, top = np.arange(len(alive))[:, None], ranked(np.where(alive < 0, padding, weights))[:, :quota]
     alive, weights = alive[runs, top], weights[runs, top]
     # Adaptive reweighted sampling: of those, the ones that come up in weighted draws with replacement.
     weights[weights[:, 0] == 0, 0] = 1
-    drawn = (rng.multinomial(n_draws, weights / weights.sum(axis=1, keepdims=True)) > 0) & (alive >= 0)
+    drawn = come_up(weights, n_draws, rng)
     missing = least - drawn.sum(axis=1, keepdims=True)
     survives = drawn | (np.cumsum(~drawn, axis=1) <= missing)
     survivors = np.sort(np.where(survives, alive, -1).view(np.uintp), axis=1).view(np.intp)  # unsigned, -1 sorts last

@@ -55,7 +55,8 @@ class _Frog(Convertible):
             if new_size < size:
                 candidate, candidate_error = state.shrunk(new_size, error)
             elif new_size > size:
-                extra = rng.permutation(state.others)[: round(expansion * (new_size - size))]
+                n_extra = min(round(expansion * (new_size - size)), len(state.others))
+                extra = state.others[rng.random(len(state.others)).argpartition(n_extra - 1)[:n_extra]]
                 candidate = np.sort(rank(np.concatenate([state.units, extra]))[:new_size])
                 candidate_error = error(candidate)
             if new_size != size and chances[step] < acceptance(current, candidate_error, factor):

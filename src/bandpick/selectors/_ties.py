@@ -27,13 +27,15 @@ def first_best(scores: Floats) -> Indices:
 
 def ranked(scores: Floats) -> Indices:
     """Positions from the highest score to the lowest, along the last axis."""
-    order = np.argsort(-scores, axis=-1, kind="stable")
-    ordered = np.take_along_axis(scores, order, axis=-1)
-    higher, lower = ordered[..., :-1], ordered[..., 1:]
+    losses = -scores
+    order = losses.argsort()
+    losses.sort()
+    better, worse = losses[..., :-1], losses[..., 1:]
     with np.errstate(invalid="ignore"):
-        falls = ~(higher - lower <= TOLERANCE * np.minimum(np.abs(higher), np.abs(lower)))
+        falls = worse - better > TOLERANCE * np.abs(worse)
     if falls.all():
         return order
+    falls |= (better != worse) & ~np.isnan(better) & ~np.isfinite(worse)
     tier = np.zeros(scores.shape, dtype=np.intp)
     np.cumsum(falls, axis=-1, out=tier[..., 1:])
     return np.take_along_axis(order, np.lexsort((order, tier)), axis=-1)
