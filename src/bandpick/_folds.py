@@ -48,7 +48,7 @@ class InterleavedKFold(BaseCrossValidator):
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Split]:
         """Yield the training and test rows of each fold."""
-        check_consistent_length(X, y, groups)
+        check_consistent_length(X, y)
         X = check_array(X, ensure_all_finite=False)
         group = group_numbers(groups, len(X))
         n_groups = group.max() + 1

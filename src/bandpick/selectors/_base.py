@@ -72,7 +72,7 @@ class SpectralSelector(OwnFit, SelectorMixin, BaseEstimator, ABC):
         seen = self._seen = self._columns_seen(problem)
         group = group_numbers(groups, len(values))
         scorer = EngineScorer(_take(values, seen), targets, settings, splits, group, options.n_jobs)
-        self._keep(self._search(problem, scorer), seen)
+        self._keep(self._search(problem, scorer), seen, usable)
         chosen = np.flatnonzero(self.support_[seen])
         self._mean_spectrum = values.mean(axis=0)
         self.best_model_ = scorer.best_model(chosen)  # from here on the selector counts as fitted
@@ -120,10 +120,8 @@ class SpectralSelector(OwnFit, SelectorMixin, BaseEstimator, ABC):
         """Draw the chosen bands, and the method's scores if it has any, over the mean spectrum. Returns the figure."""
         from bandpick.drawing._selector import draw_selector
 
-        chosen, scores = (
-            self.get_support(indices=True),
-            self.get_feature_scores() if isinstance(self, Convertible) else None,
-        )
+        chosen = self.get_support(indices=True)
+        scores = self._checked_scores() if isinstance(self, Convertible) else None
         names = getattr(self, "feature_names_in_", None)
         title = type(self).__name__
         return draw_selector(self._mean_spectrum, chosen, scores, self._column_axis, unit, names, title, ax, save_path)
@@ -152,18 +150,27 @@ class SpectralSelector(OwnFit, SelectorMixin, BaseEstimator, ABC):
         """Whose model, folds and threads a fit uses."""
         return self
 
-    def _keep(self, choice: Choice, seen: Mask) -> None:
+    def _keep(self, choice: Choice, seen: Mask, usable: Mask) -> None:
         """Set the fitted attributes, at the full width of the data."""
         self.__dict__.update(choice.attributes)
         self._history = choice.history
-        per_column = choice.per_column if choice.scores is None else {**choice.per_column, "_scores": choice.scores}
-        for name, values in per_column.items():
+        scores = {} if choice.scores is None else {"_scores": choice.scores * usable[seen]}
+        for name, values in (choice.per_column | scores).items():
             widened = np.zeros((*values.shape[:-1], len(seen)), dtype=values.dtype)
             widened[..., seen] = values
             setattr(self, name, widened)
         # Numbers past the scorer's last column stand for those that it did not see.
         self.support_ = np.zeros(len(seen), dtype=bool)
         self.support_[np.argsort(~seen, kind="stable")[choice.columns]] = True
+
+    def _checked_scores(self: Any) -> Floats:
+        """A `Convertible`'s scores at full width. A user's point selector has seen only the allowed columns."""
+        scores = np.asarray(self.get_feature_scores(), float)
+        if scores.shape == (self._seen.sum(),):
+            scores = np.bincount(np.flatnonzero(self._seen), scores, len(self._seen))
+        if scores.shape != self._seen.shape or not np.isfinite(scores).all():
+            raise ValueError(f"{type(self).__name__}.get_feature_scores must give one finite number for each column.")
+        return scores
 
     def _rng(self) -> np.random.Generator:
         if isinstance(self.random_state, Integral | np.random.Generator):

@@ -63,7 +63,9 @@ class IntervalSelector(SpectralSelector):
         count = None if count is None else resolve_count("n_intervals_to_select", count, n_columns / width)
         windows = Windows(width, problem.allowed)
         require_room(windows, count or 1)
-        return count, windows
+        # A constant window adds nothing, so it would beat any that harms. It is on offer only if the count needs it.
+        informative = windows.without(Windows(width, problem.allowed & ~problem.usable))
+        return count, informative if len(informative.grid) >= (count or 1) else windows
 
 
 @parameters

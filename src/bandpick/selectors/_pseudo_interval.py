@@ -3,7 +3,6 @@
 from dataclasses import fields
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
 from bandpick.scoring._engine_scorer import EngineScorer
@@ -65,13 +64,7 @@ class PseudoIntervalSelector(Convertible, IntervalSelector):
         inner = self._options()
         inner.cv = problem.splits
         inner.reparameterize(FeatureDescriptor((count, windows.width) if count else "auto"))
-        scores = np.asarray(
-            inner.fit(problem.X, problem.y, problem.allowed, problem.groups).get_feature_scores(), float
-        )
-        if len(scores) == problem.allowed.sum():  # a user's point selector has seen only these
-            scores = np.bincount(np.flatnonzero(problem.allowed), scores, len(problem.allowed))
-        if scores.shape != problem.allowed.shape or not np.isfinite(scores).all():
-            raise ValueError(f"{type(inner).__name__}.get_feature_scores must give one finite number for each column.")
+        scores = inner.fit(problem.X, problem.y, problem.allowed, problem.groups)._checked_scores()
         choice = by_window_values(scorer, count, windows, windows.sums(scores))
         choice.scores, choice.attributes = scores, {"selector_": inner}
         return choice

@@ -34,6 +34,12 @@ class Windows:
         """The columns of some windows, along a new last axis."""
         return np.asarray(starts, dtype=np.intp)[..., None] + np.arange(self.width)
 
+    def without(self, others: "Windows") -> "Windows":
+        """The windows that overlap none of `others`."""
+        allowed = self.allowed.copy()
+        allowed[others.columns(others.starts)] = False
+        return Windows(self.width, allowed)
+
     def leaving_room(self, chosen: Indices, n_more: int) -> Mask:
         """Which of `starts` avoid the `chosen` windows and still leave room for `n_more` others."""
         free = self.allowed.copy()

@@ -1,0 +1,111 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import Ridge, RidgeCV
+from sklearn.model_selection import KFold, cross_val_predict
+from synthetic import spectra
+
+from bandpick import Exchange
+from bandpick.scoring._ridge import _PENALTIES, RidgeFits, RidgeProblem
+
+X, y = spectra(40, 30, bands=(8, 21), noise=0.01)
+
+
+def unit_columns(X):
+    return (X - X.mean(axis=0)) / np.linalg.norm(X - X.mean(axis=0), axis=0)
+
+
+def loss(X, y, columns, penalty):
+    Z = unit_columns(X)[:, list(columns)]
+    ridge = Ridge(penalty).fit(Z, y)
+    return np.sum((ridge.predict(Z).reshape(y.shape) - y) ** 2) + penalty * np.sum(ridge.coef_**2)
+
+
+def columns_of(selector):
+    return selector.fit(X, y).get_support(indices=True).tolist()
+
+
+@given(st.integers(0, 1000), st.sampled_from([8, 40]), st.integers(1, 2))
+def test_rank_one_updates_equal_refitting(seed, n_samples, n_targets):
+    rng = np.random.default_rng(seed)
+    X, Y, subset = rng.normal(size=(n_samples, 10)), rng.normal(size=(n_samples, n_targets)), rng.permutation(10)[:3]
+    problem, other = RidgeProblem(X, Y, None), np.setdiff1d(range(10), subset)[0]
+    fits, before = RidgeFits(problem, subset[None], problem.products(subset[None]), 0.1), loss(X, Y, subset, 0.1)
+    assert fits.loss[0] == pytest.approx(before)
+    assert fits.addition_gains()[0, other] == pytest.approx(before - loss(X, Y, [*subset, other], 0.1))
+    assert fits.swap_gains()[0, 0, other] == pytest.approx(before - loss(X, Y, [other, *subset[1:]], 0.1))
+
+
+@pytest.mark.parametrize("n_samples", [20, 40])
+def test_the_penalty_is_scikit_learns_leave_one_out_choice(n_samples):
+    X, y = spectra(n_samples, 30, bands=(8, 21), noise=0.02)
+    chosen = RidgeCV(30 * _PENALTIES).fit(unit_columns(X), y).alpha_
+    assert 30 * RidgeProblem(X, y[:, None], None).penalty == pytest.approx(chosen)
+
+
+def test_with_folds_the_penalty_is_chosen_on_them():
+    splits = list(KFold(4).split(X))
+    errors = [np.sum((cross_val_predict(Ridge(30 * p), unit_columns(X), y, cv=splits) - y) ** 2) for p in _PENALTIES]
+    assert RidgeProblem(X, y[:, None], splits).penalty == _PENALTIES[np.argmin(errors)]
+
+
+def test_no_swap_improves_the_choice():
+    chosen, penalty = columns_of(Exchange(4)), 4 * RidgeProblem(X, y[:, None], None).penalty
+    swaps = [[*rest, new] for rest in combinations(chosen, 3) for new in set(range(30)) - set(chosen)]
+    assert loss(X, y, chosen, penalty) < min(loss(X, y, swap, penalty) for swap in swaps)
+
+
+def test_of_the_local_optima_the_one_nearest_the_full_fit_wins():
+    exchange, penalty, Z = Exchange(8).fit(X, y), RidgeProblem(X, y[:, None], None).penalty, unit_columns(X)
+
+    def fitted(columns):
+        return Ridge(len(columns) * penalty).fit(Z[:, columns], y).predict(Z[:, columns])
+
+    optima = exchange.history_["columns"]
+    assert len(optima) > 1
+    assert columns_of(exchange) == min(optima, key=lambda columns: np.sum((fitted(columns) - fitted(range(30))) ** 2))
+
+
+def test_a_pair_that_forward_selection_misses_is_found():
+    rng = np.random.default_rng(0)
+    target, drift = rng.normal(size=(2, 60))
+    decoys = target[:, None] + rng.normal(size=(60, 40))
+    hidden = np.column_stack([decoys, 30 * drift + target, 30 * drift])
+    assert Exchange(2).fit(hidden, target).get_support(indices=True).tolist() == [40, 41]
+
+
+@given(st.integers(1, 6), st.integers(1, 5), st.integers(0, 29))
+def test_kept_columns_and_spacing_are_obeyed(size, spacing, kept):
+    chosen = columns_of(Exchange(size, keep=[kept], min_spacing=spacing))
+    assert len(chosen) == size
+    assert kept in chosen
+    assert (np.diff(chosen) >= spacing).all()
+
+
+def test_spacing_counts_masked_columns_too():
+    exchange = Exchange(5, min_spacing=6, keep=[2]).fit(X, y, mask=np.arange(30) % 2 == 0)
+    assert (len(exchange.bands_), exchange.bands_[0], np.diff(exchange.bands_).min()) == (5, 2, 6)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"keep": [30]}, "from 0 to 29"),
+        ({"keep": [1.5]}, "column numbers"),
+        ({"keep": range(4)}, "only 3 are to be selected"),
+        ({"keep": [1, 2], "min_spacing": 2}, "nearer to each other"),
+        ({"min_spacing": 15}, "Only 2 columns fit"),
+    ],
+)
+def test_impossible_rules_are_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        Exchange(3, **options).fit(X, y)
+
+
+@pytest.mark.parametrize(("size", "seed"), [(2, 0), (2, 1), (None, None)])
+def test_it_finds_the_water_bands_of_corn(tidy, size, seed):
+    spectra, others = tidy("corn_m5")
+    assert Exchange(size, random_state=seed).fit(spectra, others["moisture"]).bands_.tolist() == [1908, 2108]
