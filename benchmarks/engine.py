@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -56,6 +57,11 @@ def operations(n_samples, size):
     return min(5 * N_COMPONENTS * 4 * n_samples * size, (n_samples + 5 * N_COMPONENTS * 4) * size**2)
 
 
+def products(square, n_threads):
+    with ThreadPoolExecutor(n_threads) as pool:
+        list(pool.map(np.matmul, [square] * 8, [square] * 8))
+
+
 def main():
     X, y = guide_spectra()
     square = np.random.default_rng(0).random((1000, 1000))
@@ -74,8 +80,10 @@ def main():
         report(f"{size} columns: times ikpls's speed", theirs[1:].min() / own, at_least=over_ikpls, note=note)
 
     subsets = random_subsets(5 * N_SUBSETS, 80, X.shape[1])
-    one, two = in_turns(partial(ours, X, y, subsets), partial(ours, X, y, subsets, n_jobs=2))
-    report("Speed of two threads over one, 10,000 subsets of 80", one / two, at_least=1.7)
+    batch = partial(ours, X, y, subsets)
+    one, two, *blas = in_turns(batch, partial(batch, n_jobs=2), *(partial(products, square, n) for n in (1, 2)))
+    note = f"`dgemm` on two threads: {blas[0] / blas[1]:.2f}"
+    report("Speed of two threads over one, 10,000 subsets of 80", one / two, at_least=1.7, note=note)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -16,3 +18,4 @@ def test_heavy_libraries_load_only_when_they_are_needed():
 @pytest.mark.parametrize("name", bandpick.__all__)
 def test_every_public_name_is_documented(name):
     assert getattr(bandpick, name).__doc__
+    assert re.search(rf"`(bandpick\.)?{name}`", (Path(__file__).parents[1] / "docs" / "reference.md").read_text("utf-8"))
