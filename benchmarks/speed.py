@@ -12,7 +12,9 @@ ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 def main():
     print("| Figure | Measured | Target | Note |\n|---|---|---|---|", flush=True)
     for name in sys.argv[1:] or SCRIPTS:
-        subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], env=os.environ | ONE_THREAD, check=True)
+        subprocess.run(
+            [sys.executable, Path(__file__).with_name(f"{name}.py")], env=os.environ | ONE_THREAD, check=True
+        )
 
 
 if __name__ == "__main__":

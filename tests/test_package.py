@@ -18,4 +18,6 @@ def test_heavy_libraries_load_only_when_they_are_needed():
 @pytest.mark.parametrize("name", bandpick.__all__)
 def test_every_public_name_is_documented(name):
     assert getattr(bandpick, name).__doc__
-    assert re.search(rf"`(bandpick\.)?{name}`", (Path(__file__).parents[1] / "docs" / "reference.md").read_text("utf-8"))
+    assert re.search(
+        rf"`(bandpick\.)?{name}`", (Path(__file__).parents[1] / "docs" / "reference.md").read_text("utf-8")
+    )

@@ -36,12 +36,6 @@ def result():
     return run(Dataset(*spectra(), "$x^$", axis=AXIS, unit="cm-1"), [2, 3], METHODS, stab_metrics=JaccardScore())
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    pyplot.close("all")
-
-
 def artist(figure, label):
     (found,) = [child for child in figure.axes[0].get_children() if child.get_label() == label]
     return found

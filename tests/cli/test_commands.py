@@ -14,7 +14,7 @@ import pytest
 from click.testing import CliRunner
 from synthetic import spectra
 
-from bandpick import __version__, load_data_handler
+from bandpick import PLSDA, __version__, load_data_handler
 from bandpick.cli._main import main
 from bandpick.selectors._vip import VIP
 
@@ -117,11 +117,13 @@ def test_classes_groups_and_named_features_go_from_run_to_predict(verdict):
         "named.csv", index=False
     )
     bandpick(
-        "run named.csv --target kind --classes --group batch --features 'b*' --sizes 4 --methods vip "
+        "run named.csv --target kind --classes --group batch --features 'b*' --sizes 4 --methods exchange "
         "--runs 5 --out kind"
     )
     result = bandpick("predict kind named.csv")
-    assert (pd.read_csv(io.StringIO(result.stdout))["kind"] == table()["kind"]).mean() > 0.8
+    named, bands = pd.read_csv("named.csv"), pd.read_csv("kind/bands.csv")["band"]
+    expected = PLSDA().fit(named[bands], named["kind"], named["batch"]).predict(named[bands])
+    assert pd.read_csv(io.StringIO(result.stdout))["kind"].tolist() == expected.tolist()
     assert result.stderr == ""
 
 

@@ -11,12 +11,6 @@ y = 3 * X[:, 2] + X[:, 0]
 NAMES = ["$x^$", "b", "c", "d", "e"]
 
 
-@pytest.fixture(autouse=True)
-def _close_figures():
-    yield
-    pyplot.close("all")
-
-
 def step_names(ax):
     return [label.get_text() for label in ax.child_axes[0].get_xticklabels()]
 

@@ -103,6 +103,15 @@ def test_a_method_whose_fits_differ_gets_wider_intervals():
     assert evidence(erratic).costs(FULL).high[2] > 0.2 + evidence(steady).costs(FULL).high[2]
 
 
+def test_unsteady_predictions_widen_the_interval_of_an_error():
+    losses, rows = squared_errors([1, 5], n=30)[:, None], np.arange(30)
+    plain, unsteady = (Evidence(losses, rows[None] % 5, rows, False, share).errors() for share in (0, 0.4))
+    variances = [
+        (np.log(errors.high[0] / errors.value[0]) / stats.t.ppf(0.95, 29)) ** 2 for errors in (plain, unsteady)
+    ]
+    assert np.diff(variances) == pytest.approx(stats.chi2(4, scale=0.4 / 4).var() / 4)
+
+
 def test_the_fewest_bands_within_the_margin_win_over_a_lower_error():
     decision = verdict([(2, 2), (5, 0.95), (5, 0.8), (10, 0.4)])
     assert (decision.outcome, decision.winner) == ("select", 4)

@@ -80,7 +80,17 @@ def gather(results: DataHandler) -> tuple[list[Model], Evidence]:
                 f"{first['during']}: {first['type']}: {first['message']}"
             )
     groups = group_numbers(dataset.groups, len(dataset.X))
-    return list(complete), Evidence(np.array(list(complete.values())), _folds(results), groups, dataset.classes)
+    unsteady = np.array([_unsteady_share(dataset, predicted[model]) for model in complete])
+    evidence = Evidence(np.array(list(complete.values())), _folds(results), groups, dataset.classes, unsteady)
+    return list(complete), evidence
+
+
+def _unsteady_share(dataset: Dataset, predicted: Any) -> float:
+    """How much of a model's squared error is the variance of its predictions from pass to pass."""
+    if dataset.classes or len(predicted) == 1:
+        return 0.0
+    variance = losses(dataset, predicted, predicted.mean(axis=0)).mean() * len(predicted) / (len(predicted) - 1)
+    return float(variance / (losses(dataset, predicted).mean() or 1))
 
 
 def _folds(results: DataHandler) -> Indices:

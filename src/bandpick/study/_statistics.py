@@ -14,6 +14,7 @@ from bandpick._arrays import Floats, Indices, Mask
 TAIL = 0.05  # on each side of a 90 % interval
 N_DRAWS = 2000
 FULL, GUESS = 0, 1  # the first two models are the full spectrum, and the mean or majority class
+_UNSTEADY_FREEDOM = 4  # degrees of freedom, set by simulation
 _EXACT = 1e-24  # a loss this small beside that of the guess is rounding
 
 
@@ -39,10 +40,14 @@ class Evidence:
         Numbered from 0.
     classes : bool
         Whether errors are rates, compared by difference, or else RMSEs, compared by ratio.
+    unsteady : ndarray of shape (n_models,), optional
+        For RMSEs, the share of each model's loss that is the variance of a row's prediction between passes.
     """
 
-    def __init__(self, losses: Floats, folds: Indices, groups: Indices, classes: bool) -> None:
-        self.classes = classes
+    def __init__(
+        self, losses: Floats, folds: Indices, groups: Indices, classes: bool, unsteady: Floats | float = 0.0
+    ) -> None:
+        self.classes, self._unsteady = classes, unsteady
         self._n_rows = np.bincount(groups).astype(float)
         self.n_groups = len(self._n_rows)
         if not classes:  # every RMSE stays positive, and no square overflows
@@ -68,6 +73,8 @@ class Evidence:
         variance = self._jackknife(self._scaled(self._without_each)) + self._refitting(self._departures)
         if self.classes:
             return Estimate(loss, *self._wilson(loss, variance, own))
+        # The last fit's luck with the unsteady share, taken as chi-squared, of which the folds' overlap hides most.
+        variance = variance + np.square(self._unsteady) * 2 / _UNSTEADY_FREEDOM / 4
         rmse, reach = np.sqrt(loss * self._unit), self._t(TAIL) * np.sqrt(variance)
         return Estimate(rmse, rmse * np.exp(-reach), rmse * np.exp(reach))
 

@@ -61,7 +61,7 @@ def sfs_metrics_to_dataframe(
     >>> steps = {1: {"feature_idx": (2,), "feature_names": ("c",), "avg_score": 0.5},
     ...          2: {"feature_idx": (0, 2), "feature_names": ("a", "c"), "avg_score": 0.7}}
     >>> sfs_metrics_to_dataframe(steps)["feature_names_new"].tolist()
-    [('c',), ('a',)]
+    ['c', 'a']
     """
     if explode_cv_scores not in (None, "wide", "long"):
         raise ValueError(f"explode_cv_scores must be None, 'wide' or 'long', not {explode_cv_scores!r}.")
@@ -80,8 +80,10 @@ def sfs_metrics_to_dataframe(
 
     added: dict[str, list[Any]] = {"n_features": [len(subset) for subset in subsets]}
     for change, moves in changes.items():
-        added[f"feature_idx_{change}"] = list(moves)
-        added[f"feature_names_{change}"] = [tuple(names[i] for i in move) for move in moves]
+        single = all(len(move) == 1 for move in moves)  # then eobox gives bare values, and scripts count on it
+        named = [tuple(names[i] for i in move) for move in moves]
+        for stem, tuples in ("feature_idx", moves), ("feature_names", named):
+            added[f"{stem}_{change}"] = [move[0] if single else move for move in tuples]
     for stem, of_column in (("feature_group", labels), ("feature_group_name", titles)):
         if of_column is not None:
             added[f"{stem}s"] = [_distinct(of_column[i] for i in subset) for subset in subsets]
