@@ -27,7 +27,7 @@ GROUPS = ["a", "a", "b", "c", "c", "c"]
 
 def test_an_unseeded_splitter_gives_all_candidates_the_same_folds(data):
     held_out = []
-    Forward(Idle(), 2, scoring=lambda _, X, y: held_out.append(tuple(y)) or 0, cv=KFold(2, shuffle=True)).fit(*data)
+    Forward(Ridge(), 2, scoring=lambda _, X, y: held_out.append(tuple(y)) or 0, cv=KFold(2, shuffle=True)).fit(*data)
     assert len(set(held_out)) == 2
 
 
