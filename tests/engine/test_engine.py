@@ -17,6 +17,7 @@ from bandpick import load_tecator
 from bandpick.engine import _data_form, _engine, _gram_form, _kernel_form
 from bandpick.engine._engine import Engine, Neighbourhood
 from bandpick.engine._projections import projection_chains
+from bandpick.engine._warm_up import warm_up
 from bandpick.scoring._subsets import table_of
 
 SEEDS = st.integers(0, 2**32 - 1)
@@ -220,3 +221,8 @@ np.testing.assert_allclose([*scorer.score(subsets[:9]).rmse, *scorer.score(subse
     settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": "", "PYTHONPATH": str(Path(naive.__file__).parent)}
     nowhere = "from numba.core import caching as c\nc.CacheImpl._locator_classes = [c.UserProvidedCacheLocator]"
     subprocess.run([sys.executable, "-c", nowhere + script], env=os.environ | settings, check=True)
+
+
+def test_warming_up_runs_every_form(calls):
+    warm_up.__wrapped__()
+    assert all(calls.values())

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bandpick._arrays import Floats, Indices
-from bandpick.engine._compile import allocating, entry, inlined, inner
+from bandpick.engine._compile import allocating, entry, inlined, inner, no_unrolling
 from bandpick.engine._products import WIDTH, sum_of
 from bandpick.engine._simd import total, vectors, zero
 
@@ -38,11 +38,12 @@ def aligned_zeros(n_rows: int, length: int) -> Floats:
 
 
 @allocating
-def aligned_blocks(n_blocks: int, n_rows: int, length: int) -> Floats:
+def aligned_blocks(shape: tuple[int, int, int]) -> Floats:
     """`aligned_zeros` for kernels, and for a length that is padded already."""
-    memory = np.zeros((1, n_blocks * n_rows * length + WIDTH))[0]
+    size = shape[0] * shape[1] * shape[2]
+    memory = np.zeros((1, size + WIDTH))[0]
     start = -np.intp(memory.ctypes.data // 8) % WIDTH
-    return memory[start : start + n_blocks * n_rows * length].reshape((n_blocks, n_rows, length))
+    return memory[start : start + size].reshape(shape)
 
 
 @inlined
@@ -69,6 +70,7 @@ def _sums(values: Floats, rows: Floats, origin: float) -> tuple[float, float]:
 @inner
 def measure(data: Data, subset: Indices, rows: Floats, mean: Floats, weight: Floats) -> None:
     """Each column's mean on `rows`, and its weight: 1 / variance if scaled, otherwise 1, and 0 if constant."""
+    no_unrolling()
     count = sum_of(rows)
     for j in range(len(subset)):
         column = subset[j]
@@ -87,5 +89,6 @@ def measure(data: Data, subset: Indices, rows: Floats, mean: Floats, weight: Flo
 @entry
 def measure_folds(data: Data, everything: Indices, folds: Folds) -> None:
     """Fill in the folds' means and weights."""
+    no_unrolling()
     for f in range(len(folds.train)):
         measure(data, everything, folds.train[f], folds.mean[f], folds.weight[f])

@@ -11,7 +11,7 @@ import numpy as np
 
 from bandpick._arrays import Floats, Indices
 from bandpick.engine._columns import Data, Folds, length_of, measure
-from bandpick.engine._compile import entry, inner
+from bandpick.engine._compile import entry, inner, no_unrolling
 from bandpick.engine._models import Models, add_component, new_models
 from bandpick.engine._products import TILE, add_multiple, clear, combine, multiply, project, shift, sweep, weighted_dot
 from bandpick.engine._target_mix import mix_targets
@@ -23,6 +23,7 @@ _RANK_MARGIN = 0.01  # scores count as rounding at a tenth of the spread that ma
 @inner
 def _extract(data: Data, subset: Indices, train: Floats, test: Floats, n_components: int, models: Models) -> None:
     """Fit a model to each row of `train`, and sum its squared errors over the same row of `test`, if there is one."""
+    no_unrolling()
     XY, residual, T, Q, tt, masked = models.XY, models.residual, models.T, models.Q, models.tt, models.masked
     count, n_targets = len(train), len(XY)
     for j in range(len(subset)):
@@ -61,12 +62,13 @@ def _extract(data: Data, subset: Indices, train: Floats, test: Floats, n_compone
 @entry
 def cross_validate(data: Data, folds: Folds, table: Indices, press: Floats, which: Indices) -> None:
     """Fill `press[s, fold, components - 1]` for the subsets `table[s]` with `s` in `which`."""
+    no_unrolling()
     n_folds, n_components = press.shape[1:]
     n_targets = len(data.targets)
     for s in which:
         subset = table[s, : length_of(table[s])]
         limit = min(n_components, len(subset))
-        models = new_models(data, len(subset), limit, 1)
+        models = new_models(data, len(subset), limit, np.intp(1))
         for first in range(0, n_folds, TILE):
             train, test = folds.train[first : first + TILE], folds.test[first : first + TILE]
             for f in range(len(train)):
@@ -117,6 +119,7 @@ def _read_model(models: Models, f: int, limit: int, size: int, fits: Fits, s: in
 @entry
 def fit(data: Data, table: Indices, rows: Floats, n_components: Indices, fits: Fits, which: Indices) -> None:
     """Fit subsets to their sets of `rows` (subsets or 1, row sets, samples); `which` counts tiles of row sets."""
+    no_unrolling()
     n_tiles = (rows.shape[1] + TILE - 1) // TILE
     for job in which:
         s, first = job // n_tiles, job % n_tiles * TILE

@@ -15,7 +15,7 @@ import numpy as np
 
 from bandpick._arrays import Floats, Indices, Mask
 from bandpick.engine._columns import Data, Folds, aligned_blocks, length_of
-from bandpick.engine._compile import entry, inlined, inner
+from bandpick.engine._compile import entry, inlined, inner, no_unrolling
 from bandpick.engine._simd import REGISTER as LANES
 from bandpick.engine._simd import unsigned, vectors, zero
 from bandpick.engine._triangles import add_cross_products, diagonal, n_squares, quadratic_form, times
@@ -46,12 +46,14 @@ class _Work(NamedTuple):
 
 @inlined
 def _take_differences(values: Any) -> None:
+    no_unrolling()
     for j in range(len(values) - 1, 1, -1):
         values[unsigned(j)] -= values[unsigned(j - 1)]
 
 
 @inlined
 def _dot(left: Any, right: Any) -> Any:
+    no_unrolling()
     s0 = s1 = s2 = zero(LANES)
     for third in range(len(left) // 3):
         j = 3 * third
@@ -148,6 +150,7 @@ def cross_validate(
     data: Data, folds: Folds, partition: Partition, table: Indices, press: Floats, doubtful: Mask, which: Indices
 ) -> None:
     """Fill `press[s, fold, components - 1]` for the subsets `table[s]`, LANES to a row of `which`."""
+    no_unrolling()
     n_folds, n_components = press.shape[1:]
     lengths, n_samples = np.empty(LANES, np.intp), len(partition.rows)
     for group in which:
@@ -162,9 +165,9 @@ def cross_validate(
             for j in range(1, size):  # the last column also fills the gaps, with a weight of 0
                 variables[j * LANES + lane] = table[group[lane], min(j, lengths[lane]) - 1]
         n, length = len(variables), n_squares(size // 3)
-        rows = aligned_blocks(1, _BLOCK + 2 * limit + 8, n)[0]
+        rows = aligned_blocks((1, _BLOCK + 2 * limit + 8, n))[0]
         state, R, P = rows[:5], rows[8 : 8 + limit], rows[8 + limit : 8 + 2 * limit]
-        work = _Work(rows[8 + 2 * limit :], aligned_blocks(n_folds + 2, length, 9 * LANES), R, P, state, rows[5:8])
+        work = _Work(rows[8 + 2 * limit :], aligned_blocks((n_folds + 2, length, 9 * LANES)), R, P, state, rows[5:8])
         mean, weight, squares = work.state[0], work.state[1], work.state[2]
         for j in range(n):
             squares[j] = _NOISE * n_samples * data.rounding[variables[j]]

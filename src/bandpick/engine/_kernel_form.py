@@ -9,7 +9,7 @@ import numpy as np
 
 from bandpick._arrays import Floats, Indices, Mask
 from bandpick.engine._columns import Data, Folds, aligned_blocks, aligned_zeros, length_of
-from bandpick.engine._compile import entry, inner
+from bandpick.engine._compile import entry, inner, no_unrolling
 from bandpick.engine._models import Models, add_component, new_models
 from bandpick.engine._products import TILE, add_multiple, combine, dot, shift, weighted_dot
 
@@ -56,6 +56,7 @@ def _extract(
     models: Models,
 ) -> None:
     """Fit a model for each row of `changes`. All rows of `train` and `test` are one fold's, whose `rows` train."""
+    no_unrolling()
     residual, packed = models.residual[0], models.W[0]
     for a in range(len(models.T)):
         for c in range(len(changes)):
@@ -85,10 +86,11 @@ def cross_validate(
     which: Indices,
 ) -> None:
     """Fill `press[s, fold, components - 1]` for the base with `changes[s]`; `which` counts tiles of them."""
+    no_unrolling()
     n_folds, n_components = press.shape[1:]
     n_samples, target = kernels.shape[1], data.targets[0]
-    models = new_models(data, n_samples, n_components, 1)
-    memberships = aligned_blocks(2, TILE, kernels.shape[2])
+    models = new_models(data, n_samples, n_components, np.intp(1))
+    memberships = aligned_blocks((2, TILE, kernels.shape[2]))
     train, test, rows = memberships[0], memberships[1], np.empty(n_samples, np.intp)
     for f in range(n_folds):
         n_rows = 0

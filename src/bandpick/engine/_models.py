@@ -6,7 +6,7 @@ import numpy as np
 
 from bandpick._arrays import Floats
 from bandpick.engine._columns import Data, aligned_blocks
-from bandpick.engine._compile import allocating, inner
+from bandpick.engine._compile import allocating, inner, no_unrolling
 from bandpick.engine._products import TILE, add_multiple, dot, multiply, padded, shift, sum_of, weighted_dot
 
 
@@ -32,8 +32,9 @@ class Models(NamedTuple):
 
 @allocating
 def new_models(data: Data, n_columns: int, n_components: int, n_directions: int) -> Models:
+    no_unrolling()
     k, n, m, A = padded(n_columns), data.columns.shape[1], len(data.targets), n_components
-    by_column, by_sample = aligned_blocks(m + n_directions + 3, TILE, k), aligned_blocks(m + A + 1, TILE, n)
+    by_column, by_sample = aligned_blocks((m + n_directions + 3, TILE, k)), aligned_blocks((m + A + 1, TILE, n))
     return Models(
         by_column[0],
         np.zeros((TILE, m)),
@@ -60,6 +61,7 @@ def add_component(data: Data, train: Floats, test: Floats, a: int, models: Model
     On entry `tt[a]` holds the variance that rounding alone would give them. A model whose scores have no more stops.
     Each step has a loop of its own over the models, so that the processor can overlap their sums.
     """
+    no_unrolling()
     residual, T, Q, tt, masked = models.residual, models.T, models.Q, models.tt, models.masked
     count, n_targets = len(train), len(residual)
     # In exact arithmetic only the last scores overlap, so after them all the others can be removed at one go.

@@ -6,7 +6,7 @@ import numpy as np
 
 from bandpick._arrays import Floats, Indices
 from bandpick.engine._columns import aligned_blocks, aligned_zeros
-from bandpick.engine._compile import entry, inner
+from bandpick.engine._compile import entry, inner, no_unrolling
 from bandpick.engine._products import WIDTH, combine
 from bandpick.engine._simd import largest, maximum, vectors, zero
 from bandpick.engine._threads import spread
@@ -45,8 +45,9 @@ def _downdate(left: Floats, new: Floats, row: Floats, overlap: Floats, factor: f
 
 @entry
 def _follow(source: Floats, precomputed: bool, norms: Floats, count: Indices, chains: Indices, starts: Indices) -> None:
+    no_unrolling()
     length, width = chains.shape[1], source.shape[1]
-    rows, weights = aligned_blocks(1, length + 3, width)[0], np.empty((1, len(count)))
+    rows, weights = aligned_blocks((1, length + 3, width))[0], np.empty((1, len(count)))
     left, row, overlap, factor = rows[0], rows[1:2], rows[2:3], rows[3:]
     noise = 0.0
     for norm in norms:

@@ -74,6 +74,7 @@ def vectors(typing: Any, array: Any, width: Any) -> Any:
     viewed = types.Array(Vector(width.literal_value), array.ndim, "C", aligned=False)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.function.attributes.add("optsize")  # as `no_unrolling` does
         floats = context.make_array(array)(context, builder, values[0])
         view = context.make_array(viewed)(context, builder)
         *shape, last = cgutils.unpack_tuple(builder, floats.shape)

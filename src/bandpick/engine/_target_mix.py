@@ -3,7 +3,7 @@
 import numpy as np
 
 from bandpick._arrays import Floats
-from bandpick.engine._compile import inner
+from bandpick.engine._compile import inner, no_unrolling
 from bandpick.engine._products import add_multiple, clear, dot, multiply
 
 _MOST_SQUARINGS = 40
@@ -15,6 +15,7 @@ def mix_targets(out: Floats, XY: Floats, f: int, weight: Floats, target_weight: 
 
     Squaring that small matrix until only its top eigenvector is left is far cheaper than a call to LAPACK.
     """
+    no_unrolling()
     S, squared, n_targets = scratch[0], scratch[1], len(XY)
     for a in range(n_targets):
         multiply(out, weight, XY[a, f])

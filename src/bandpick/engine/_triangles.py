@@ -7,7 +7,7 @@ arguments are viewed as vectors already, and their lengths are multiples of 3.
 
 from typing import Any
 
-from bandpick.engine._compile import inlined, inner
+from bandpick.engine._compile import inlined, inner, no_unrolling
 from bandpick.engine._simd import REGISTER, zero
 
 
@@ -25,6 +25,7 @@ def diagonal(triangle: Any, j: int) -> Any:
 @inner
 def add_cross_products(triangle: Any, Z: Any, factor: float) -> None:
     """Add `factor * Z.T @ Z`."""
+    no_unrolling()
     for row in range(Z.shape[1] // 3):
         for column in range(row + 1):
             j, k = 3 * row, 3 * column
@@ -43,6 +44,7 @@ def add_cross_products(triangle: Any, Z: Any, factor: float) -> None:
 @inner
 def times(out: Any, triangle: Any, v: Any) -> None:
     """The matrix times `v`."""
+    no_unrolling()
     for row in range(len(v) // 3):
         j = 3 * row
         a, b, c = v[j], v[j + 1], v[j + 2]
@@ -63,6 +65,7 @@ def times(out: Any, triangle: Any, v: Any) -> None:
 @inner
 def quadratic_form(triangle: Any, v: Any) -> Any:
     """`v` times the matrix times `v`."""
+    no_unrolling()
     half = zero(REGISTER)
     for row in range(len(v) // 3):
         a0 = a1 = a2 = b0 = b1 = b2 = c0 = c1 = c2 = zero(REGISTER)
