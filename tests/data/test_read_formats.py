@@ -149,7 +149,7 @@ def test_a_damaged_file_is_named(tmp_path, capsys, name, content, message):
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "jcamp", None)
     (tmp_path / "a.jdx").write_bytes(jcamp(X[0]))
-    with pytest.raises(ImportError, match=r"pip install 'bandpick\[formats\]'"):
+    with pytest.raises(ImportError, match="with its `formats` extra"):
         read_dataset(tmp_path / "a.jdx")
 
 

@@ -175,7 +175,7 @@ def _cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise ImportError("`scheduler` needs Dask: pip install 'bandpick[dask]'") from None
+        raise ImportError("`scheduler` needs Dask: pip install distributed") from None
     try:
         client = Client(address)
     except (OSError, ValueError) as error:

@@ -11,7 +11,7 @@ def reading_as(what: str, path: Path) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise ImportError(f"Reading {what} needs {error.name}: pip install 'bandpick[formats]'") from error
+        raise ImportError(f"Reading {what} needs {error.name}: install bandpick with its `formats` extra.") from error
     except (MemoryError, FileNotFoundError, PermissionError):
         raise
     except Exception as error:
