@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import report, seconds
+from common import in_turns, report
 
 from bandpick import read_dataset
 
@@ -29,8 +29,7 @@ def main(n_rows=10_000, n_columns=2_000):
             ("commas", plain, {}),
             ("semicolons and decimal commas", european, {"sep": ";", "decimal": ","}),
         ]:
-            theirs = seconds(partial(pd.read_csv, path, **options))
-            ours = seconds(partial(read_dataset, path, "fat"))
+            ours, theirs = in_turns(partial(read_dataset, path, "fat"), partial(pd.read_csv, path, **options), rounds=5)
             report(
                 f"`read_dataset` of {n_rows:,} x {n_columns:,} with {what}, in times `pandas.read_csv`",
                 ours / theirs,

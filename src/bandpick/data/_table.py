@@ -13,6 +13,7 @@ from bandpick.data._cells import NumberFormat, as_texts, to_numbers
 from bandpick.data._labels import axis_families, folded
 
 MAX_VALUES = 500_000_000
+_PANEL = 64  # columns turned into rows at a time, which keeps them in the cache
 
 
 def check_size(n_values: float, source: str, limit: int = MAX_VALUES) -> None:
@@ -94,13 +95,12 @@ class Table:
         """The columns as numbers, with NaN for missing ones. Any other cell is an error."""
         cells = self.cells.iloc[:, list(columns)]
         unparsed = {place: cells.iloc[:, place] for place, dtype in enumerate(cells.dtypes) if dtype.kind not in "fiu"}
-        if len(unparsed) < len(columns):
-            plain = cells.drop(columns=cells.columns[list(unparsed)]) if unparsed else cells
-            values = np.ascontiguousarray(plain.to_numpy(dtype=float))
-        else:
-            values = np.empty((len(cells), 0))
-        if unparsed:
-            values = np.insert(values, np.array(list(unparsed)) - np.arange(len(unparsed)), 0, axis=1)
+        values = np.zeros(cells.shape)
+        for start in range(0, len(columns), _PANEL):
+            panel = cells.iloc[:, start : start + _PANEL]
+            parsed = [start + place not in unparsed for place in range(panel.shape[1])]
+            places = slice(None) if all(parsed) else parsed
+            values[:, start : start + _PANEL][:, places] = panel.iloc[:, places].to_numpy(dtype=float)
         bad = np.isinf(values)
         for place, column in unparsed.items():
             values[:, place], bad[:, place] = to_numbers(column, self.numbers)

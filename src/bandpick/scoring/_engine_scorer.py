@@ -63,6 +63,7 @@ class EngineScorer:
             for scale in sorted({setting.scale for setting in settings})
         }
         self._engine_of = np.array([list(self._engines).index(setting.scale) for setting in settings])
+        self._places = list(zip(self._engine_of.tolist(), (self._counts - 1).tolist(), strict=True))
 
     def score(self, table: Indices, near: "Neighbourhood | None" = None) -> Scores:
         """Cross-validate each subset."""
@@ -79,8 +80,8 @@ class EngineScorer:
 
     def rmse_of_one(self, columns: Indices) -> float:
         """The error of one subset, with the least overhead, for searches that cannot work in batches."""
-        total = self._press(columns[None])[:, 0].sum(axis=1)
-        return (total[self._engine_of, self._counts - 1].min() / self._n_tested) ** 0.5
+        totals = np.add.reduce(self._press(columns[None]), axis=2).tolist()
+        return (min(totals[engine][0][last] for engine, last in self._places) / self._n_tested) ** 0.5
 
     def rmse_of_members(self, members: Mask, columns: Indices | None = None) -> Floats:
         """The error of each row of a boolean matrix over `columns`. An empty row loses to every other."""
@@ -111,7 +112,7 @@ class EngineScorer:
         suit all columns.
         """
         count, scale = self.setting
-        counts = np.full(len(table), count) if n_components is None else n_components
+        counts = np.array([count] * len(table)) if n_components is None else n_components
         return self._engines[scale].fit(table, counts, rows).coefficients
 
     def importance(self, table: Indices, rows: Mask | None = None, n_components: Indices | None = None) -> Floats:

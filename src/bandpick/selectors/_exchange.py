@@ -16,6 +16,7 @@ from bandpick.selectors._ties import TOLERANCE, best, first_best
 
 _MOST_ANCHORS = 1000
 _MOST_GAINS = 4_000_000  # held at a time
+_CACHED_GAINS = 120_000  # quickest at a time, while several starts still share each pass over the spectra
 _PATIENCE = 3  # sizes without improvement that end the search for one
 
 
@@ -129,7 +130,9 @@ def _local_optima(ridge: RidgeProblem, rules: _Rules, anchors: Indices, size: in
     if size == len(rules.keep):
         return rules.keep[None]
     starts = np.column_stack([np.tile(rules.keep, (len(anchors), 1)), anchors])
-    batches = np.array_split(starts, min(len(starts), 1 + len(starts) * size * len(rules.places) // _MOST_GAINS))
+    n_gains = len(starts) * size * len(rules.places)
+    n_batches = 1 + max(n_gains // _MOST_GAINS, min(n_gains // _CACHED_GAINS, len(starts) // 8))
+    batches = np.array_split(starts, min(len(starts), n_batches))
     optima = [_swap(ridge, rules, _grow(ridge, rules, batch, size)) for batch in batches]
     return np.unique(np.sort(np.vstack(optima)), axis=0)
 

@@ -45,7 +45,7 @@ class _Frog(Convertible):
         expansion = check_number("subset_expansion_factor", self.subset_expansion_factor, 1, low_allowed=True)
         factor = check_number("acceptance_factor", self.acceptance_factor, 0, 1, low_allowed=True)
 
-        visits, sizes, errors = np.zeros(n_units, np.intp), np.empty(n_steps, np.intp), np.empty(n_steps)
+        visits, sizes, errors, stay = np.zeros(n_units, np.intp), [], [], 0
         jumps, chances = rng.normal(1, spread, n_steps).tolist(), rng.random(n_steps).tolist()
         state = _State(np.sort(rng.permutation(n_units)[:n_initial]), n_units, rank)
         current = error(state.units)
@@ -60,9 +60,12 @@ class _Frog(Convertible):
                 candidate = np.sort(rank(np.concatenate([state.units, extra]))[:new_size])
                 candidate_error = error(candidate)
             if new_size != size and chances[step] < acceptance(current, candidate_error, factor):
-                state, current = _State(candidate, n_units, rank), candidate_error
-            visits[state.units] += 1
-            sizes[step], errors[step] = len(state.units), current
+                visits[state.units] += stay
+                state, current, stay = _State(candidate, n_units, rank), candidate_error, 0
+            stay += 1
+            sizes.append(len(state.units))
+            errors.append(current)
+        visits[state.units] += stay
         return visits, {"size": sizes, "rmse": errors}
 
 

@@ -25,15 +25,15 @@ def first_best(scores: Floats) -> Indices:
     return (scores >= top - TOLERANCE * np.abs(top)).argmax(axis=-1)
 
 
+@np.errstate(invalid="ignore")
 def ranked(scores: Floats) -> Indices:
     """Positions from the highest score to the lowest, along the last axis."""
     losses = -scores
     order = losses.argsort()
     losses.sort()
     better, worse = losses[..., :-1], losses[..., 1:]
-    with np.errstate(invalid="ignore"):
-        falls = worse - better > TOLERANCE * np.abs(worse)
-    if falls.all():
+    falls = worse - better > TOLERANCE * np.abs(worse)
+    if np.count_nonzero(falls) == falls.size:
         return order
     falls |= (better != worse) & ~np.isnan(better) & ~np.isfinite(worse)
     tier = np.zeros(scores.shape, dtype=np.intp)

@@ -64,7 +64,8 @@ def _check_size_on_a_sample(path: Path) -> None:
 
 
 def _encoding(data: bytes, path: Path) -> str:
-    matches = charset_normalizer.from_bytes(data, cp_isolation=_UNICODE + _CODE_PAGES, threshold=1)
+    telling = data[:_SAMPLE_BYTES] if data.isascii() else data
+    matches = charset_normalizer.from_bytes(telling, cp_isolation=_UNICODE + _CODE_PAGES, threshold=1)
     best = min(matches, key=lambda match: match.encoding in _CODE_PAGES, default=None)  # valid Unicode is no accident
     if best is None:
         raise ValueError(f"{path.name} is in no format or encoding that bandpick knows. If it is text, set `encoding`.")
