@@ -11,6 +11,7 @@ os.environ.setdefault("MPLBACKEND", "Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 threadpool_limits(1)  # the tests run side by side, on small arrays
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # and so do the processes that they start
 
 
 @pytest.fixture(autouse=True)

@@ -48,6 +48,7 @@ def test_replicates_show_no_skill_when_grouped_and_get_a_warning_when_not(recwar
         assert share_of_variance(Dataset(scans, target)) < 0.4
 
 
+@pytest.mark.filterwarnings("ignore:The groups parameter is ignored by KFold")
 @pytest.mark.parametrize("selector", [SequentialFeatureSelector, StepwiseSelection])
 def test_groups_stay_whole_in_the_inner_folds_of_any_selector(selector):
     class Watchful(KNeighborsRegressor):
