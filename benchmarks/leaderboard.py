@@ -1,4 +1,4 @@
-"""Every selector at its default budget on 11 real tasks, at 5, 10 and 20 bands. It takes about two core-hours.
+"""Every selector at its default budget on 11 real tasks, at 5, 10 and 20 bands. It takes several core-hours.
 
 Each finished fit is kept in `results/leaderboard/`, so a later call does only the rest. Delete a method's files there
 to run it again. To run only some methods, name them: `python benchmarks/leaderboard.py Exchange CARS`.
@@ -86,9 +86,9 @@ def run(name, table, target, split, path):
 
 
 def print_tables():
-    """Geometric means of the methods that are complete. A standard error is that of the mean over all 66 splits."""
+    """Geometric means over the splits. Tasks differ, so an unfinished method gets only the paired figures."""
     rows = pd.DataFrame([row for path in RESULTS.glob("*.json") for row in json.loads(path.read_text())])
-    logs = np.log(rows.pivot(index=["task", "split"], columns=["method", "size"], values="ratio")).dropna(axis=1)
+    logs = np.log(rows.pivot(index=["task", "split"], columns=["method", "size"], values="ratio"))
     seconds = np.exp(np.log(rows[rows.seconds > 0].set_index("method").seconds).groupby("method").mean())
 
     def cell(values):
@@ -96,11 +96,14 @@ def print_tables():
 
     print("| Method | 5 bands | 10 bands | 20 bands | Over `Exchange` at 5 | at 10 | at 20 | Seconds |")
     print("|---" * 8 + "|")
-    for name in logs.xs(SIZES[0], axis=1, level="size").mean().sort_values().index:
-        own = [cell(logs[name, size]) for size in SIZES]
+    fewest = logs.xs(SIZES[0], axis=1, level="size")
+    for name in fewest.mean(skipna=False).sort_values().index:
+        n_done = fewest[name].count()
+        own = [cell(logs[name, size]) if n_done == len(fewest) else "" for size in SIZES]
+        label = name if n_done == len(fewest) else f"{name} ({n_done} of {len(fewest)} splits)"
         compared = name != "Exchange" and "Exchange" in logs
         paired = [cell(logs[name, size] - logs["Exchange", size]) if compared else "" for size in SIZES]
-        print("|", " | ".join([name, *own, *paired, f"{seconds[name]:.2g}" if name in seconds else ""]), "|")
+        print("|", " | ".join([label, *own, *paired, f"{seconds[name]:.2g}" if name in seconds else ""]), "|")
 
 
 def main():
