@@ -18,6 +18,9 @@ from bandpick import CARS, DengScore, load_data_handler, plot_score
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
 SCRIPT = """
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
+
 from bandpick import DengScore
 from toy_selectors import Lottery, toy_study
 

@@ -149,7 +149,7 @@ def test_ctrl_c_keeps_what_finished_and_says_how_to_resume(store, tmp_path, monk
     assert path.name in str(caught.value)
     partial = load_data_handler(path)
     assert partial.to_frame()["status"].tolist() == ["done", "pending", "pending", "pending"]
-    assert partial.get_regression_data().notna().sum(axis=None) == 1
+    assert partial.get_regression_data().notna().to_numpy().sum() == 1
     assert "Lottery" in str(partial)
     Path("diary.calm").touch()
     count, result = fits_made_by(methods=method, store=path)

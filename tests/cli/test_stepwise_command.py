@@ -37,7 +37,7 @@ def run(table, tmp_path):
 
 
 def test_it_finds_the_dates_and_stops_at_the_plateau(run, tmp_path):
-    done = run("crop", *DATES, "--group", "field", "--plot", tmp_path / "curve.svg")
+    done = run("crop", *DATES, "--group", "field", "--tolerance", 0.02, "--plot", tmp_path / "curve.svg")
     assert done.exit_code == 0
     assert "Keep 2 group(s): t3, t5" in done.stdout
     assert "3 steps in a row" in done.stdout

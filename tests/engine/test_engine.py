@@ -207,7 +207,7 @@ def test_projection_chains_equal_explicit_projections(most_gram_values, monkeypa
 
 
 def test_the_engine_works_on_the_plainest_processor_with_nowhere_to_cache():
-    """Narrow registers, and numba's only cache locator one that finds no folder, as in a read-only install."""
+    """Narrow registers, and no cache locator that finds a folder, as in a read-only install."""
     script = """
 import naive, numpy as np, synthetic
 from bandpick import PLS, PLSScorer
@@ -219,7 +219,7 @@ scorer, expected = PLSScorer(X, y, PLS(4), splits), [naive.rmsecv(X[:, s], y, sp
 np.testing.assert_allclose([*scorer.score(subsets[:9]).rmse, *scorer.score(subsets[9:]).rmse], expected)
 """
     settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": "", "PYTHONPATH": str(Path(naive.__file__).parent)}
-    nowhere = "from numba.core import caching as c\nc.CacheImpl._locator_classes = [c.UserProvidedCacheLocator]"
+    nowhere = "from numba.core.caching import CacheImpl\nCacheImpl._locator_classes = []"
     subprocess.run([sys.executable, "-c", nowhere + script], env=os.environ | settings, check=True)
 
 

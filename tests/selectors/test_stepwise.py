@@ -17,6 +17,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from bandpick import ffgs
 from bandpick.ffgs import AnyOf, Plateau, StepwiseSelection, TargetScore, TimeBudget
 from bandpick.ffgs import ForwardFeatureGroupSelection as Forward
+from bandpick.scoring._discriminant import _covariance_is_unbiased
 
 MSE = "neg_mean_squared_error"
 GROUPS = ["a", "a", "b", "c", "c", "c"]
@@ -80,7 +81,8 @@ def test_modis_steps(real_data):
     selector.fit(table.filter(regex=r"_t\d\d$"), table["label"], fgroups=lambda name: name[-3:])
     assert selector.k_group_labels_ == ("t15", "t22", "t13", "t03")
     scores = [subset["avg_score"] for subset in selector.subsets_.values()]
-    assert scores == pytest.approx([0.6903, 0.8012, 0.8605, 0.8853], abs=5e-5)
+    tolerance = 6e-4 if _covariance_is_unbiased() else 5e-5  # an older scikit-learn's LDA classes one row otherwise
+    assert scores == pytest.approx([0.6903, 0.8012, 0.8605, 0.8853], abs=tolerance)
 
 
 def assert_same_subsets(ours, theirs):

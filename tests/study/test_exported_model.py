@@ -83,7 +83,7 @@ def test_the_model_names_the_raw_channels_it_needs(steps, columns):
 
 def test_channels_are_matched_by_position_in_any_order():
     pipeline, model = fitted()
-    frame = pd.DataFrame(X, columns=[f"{position + 0.01}" for position in AXIS]).iloc[:, ::-1]
+    frame = pd.DataFrame(X.copy(), columns=[f"{position + 0.01}" for position in AXIS]).iloc[:, ::-1]
     frame.iloc[:, 0] = np.nan
     tables = [frame.assign(id="a"), Dataset(X[:, 28::-1], None, axis=AXIS[28::-1])]
     for predicted in [*map(model.predict, tables), model.predict(X[:, [28, 1, 10]], axis=AXIS[[28, 1, 10]])]:
