@@ -8,8 +8,8 @@ from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.model_selection import KFold, cross_val_predict
 from synthetic import spectra
 
-from bandpick import Exchange
-from bandpick.scoring._ridge import _PENALTIES, RidgeFits, RidgeProblem
+from bandpick import Exchange, load_tecator
+from bandpick.scoring._ridge import _PENALTIES, RidgeFits, RidgeProblem, _held_out
 
 X, y = spectra(40, 30, bands=(8, 21), noise=0.01)
 
@@ -50,6 +50,15 @@ def test_with_folds_the_penalty_is_chosen_on_them():
     splits = list(KFold(4).split(X))
     errors = [np.sum((cross_val_predict(Ridge(30 * p), unit_columns(X), y, cv=splits) - y) ** 2) for p in _PENALTIES]
     assert RidgeProblem(X, y[:, None], splits).penalty == _PENALTIES[np.argmin(errors)]
+
+
+@pytest.mark.parametrize("n_train", [60, 160])
+def test_held_out_errors_keep_their_precision_on_collinear_spectra(n_train):
+    meat, penalties = load_tecator(), 100 * _PENALTIES[8::8]
+    Z, train, test = unit_columns(meat.X), np.arange(n_train), np.arange(n_train, 215)
+    models = [Ridge(penalty, solver="svd").fit(Z[train], meat.y[train]) for penalty in penalties]
+    expected = [np.sum((model.predict(Z[test]) - meat.y[test]) ** 2) for model in models]
+    np.testing.assert_allclose(_held_out(Z, meat.y[:, None], train, test, penalties), expected, rtol=1e-5)
 
 
 def test_no_swap_improves_the_choice():

@@ -123,6 +123,12 @@ def _leave_one_out(U: Floats, squares: Floats, Y: Floats, penalties: Floats) -> 
 def _held_out(Z: Floats, Y: Floats, train: Indices, test: Indices, penalties: Floats) -> Floats:
     """PRESS at each penalty in one split."""
     Z, Y = Z - Z[train].mean(axis=0), Y - Y[train].mean(axis=0)
-    U, squares = _principal_axes(Z[train])
-    weights = (U.T @ Y[train]) / (squares + penalties[:, None])[:, :, None]
-    return np.sum((Z[test] @ (Z[train].T @ U) @ weights - Y[test]) ** 2, axis=(1, 2))
+    fitted = Z[train]
+    # Each shape keeps to its own eigenvectors: passing to the other side and back would magnify their rounding.
+    if len(fitted) <= fitted.shape[1]:
+        squares, U = np.linalg.eigh(fitted @ fitted.T)
+        tested, targets = Z[test] @ fitted.T @ U, U.T @ Y[train]
+    else:
+        squares, V = np.linalg.eigh(fitted.T @ fitted)
+        tested, targets = Z[test] @ V, V.T @ (fitted.T @ Y[train])
+    return np.sum((tested @ (targets / (squares + penalties[:, None])[:, :, None]) - Y[test]) ** 2, axis=(1, 2))
