@@ -76,8 +76,11 @@ def choose(selector: Any, X: Floats, y: Any, groups: Any, names: Any = None) -> 
     if groups is not None and not isinstance(selector, SpectralSelector):
         _fold_by_group(selector, X, y, groups)
     offered = {"groups": groups, "custom_feature_names": names}
-    accepted = inspect.signature(selector.fit).parameters
-    extra = {name: value.copy() for name, value in offered.items() if value is not None and name in accepted}
+    extra = {
+        name: value.copy()
+        for name, value in offered.items()
+        if value is not None and name in inspect.signature(selector.fit).parameters
+    }
     X, y = X.copy(), y.copy()
     start = time.perf_counter()
     selector.fit(X, y, **extra)

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import config_context
-from sklearn.metrics import accuracy_score, mean_squared_error
 
 from bandpick.benchmarking._job import Outcome
 from bandpick.benchmarking._records import METRIC_ERROR, Case, Cell, Fit, Ledger, Record, Task, describe
@@ -22,6 +21,15 @@ class Metric(NamedTuple):
     name: str
     function: Callable[..., Any]
     datasets: list[Dataset]  # those it applies to
+
+
+# scikit-learn's functions of these names give the same, but their checks cost a millisecond a task.
+def mean_squared_error(measured: Any, predicted: Any) -> float:
+    return np.mean((measured - predicted) ** 2)
+
+
+def accuracy_score(measured: Any, predicted: Any) -> float:
+    return np.mean(measured == predicted)
 
 
 def default_metrics(datasets: list[Dataset]) -> list[Metric]:

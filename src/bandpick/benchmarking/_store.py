@@ -109,6 +109,9 @@ class Writer:
             self._db = stack.enter_context(closing(_connect(self.path, "rwc")))
             with self._transaction() as db:
                 _is_blank(db, self.path)
+            # Creating and deleting the journal would be most of a commit's time, so it stays until the run ends.
+            self._db.execute("PRAGMA journal_mode = PERSIST")
+            stack.callback(self._delete_journal)
             self._close = stack.pop_all().close
         return self
 
@@ -156,6 +159,10 @@ class Writer:
     def annotate(self, annotation: dict[str, Any]) -> None:
         with self._transaction() as db:
             db.execute("UPDATE study SET value = ? WHERE name = 'annotation'", [json.dumps(annotation)])
+
+    def _delete_journal(self) -> None:
+        with suppress(sqlite3.DatabaseError):  # one that stays does no harm
+            self._db.execute("PRAGMA journal_mode = DELETE")
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:

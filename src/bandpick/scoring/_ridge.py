@@ -43,8 +43,9 @@ class RidgeProblem:
 
     def pair_gains(self, anchors: Indices, penalty: float) -> Floats:
         """How much each anchor lowers the loss, together with the column that suits it best."""
-        best = []
-        for some in np.array_split(anchors[:, None], max(1, len(anchors) * len(self.Z) // 50_000)):
+        best, step = [], max(16, 50_000 // len(self.Z))  # few enough for the cache, but several to a pass over Z
+        for start in range(0, len(anchors), step):
+            some = anchors[start : start + step, None]
             fits = RidgeFits(self, some, self.products(some), penalty)
             best.append(self.total - fits.loss + fits.addition_gains().max(axis=1))
         return np.concatenate(best)
