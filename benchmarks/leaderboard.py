@@ -114,7 +114,7 @@ def main():
     if unknown := set(arguments.methods) - set(METHODS):
         parser.error(f"no method {', '.join(unknown)}; choose among {', '.join(METHODS)}")
     RESULTS.mkdir(parents=True, exist_ok=True)
-    cases = [(name, *task, split) for name in arguments.methods for task in TASKS for split in range(N_SPLITS)]
+    cases = [(name, *task, split) for name in arguments.methods for split in range(N_SPLITS) for task in TASKS]
     paths = [RESULTS / ("-".join(map(str, case)) + ".json") for case in cases]
     missing = [delayed(run)(*case, path) for case, path in zip(cases, paths, strict=True) if not path.exists()]
     Parallel(arguments.jobs, verbose=1)(missing)
