@@ -126,13 +126,13 @@ def _is_axis(rows: Rows, row: int, columns: list[int]) -> bool:
 def is_ordered(values: Floats) -> bool:
     """Rising or falling, but for a few steps back, as where two detectors overlap."""
     steps = np.diff(values)
-    return not np.isnan(values).any() and max((steps > 0).sum(), (steps < 0).sum()) >= 0.95 * len(steps)
+    return bool(not np.isnan(values).any() and max((steps > 0).sum(), (steps < 0).sum()) >= 0.95 * len(steps))
 
 
 def is_even(values: Floats) -> bool:
     """Whether nearly every step is about as long as the one before."""
     steps = np.diff(values)
-    return len(steps) >= 3 and (np.abs(np.diff(steps)) < 0.05 * np.abs(steps[1:])).mean() >= 0.9
+    return bool(len(steps) >= 3 and (np.abs(np.diff(steps)) < 0.05 * np.abs(steps[1:])).mean() >= 0.9)
 
 
 def _values(cells: list[str]) -> Floats:

@@ -137,7 +137,7 @@ class EngineScorer:
 
     def draw_rows(self, rng: np.random.Generator, n_draws: int, share: float) -> Mask:
         """Random sets of rows (n_draws, samples), each about `share` of all and made of whole groups."""
-        n_groups = self.group.max() + 1
+        n_groups = int(self.group.max()) + 1
         tickets, last = rng.random((n_draws, n_groups)), min(n_groups, max(2, round(share * n_groups))) - 1
         return (tickets <= np.partition(tickets, last)[:, [last]])[:, self.group]
 

@@ -91,7 +91,7 @@ class RidgeFits:
         """
         norms = np.linalg.norm(self._root, axis=1)[:, :, None]
         freed, lost = (self._root.mT / norms) @ self._along, self.coefficients / norms
-        gains = 0
+        gains = np.empty(0)
         for target in range(lost.shape[2]):  # in place, since this is where the time goes
             covariance = freed * lost[:, :, target, None]
             covariance += self._covariance[:, None, target]

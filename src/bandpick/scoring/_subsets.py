@@ -53,6 +53,6 @@ def _flattened(subsets: Any) -> tuple[np.ndarray, Indices]:
 def _padded(flat: Indices, lengths: Indices) -> Indices:
     if len(flat) == len(lengths) * lengths.max() > 0:
         return flat.astype(np.intp).reshape(len(lengths), -1)
-    table = np.full((len(lengths), max(1, lengths.max())), -1, dtype=np.intp)
+    table = np.full((len(lengths), max(1, int(lengths.max()))), -1, dtype=np.intp)
     table[np.arange(table.shape[1]) < lengths[:, None]] = flat
     return table

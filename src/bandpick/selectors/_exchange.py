@@ -72,7 +72,7 @@ class Exchange(PointMethod):
 
     def _select(self, scorer: EngineScorer, size: int | None, rng: np.random.Generator) -> Choice:
         rules, n_starts = self._rules(size), check_count("n_starts", self.n_starts)
-        n_samples = scorer.group.max() + 1
+        n_samples = int(scorer.group.max()) + 1
         rows_are_samples = self.cv is None and n_samples == len(scorer.X)
         ridge = RidgeProblem(scorer.X, scorer.Y, None if rows_are_samples else scorer.splits)
         least = size or max(1, len(rules.keep))

@@ -27,7 +27,7 @@ class Layout:
     def of(cls, names: list[Any], fgroups: Any, fixed_features: Any) -> "Layout":
         groups = None if fgroups is None else group_labels(fgroups, names)
         fixed = _positions(fixed_features, names)
-        members = defaultdict(list)
+        members: dict[Any, list[int]] = defaultdict(list)
         for column in np.setdiff1d(np.arange(len(names)), fixed).tolist():
             members[column if groups is None else groups[column]].append(column)
         labels = [names[column] for column in members] if groups is None else list(members)
