@@ -155,10 +155,42 @@ def test_neighbours_of_a_large_base_come_from_its_kernel(scale, calls):
     assert not calls[_data_form]
 
 
-def test_the_kernel_form_hands_back_what_it_cannot_vouch_for(calls):
+@given(SEEDS, st.integers(20, 60), st.integers(8, 45), st.booleans(), st.booleans())
+def test_single_neighbours_of_a_rotated_base_agree_with_nipals(seed, n_samples, n_base, scale, resampled):
+    rng = np.random.default_rng(seed)
+    X, y = spectra(n_samples, seed=seed)
+    splits, order = list(KFold(3, shuffle=True, random_state=seed).split(X)), rng.permutation(80)
+    if resampled:  # training rows repeat, and some rows are in neither part
+        splits = [(np.append(train[2:], train[-3:]), test) for train, test in splits]
+    engine = engine_for(X, y, splits, scale)
+    for base in order[:n_base], order[1 : n_base + 1]:
+        for remove, changes in (False, order[-7:, None]), (True, base[:6, None]):
+            press = np.full((len(changes), 3, 4), np.nan)
+            assert not len(engine._try_rotation(Neighbourhood(base, changes, remove), press))
+            subsets = [np.setxor1d(base, change) for change in changes]
+            np.testing.assert_allclose(press, twin(X, y, splits, subsets, 4, scale), rtol=1e-6)
+
+
+@pytest.mark.parametrize("remove", [False, True])
+def test_a_large_base_of_many_samples_is_rotated_whatever_its_columns_hold(remove, calls):
+    X, y = spectra(200, 220)
+    X[:, [3, 150]], X[:, 151], X[:, 5] = 1.0, X[:, 4], X[:, 4]
+    X[:, [6, 152]] = np.arange(200)[:, None] == 7  # constant in one fold's training rows
+    splits, base = list(KFold(4).split(X)), np.arange(110)
+    changes = np.arange(220).reshape(2, 110, 1)[int(not remove)]
+    subsets, engine = [np.setxor1d(base, change) for change in changes], engine_for(X, y, splits)
+    found = engine.press(table_of(subsets), 6, Neighbourhood(base, changes, remove))
+    assert engine._rotations
+    assert not calls[_data_form]
+    np.testing.assert_allclose(found, one_by_one(engine, subsets, 6), rtol=1e-7)
+
+
+@pytest.mark.parametrize("fewest_to_rotate", [0, 1000])
+def test_the_kernel_form_hands_back_what_it_cannot_vouch_for(fewest_to_rotate, calls, monkeypatch):
+    monkeypatch.setattr(_engine, "_FEWEST_TO_ROTATE", fewest_to_rotate)
     X, y = spectra(30, 90)
     X[:, 0] *= 1e7  # unscaled, removing this column from the kernel leaves only rounding
-    splits, base, changes = list(KFold(4).split(X)), np.arange(90), np.arange(6)[:, None]
+    splits, base, changes = list(KFold(4).split(X)), np.arange(90), np.arange(25)[:, None]
     subsets = [np.delete(base, change) for change in changes]
     found = engine_for(X, y, splits, scale=False).press(table_of(subsets), 3, Neighbourhood(base, changes, True))
     np.testing.assert_allclose(found, twin(X, y, splits, subsets, 3, scale=False), rtol=1e-6)

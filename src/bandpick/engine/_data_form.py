@@ -56,7 +56,7 @@ def _extract(data: Data, subset: Indices, train: Floats, test: Floats, n_compone
 
         for f in range(count):
             tt[a, f] = weighted_dot(models.rounding, w[f], w[f])
-        add_component(data, train, test, a, models)
+        add_component(data, train, test, a, np.bool_(True), models)
 
 
 @entry

@@ -11,12 +11,14 @@ from bandpick.engine import _data_form, _gram_form, _kernel_form
 from bandpick.engine._columns import Data, Folds, aligned_zeros, measure_folds
 from bandpick.engine._data_form import Fits
 from bandpick.engine._gram_form import LANES, Partition
-from bandpick.engine._kernel_form import Kernels
+from bandpick.engine._kernel_form import Base, Kernels
 from bandpick.engine._products import TILE
+from bandpick.engine._rotation import Rotation
 from bandpick.engine._threads import spread
 
 _MOST_GRAM_VALUES = 1_000_000  # in all folds' matrices of one subset
-_MOST_KERNEL_VALUES = 25_000_000  # in all folds' kernels
+_MOST_KERNEL_VALUES = 25_000_000  # in all folds' kernels, or rotations
+_FEWEST_TO_ROTATE = 200  # samples; with fewer, or with under half as many columns, the eigenvectors do not pay
 
 
 class Neighbourhood(NamedTuple):
@@ -49,6 +51,7 @@ class Engine:
             [rounding_variance(mean_square[:n_columns]), rounding_variance(mean_square[n_columns:], related=False)]
         )
         self._data = Data(columns, rounding, np.arange(n_columns, len(columns)), error_weights, bool(scale))
+        self._rotations: list[Rotation] = []
 
     def press(self, table: Indices, n_components: int, near: Neighbourhood | None = None) -> Floats:
         """Held-out sums of squared errors, (subsets, folds, 1 to `n_components` components).
@@ -58,8 +61,11 @@ class Engine:
         press = np.empty((len(table), len(self._splits), n_components))
         column_work = 2.0 * self.n_samples * len(self._splits) * n_components
         pending = np.arange(len(table))
-        if near is not None and self._suits_kernel_form(near, n_components):
-            pending = self._try_kernel_form(near, press)
+        if near is not None and self._suits_rotation(near, n_components):
+            pending = self._try_rotation(near, press)
+        elif near is not None and self._suits_kernel_form(near, n_components):
+            problem = self._data, self._folds, self._kernels.of(near.base)
+            pending = np.flatnonzero(self._try_kernel_form(problem, near.changes, near.remove, press))
         elif len(table) >= LANES and self._partition is not None:
             pending = self._try_gram_form(table, press)
         kernel = partial(_data_form.cross_validate, self._data, self._folds, table, press)
@@ -108,13 +114,32 @@ class Engine:
         small = len(self._splits) * self.n_samples**2 <= _MOST_KERNEL_VALUES
         return cheaper and small and n_components < n_columns and len(self._data.targets) == 1
 
-    def _try_kernel_form(self, near: Neighbourhood, press: Floats) -> Indices:
-        """Fill `press` from the base's kernels, and return the subsets still to be done."""
-        self._kernels.move_to(near.base)
-        pending, sign = np.zeros(len(press), dtype=bool), -1.0 if near.remove else 1.0
-        arguments = self._kernels.matrices, self._kernels.magnitudes, near.changes, sign, press, pending
-        kernel = partial(_kernel_form.cross_validate, self._data, self._folds, *arguments)
-        spread(kernel, np.arange(-(-len(press) // TILE)), press.size * self.n_samples**2, self._n_threads)
+    def _try_kernel_form(
+        self, problem: tuple[Data, Folds, Base], changes: Indices, remove: bool, press: Floats
+    ) -> Mask:
+        """Fill `press` from the base's kernels, and say which subsets are still to be done."""
+        pending, work = np.zeros(len(press), dtype=bool), press.size * problem[2].matrices[0].size
+        kernel = partial(_kernel_form.cross_validate, *problem, changes, -1.0 if remove else 1.0, press, pending)
+        spread(kernel, np.arange(-(-len(press) // TILE)), work, self._n_threads)
+        return pending
+
+    def _suits_rotation(self, near: Neighbourhood, n_components: int) -> bool:
+        n_candidates, width = near.changes.shape
+        rank = min(self.n_samples, len(near.base))
+        cheaper = self.n_samples >= _FEWEST_TO_ROTATE and rank >= _FEWEST_TO_ROTATE / 2 and n_candidates > 0.7 * rank
+        small = len(self._splits) * self.n_samples * rank <= _MOST_KERNEL_VALUES
+        return width == 1 and cheaper and small and n_components < rank - 1 and len(self._data.targets) == 1
+
+    def _try_rotation(self, near: Neighbourhood, press: Floats) -> Indices:
+        """Fill `press` a fold at a time, and return the subsets still to be done."""
+        if not (self._rotations and np.array_equal(self._rotations[0].columns, near.base)):
+            folds = zip(self._splits, self._folds.mean, self._folds.weight, strict=True)
+            self._rotations = [Rotation(self._data, *fold, near.base) for fold in folds]
+        pending, one_fold = np.zeros(len(press), dtype=bool), np.empty_like(press[:, :1])
+        for f, rotation in enumerate(self._rotations):
+            problem = rotation.problem(near.changes[:, 0], near.remove)
+            pending |= self._try_kernel_form(problem, np.arange(len(press))[:, None], near.remove, one_fold)
+            press[:, f] = one_fold[:, 0]
         return np.flatnonzero(pending)
 
     @cached_property

@@ -5,17 +5,27 @@ plus or minus that of its own few columns, so TILE candidates share each pass ov
 squares the condition number, and hands back the candidates that it cannot vouch for.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from bandpick._arrays import Floats, Indices, Mask
 from bandpick.engine._columns import Data, Folds, aligned_blocks, aligned_zeros, length_of
 from bandpick.engine._compile import entry, inner, no_unrolling
 from bandpick.engine._models import Models, add_component, new_models
-from bandpick.engine._products import TILE, add_multiple, combine, dot, shift, weighted_dot
+from bandpick.engine._products import TILE, add_multiple, add_products, combine, dot, shift, weighted_dot
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _TRUSTED = 1e-6  # the bound on the relative error in a component's scores up to which they are kept
 _WORTH_UPDATING = 0.25  # the share of the columns that may differ from the last base's
+
+
+class Base(NamedTuple):
+    """The kernel of the base in each fold."""
+
+    matrices: Floats  # (folds, samples, padded samples); after a rotation, only the columns of the held-out rows
+    diagonal: Floats  # (padded samples,): the rest of it after a rotation, and otherwise empty
+    magnitudes: Floats  # (folds,): of all that was added or taken away, which rounding scales with
 
 
 class Kernels:
@@ -24,29 +34,30 @@ class Kernels:
     def __init__(self, data: Data, folds: Folds, n_samples: int) -> None:
         self._data, self._folds, self._n_samples = data, folds, n_samples
         self._base = np.empty(0, np.intp)
-        self.matrices = aligned_zeros(len(folds.train) * n_samples, n_samples).reshape(len(folds.train), n_samples, -1)
-        self.magnitudes = np.zeros(len(folds.train))  # of all that was added or taken away, which rounding scales with
+        self._matrices = aligned_zeros(len(folds.train) * n_samples, n_samples).reshape(len(folds.train), n_samples, -1)
+        self._magnitudes = np.zeros(len(folds.train))
 
-    def move_to(self, base: Indices) -> None:
-        """Make the matrices those of `base`."""
+    def of(self, base: Indices) -> Base:
+        """The kernels of `base`, which hold until the next call."""
         added, removed = np.setdiff1d(base, self._base), np.setdiff1d(self._base, base)
         if len(added) + len(removed) > _WORTH_UPDATING * len(base):
-            self.matrices[:], self.magnitudes[:], added, removed = 0, 0, base, base[:0]
+            self._matrices[:], self._magnitudes[:], added, removed = 0, 0, base, base[:0]
         for columns, sign in (added, 1), (removed, -1):
             values = self._data.columns[columns]
             for f, weight in enumerate(self._folds.weight[:, columns] if len(columns) else []):
                 scaled = values * np.sqrt(weight)[:, None]
                 change = (scaled.T @ scaled)[: self._n_samples]
-                (np.add if sign > 0 else np.subtract)(self.matrices[f], change, out=self.matrices[f])
-                self.magnitudes[f] += change.trace()
+                (np.add if sign > 0 else np.subtract)(self._matrices[f], change, out=self._matrices[f])
+                self._magnitudes[f] += change.trace()
         self._base = base
+        return Base(self._matrices, np.empty(0), self._magnitudes)
 
 
 @inner
 def _extract(
     data: Data,
-    kernel: Floats,
-    magnitude: float,
+    base: Base,
+    f: int,
     changes: Indices,
     weight: Floats,
     sign: float,
@@ -55,30 +66,30 @@ def _extract(
     test: Floats,
     models: Models,
 ) -> None:
-    """Fit a model for each row of `changes`. All rows of `train` and `test` are one fold's, whose `rows` train."""
+    """Fit a model for each row of `changes`. All rows of `train` and `test` are fold `f`'s, whose `rows` train."""
     no_unrolling()
     residual, packed = models.residual[0], models.W[0]
     for a in range(len(models.T)):
         for c in range(len(changes)):
             for i in range(len(rows)):
                 packed[c, i] = train[c, rows[i]] * residual[c, rows[i]]
-        combine(models.T[a], packed, len(changes), kernel, rows)
+        combine(models.T[a], packed, len(changes), base.matrices[f], rows)
         for c in range(len(changes)):
+            add_products(models.T[a, c], base.diagonal, residual[c])
             for column in changes[c, : length_of(changes[c])]:
                 values = data.columns[column]
                 add_multiple(
                     models.T[a, c], sign * weight[column] * weighted_dot(train[c], residual[c], values), values
                 )
-            models.tt[a, c] = (_EPSILON * magnitude / _TRUSTED) ** 2 * dot(packed[c], packed[c]) / len(rows)
-        add_component(data, train, test, a, models)
+            models.tt[a, c] = (_EPSILON * base.magnitudes[f] / _TRUSTED) ** 2 * dot(packed[c], packed[c]) / len(rows)
+        add_component(data, train, test, a, len(base.diagonal) == 0, models)
 
 
 @entry
 def cross_validate(
     data: Data,
     folds: Folds,
-    kernels: Floats,
-    magnitudes: Floats,
+    base: Base,
     changes: Indices,
     sign: float,
     press: Floats,
@@ -88,9 +99,9 @@ def cross_validate(
     """Fill `press[s, fold, components - 1]` for the base with `changes[s]`; `which` counts tiles of them."""
     no_unrolling()
     n_folds, n_components = press.shape[1:]
-    n_samples, target = kernels.shape[1], data.targets[0]
+    n_samples, target = base.matrices.shape[1], data.targets[0]
     models = new_models(data, n_samples, n_components, np.intp(1))
-    memberships = aligned_blocks((2, TILE, kernels.shape[2]))
+    memberships = aligned_blocks((2, TILE, folds.train.shape[1]))
     train, test, rows = memberships[0], memberships[1], np.empty(n_samples, np.intp)
     for f in range(n_folds):
         n_rows = 0
@@ -106,9 +117,8 @@ def cross_validate(
             for c in range(len(some)):
                 shift(models.residual[0, c], data.columns[target], -folds.mean[f, target])
             _extract(
-                data, kernels[f], magnitudes[f], some, folds.weight[f], sign, rows[:n_rows],
-                train[: len(some)], test[: len(some)], models,
-            )  # fmt: skip
+                data, base, f, some, folds.weight[f], sign, rows[:n_rows], train[: len(some)], test[: len(some)], models
+            )
             for c in range(len(some)):
                 for a in range(n_components):
                     press[first + c, f, a] = models.press[a, c]

@@ -55,8 +55,8 @@ def new_models(data: Data, n_columns: int, n_components: int, n_directions: int)
 
 
 @inner
-def add_component(data: Data, train: Floats, test: Floats, a: int, models: Models) -> None:
-    """Make the scores `T[a]` orthogonal to the earlier ones and to the mean, and regress the residuals on them.
+def add_component(data: Data, train: Floats, test: Floats, a: int, centre: bool, models: Models) -> None:
+    """Make the scores `T[a]` orthogonal to the earlier ones, `centre` them, and regress the residuals on them.
 
     On entry `tt[a]` holds the variance that rounding alone would give them. A model whose scores have no more stops.
     Each step has a loop of its own over the models, so that the processor can overlap their sums.
@@ -76,7 +76,8 @@ def add_component(data: Data, train: Floats, test: Floats, a: int, models: Model
 
     for f in range(count):
         n_train = sum_of(train[f])
-        shift(T[a, f], T[a, f], -dot(train[f], T[a, f]) / n_train)
+        if centre:
+            shift(T[a, f], T[a, f], -dot(train[f], T[a, f]) / n_train)
         tt[a, f] *= n_train
     for f in range(count):
         multiply(masked[f], train[f], T[a, f])

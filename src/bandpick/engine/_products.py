@@ -46,8 +46,15 @@ def weighted_dot(weights: Floats, left: Floats, right: Floats) -> float:
 @inlined
 def add_multiple(out: Floats, factor: float, values: Floats) -> None:
     o, v = vectors(out, WIDTH), vectors(values, WIDTH)
-    for i in range(len(o)):
+    for i in range(len(v)):
         o[i] += factor * v[i]
+
+
+@inlined
+def add_products(out: Floats, left: Floats, right: Floats) -> None:
+    o, a, b = vectors(out, WIDTH), vectors(left, WIDTH), vectors(right, WIDTH)
+    for i in range(len(a)):
+        o[i] += a[i] * b[i]
 
 
 @inlined
@@ -73,7 +80,7 @@ def clear(out: Floats) -> None:
 
 @inner
 def combine(out: Floats, weights: Floats, count: int, columns: Floats, subset: Indices) -> None:
-    """`out = weights @ columns[subset]` for the first `count` of TILE rows."""
+    """`out = weights @ columns[subset]` for the first `count` of TILE rows. If `out` is longer, the rest is 0."""
     x, o = vectors(columns, REGISTER), vectors(out, REGISTER)
     for f in range(count):
         clear(out[f])
