@@ -216,6 +216,7 @@ def test_faults_are_named_with_their_place(saved, text, options, message):
     ("tail", "message"),
     [
         ("S,a,1,1,1,1,1,1,1,1\n", "row 802 has more cells"),
+        ('"S",a,1,1,1,1,1,1,1,1\n', "row 802 has more cells"),
         ('"S,a\n', "quote"),
         ("S,a,1,1,1,?!,1,1,1\n", "row 802, column 6"),
     ],
@@ -223,6 +224,18 @@ def test_faults_are_named_with_their_place(saved, text, options, message):
 def test_faults_far_down_are_named(csv, tail, message):
     with pytest.raises(ValueError, match=message):
         read_dataset(csv(HEADER + BODY * 200 + tail))
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_file_that_pandas_parses_in_pieces_loses_no_row_and_no_fault(quote, tmp_path):
+    path, header = tmp_path / "large.csv", ",".join(map(str, ["id", *range(400, 2400)]))
+    rows = [f"{quote}S{row}{quote}" + f",{row}.25" * 2000 for row in range(1024)]
+    path.write_text("\n".join(["# made by a scanner", header, *rows]))
+    np.testing.assert_array_equal(read_dataset(path).X, np.arange(1024)[:, None] + np.full(2000, 0.25))
+    rows[512] = rows[512].replace(".", ",", 1)
+    path.write_text("\n".join([header, *rows]))
+    with pytest.raises(ValueError, match="row 514 has more cells"):
+        read_dataset(path)
 
 
 @pytest.mark.parametrize(

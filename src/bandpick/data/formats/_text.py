@@ -23,6 +23,8 @@ _UNICODE = ["ascii", "utf_8", "utf_16", "utf_32"]
 _CODE_PAGES = ["cp1252", "cp1251", "gb18030", "cp932"]  # among all, a few accents in many digits get wild guesses
 _SAMPLE_BYTES = 1_000_000
 _HEAD_CELLS = 20_000
+# Before 3.1, pandas silently cuts a row that has too many cells, if it is the first of one of its chunks.
+_CHUNKS_ARE_SAFE = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
 
 
 def read_text(path: Path, hints: Hints) -> list[Table]:
@@ -43,7 +45,9 @@ def read_text(path: Path, hints: Hints) -> list[Table]:
         check_size(width * max(data.count(b"\n"), data.count(b"\r", 0, _SAMPLE_BYTES)), path.name)
         columns = [[row[column] for row in rows[header.start :] if column < len(row)] for column in header.numeric]
         numbers = _number_format(columns, separator, hints.decimal, path)
-        body = _body(stream, separator, header, width, numbers, hints, path)
+        # pandas parses a path on all cores, but it can be trusted to skip only rows that are simple lines.
+        simple = encoding in ("utf-8", "ascii") and b'"' not in data and not re.search(b"\r(?!\n)", data)
+        body = _body(path if simple else stream, separator, header, width, numbers, hints, path.name)
     except UnicodeError:
         raise ValueError(f"{path.name} is not {encoding} text. Set `encoding`, or save it as UTF-8.") from None
     except csv.Error as error:
@@ -126,19 +130,23 @@ def _number_format(columns: Rows, separator: str, decimal: str | None, path: Pat
 
 
 def _body(
-    stream: IO[str], separator: str, header: Header, width: int, numbers: NumberFormat, hints: Hints, path: Path
+    source: Path | IO[str], separator: str, header: Header, width: int, numbers: NumberFormat, hints: Hints, name: str
 ) -> pd.DataFrame:
     wanted, numeric = set(map(folded, hints.text_columns)), set(header.numeric)
     as_written = {0} | {column for column in range(width) if column not in numeric}
     for column, label in enumerate(header.labels):
         if folded(label) in wanted or names_bookkeeping(label):
             as_written |= {column, column + 1} if len(header.labels) < width else {column}
-    for _ in islice(_records(stream, separator), header.start):
-        pass
+    if not isinstance(source, Path):
+        for _ in islice(_records(source, separator), header.start):
+            pass
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         try:
             return pd.read_csv(
-                stream,
+                source,
+                skiprows=header.start if isinstance(source, Path) else 0,
+                compression=None,
+                low_memory=_CHUNKS_ARE_SAFE,
                 sep=separator,
                 names=range(width),
                 index_col=False,
@@ -151,9 +159,8 @@ def _body(
             )
         except pd.errors.ParserError as error:
             line = re.search(r"fields in line (\d+)", str(error))
+            unseen = 0 if isinstance(source, Path) else header.start
             fault = (
-                f"row {header.start + int(line[1])} has more cells than the rows above"
-                if line
-                else "a quote is not closed"
+                f"row {unseen + int(line[1])} has more cells than the rows above" if line else "a quote is not closed"
             )
-            raise ValueError(f"In {path.name}, {fault}. Correct it, or set `separator`.") from None
+            raise ValueError(f"In {name}, {fault}. Correct it, or set `separator`.") from None
