@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from common import data_folder, report, seconds, tidy
+from common import data_folder, in_turns, report, tidy
 from mlxtend.feature_selection import SequentialFeatureSelector
 from sklearn.datasets import load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -17,9 +17,7 @@ def compare(what, estimator, X, y, n_steps, *, at_least, repeats, fgroups=None, 
     members = None if fgroups is None else [np.flatnonzero(fgroups == group).tolist() for group in np.unique(fgroups)]
     ours = ForwardFeatureGroupSelection(estimator, k_groups=n_steps, fgroups=fgroups, **options)
     theirs = SequentialFeatureSelector(estimator, n_steps, feature_groups=members, **options)
-    # In turns, so that a busy moment of the machine does not fall on one side alone.
-    rounds = [[seconds(lambda s=selector: s.fit(X, y), 1) for selector in (ours, theirs)] for _ in range(repeats)]
-    our_time, their_time = np.min(rounds, axis=0)
+    our_time, their_time = in_turns(lambda: ours.fit(X, y), lambda: theirs.fit(X, y), rounds=repeats)
     assert ours.k_feature_idx_ == theirs.k_feature_idx_
     assert np.isclose(ours.k_score_, theirs.k_score_, rtol=1e-9, atol=0)
     note = f"{our_time:.3g} s against {their_time:.3g} s"

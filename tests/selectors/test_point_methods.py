@@ -235,6 +235,12 @@ def test_a_frog_always_jumps_to_the_better_and_seldom_to_the_worse():
     assert columns_of(often) == sorted(np.argsort(-often.frequencies_, kind="stable")[:3])
 
 
+def test_a_frog_lets_only_new_columns_compete():
+    draws = iter([7, 2, 7, 0, 5, 9])
+    assert _random_frog.enlarged(np.array([2, 5]), 4, draws).tolist() == [2, 5, 7, 0]
+    assert next(draws) == 5
+
+
 def test_a_frog_shrinks_to_its_largest_coefficients():
     frog = bp.RandomFrog(n_iterations=1, n_initial_features=30, acceptance_factor=1, pls=bp.PLS(3), random_state=4)
     size = frog.fit(X, y).history_["size"][0]

@@ -109,7 +109,7 @@ class Writer:
             self._db = stack.enter_context(closing(_connect(self.path, "rwc")))
             with self._transaction() as db:
                 _is_blank(db, self.path)
-            # Creating and deleting the journal would be most of a commit's time, so it stays until the run ends.
+            # The journal stays until the run ends, which spares each commit creating and deleting it.
             self._db.execute("PRAGMA journal_mode = PERSIST")
             stack.callback(self._delete_journal)
             self._close = stack.pop_all().close

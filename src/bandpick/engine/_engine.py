@@ -79,7 +79,7 @@ class Engine:
         else:
             weights = np.zeros((*rows.shape[:2], self._data.columns.shape[1]))
             weights[:, :, : self.n_samples] = rows
-        shape, width, most = (len(table), weights.shape[1]), table.shape[1], int(n_components.max())
+        shape, width, most = (len(table), weights.shape[1]), table.shape[1], max(n_components.tolist())
         fits = Fits(
             np.zeros((*shape, len(self._data.targets), width)),
             np.zeros((*shape, width)),

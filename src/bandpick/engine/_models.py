@@ -6,8 +6,9 @@ import numpy as np
 
 from bandpick._arrays import Floats
 from bandpick.engine._columns import Data, aligned_blocks
-from bandpick.engine._compile import allocating, inner, no_unrolling
-from bandpick.engine._products import TILE, add_multiple, dot, multiply, padded, shift, sum_of, weighted_dot
+from bandpick.engine._compile import allocating, inlined, inner, no_unrolling
+from bandpick.engine._products import TILE, WIDTH, add_multiple, dot, multiply, padded, shift, sum_of, weighted_dot
+from bandpick.engine._simd import total, vectors, zero
 
 
 class Models(NamedTuple):
@@ -54,6 +55,24 @@ def new_models(data: Data, n_columns: int, n_components: int, n_directions: int)
     )
 
 
+@inlined
+def _remove_overlaps(models: Models, a: int, f: int, start: int, stop: int) -> None:
+    """Take up to four earlier scores out of `T[a, f]` in two passes. `masked[f]` holds its training rows."""
+    T, C, tt = vectors(models.T, WIDTH), models.C[a, f], models.tt
+    t, masked = T[a, f], vectors(models.masked, WIDTH)[f]
+    b0, b1, b2, b3 = start, min(start + 1, stop - 1), min(start + 2, stop - 1), min(start + 3, stop - 1)
+    t0, t1, t2, t3 = T[b0, f], T[b1, f], T[b2, f], T[b3, f]
+    s0 = s1 = s2 = s3 = zero(WIDTH)
+    for i in range(len(t)):
+        s0, s1, s2, s3 = s0 + masked[i] * t0[i], s1 + masked[i] * t1[i], s2 + masked[i] * t2[i], s3 + masked[i] * t3[i]
+    C[b0], C[b1], C[b2], C[b3] = total(s0), total(s1), total(s2), total(s3)
+    for b in range(b0, b3 + 1):
+        C[b] = C[b] / tt[b, f] if tt[b, f] > 0 else 0.0
+    c0, c1, c2, c3 = C[b0], C[b1] * (b1 > b0), C[b2] * (b2 > b1), C[b3] * (b3 > b2)  # a repeat counts once
+    for i in range(len(t)):
+        t[i] = t[i] - c0 * t0[i] - c1 * t1[i] - c2 * t2[i] - c3 * t3[i]
+
+
 @inner
 def add_component(data: Data, train: Floats, test: Floats, a: int, centre: bool, models: Models) -> None:
     """Make the scores `T[a]` orthogonal to the earlier ones, `centre` them, and regress the residuals on them.
@@ -65,14 +84,15 @@ def add_component(data: Data, train: Floats, test: Floats, a: int, centre: bool,
     residual, T, Q, tt, masked = models.residual, models.T, models.Q, models.tt, models.masked
     count, n_targets = len(train), len(residual)
     # In exact arithmetic only the last scores overlap, so after them all the others can be removed at one go.
-    for start, stop in (max(a - 1, 0), a), (0, a - 1):
-        for f in range(count):
-            multiply(masked[f], train[f], T[a, f])
-            for b in range(start, stop):
-                models.C[a, f, b] = dot(masked[f], T[b, f]) / tt[b, f] if tt[b, f] > 0 else 0.0
-        for f in range(count):
-            for b in range(start, stop):
-                add_multiple(T[a, f], -models.C[a, f, b], T[b, f])
+    for f in range(count if a else 0):
+        overlap = weighted_dot(train[f], T[a, f], T[a - 1, f])
+        models.C[a, f, a - 1] = overlap / tt[a - 1, f] if tt[a - 1, f] > 0 else 0.0
+    for f in range(count if a else 0):
+        add_multiple(T[a, f], -models.C[a, f, a - 1], T[a - 1, f])
+        multiply(masked[f], train[f], T[a, f])
+    for f in range(count):
+        for start in range(0, a - 1, 4):
+            _remove_overlaps(models, a, f, start, a - 1)
 
     for f in range(count):
         n_train = sum_of(train[f])

@@ -10,7 +10,7 @@ from bandpick.engine._simd import REGISTER, total, unsigned, vectors, zero
 
 WIDTH = 8
 TILE = 5  # rows that share each load of the data; twice five running sums fit in AVX2's sixteen registers
-_COLUMN_PANEL = 32  # columns and vectors handled at a time, so that what is reused stays in the first cache
+_COLUMN_PANEL = 48  # columns and vectors handled at a time, so that what is reused stays in the first cache
 _ROW_PANEL = 384 // REGISTER
 
 

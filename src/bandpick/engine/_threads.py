@@ -13,13 +13,15 @@ _LONGEST_PIECE = 2e9  # compiled code cannot be interrupted, so Ctrl-C is heard 
 
 def spread(kernel: Callable[[Indices], None], jobs: Indices, work: float, n_threads: int) -> None:
     """Call `kernel` on pieces of `jobs`, which take `work` multiply-adds in all. Jobs must not depend on each other."""
-    n_threads = min(n_threads, len(jobs)) if work > _WORTH_THREADS else 1
-    n_pieces = min(len(jobs), max(int(work / _LONGEST_PIECE), 8 * n_threads if n_threads > 1 else 1))
-    if n_pieces == 1:
-        kernel(jobs)
-    elif n_threads > 1:
+    if work <= _WORTH_THREADS or len(jobs) <= 1:
+        if len(jobs):  # an idle call would still load the kernel
+            kernel(jobs)
+        return
+    n_pieces = max(int(work / _LONGEST_PIECE), 8 * n_threads if n_threads > 1 else 1)
+    pieces = np.array_split(jobs, min(n_pieces, len(jobs)))
+    if n_threads > 1:
         with ThreadPoolExecutor(n_threads) as pool:
-            list(pool.map(kernel, np.array_split(jobs, n_pieces)))
-    elif n_pieces:
-        for piece in np.array_split(jobs, n_pieces):
+            list(pool.map(kernel, pieces))
+    else:
+        for piece in pieces:
             kernel(piece)

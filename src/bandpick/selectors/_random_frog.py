@@ -1,6 +1,7 @@
 """Random frog (Li, Xu and Liang 2012), over columns or over intervals (Yun et al. 2013)."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,14 @@ from bandpick.selectors._windows import Windows
 def acceptance(current: float, candidate: float, factor: float) -> float:
     """The chance of a jump: certain if the error does not rise, and otherwise small."""
     return 1.0 if candidate <= current * (1 + TOLERANCE) else factor * current / candidate
+
+
+def enlarged(units: Indices, size: int, draws: Iterator[int]) -> Indices:
+    """`units`, and the first of the random `draws` that are new, until there are `size`."""
+    pool = dict.fromkeys(units.tolist())
+    while len(pool) < size:
+        pool[next(draws)] = None
+    return np.fromiter(pool, np.intp, size)
 
 
 @parameters
@@ -47,7 +56,8 @@ class _Frog(Convertible):
 
         visits, sizes, errors, stay = np.zeros(n_units, np.intp), [], [], 0
         jumps, chances = rng.normal(1, spread, n_steps).tolist(), rng.random(n_steps).tolist()
-        state = _State(np.sort(rng.permutation(n_units)[:n_initial]), n_units, rank)
+        state = _State(np.sort(rng.permutation(n_units)[:n_initial]), rank)
+        draws = chain.from_iterable(rng.integers(n_units, size=batch).tolist() for batch in repeat(1000))
         current = error(state.units)
         for step in progress(range(n_steps)):
             size = len(state.units)
@@ -55,13 +65,12 @@ class _Frog(Convertible):
             if new_size < size:
                 candidate, candidate_error = state.shrunk(new_size, error)
             elif new_size > size:
-                n_extra = min(round(expansion * (new_size - size)), len(state.others))
-                extra = state.others[rng.random(len(state.others)).argpartition(n_extra - 1)[:n_extra]]
-                candidate = np.sort(rank(np.concatenate([state.units, extra]))[:new_size])
+                pool = enlarged(state.units, min(size + round(expansion * (new_size - size)), n_units), draws)
+                candidate = np.sort(rank(pool)[:new_size])
                 candidate_error = error(candidate)
             if new_size != size and chances[step] < acceptance(current, candidate_error, factor):
                 visits[state.units] += stay
-                state, current, stay = _State(candidate, n_units, rank), candidate_error, 0
+                state, current, stay = _State(candidate, rank), candidate_error, 0
             stay += 1
             sizes.append(len(state.units))
             errors.append(current)
@@ -72,11 +81,8 @@ class _Frog(Convertible):
 class _State:
     """Where the frog sits. It stays for many steps, so what follows from the place alone is worked out once."""
 
-    def __init__(self, units: Indices, n_units: int, rank: Callable[[Indices], Indices]) -> None:
+    def __init__(self, units: Indices, rank: Callable[[Indices], Indices]) -> None:
         self.units, self._rank = units, rank
-        outside = np.ones(n_units, dtype=bool)
-        outside[units] = False
-        self.others = outside.nonzero()[0]
         self._ranking = units
         self._shrunk: dict[int, tuple[Indices, float]] = {}
 
