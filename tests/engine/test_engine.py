@@ -120,11 +120,11 @@ def hostile(kind, rng):
     return X, y
 
 
-@pytest.mark.parametrize(
-    "kind",
-    ["duplicates", "duplicates but for rounding", "low rank", "constant", "constant in one fold", "mixed units",
-     "nearly collinear", "nearly exact"],
-)  # fmt: skip
+ILL_POSED = ["duplicates", "duplicates but for rounding", "low rank", "constant", "constant in one fold", "mixed units",
+             "nearly collinear", "nearly exact"]  # fmt: skip
+
+
+@pytest.mark.parametrize("kind", ILL_POSED)
 def test_ill_posed_subsets_stop_at_the_rank_and_stay_accurate(kind):
     rng = np.random.default_rng(0)
     for _ in range(3):
@@ -207,6 +207,37 @@ def test_coefficients_on_given_rows_agree_with_nipals(seed, n_sets, n_targets, s
     found = engine_for(X, Y, [], scale).fit(subset[None], np.array([3]), rows).coefficients[0]
     expected = [naive.coefficients(X[some][:, subset], Y[some], 3, scale).T for some in rows[0]]
     np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-10)
+
+
+@given(SEEDS, st.booleans())
+def test_coefficients_from_downdated_cross_products_agree_with_nipals(seed, scale):
+    rng = np.random.default_rng(seed)
+    X, y = spectra(60, seed=seed)
+    subsets, rows = [rng.permutation(80)[:size] for size in (2, 9, 80)], rng.random((3, 1, 60)) < 0.9
+    engine, table, counts = engine_for(X, y, [], scale), table_of(subsets), np.array([3, 2, 3])
+    plain = engine.fit(table, counts, rows)
+    found = _data_form.Fits(*(np.where(part == -1, -1.0, 0.0) for part in plain))
+    assert not len(engine._try_downdate(table, counts, rows[:, 0], found))
+    for s, (subset, some) in enumerate(zip(subsets, rows[:, 0], strict=True)):
+        expected = naive.coefficients(X[some][:, subset], y[some], min(counts[s], len(subset)), scale)[:, 0]
+        np.testing.assert_allclose(found.coefficients[s, 0, 0, : len(subset)], expected, rtol=1e-6, atol=1e-10)
+    for ours, theirs in zip(found, plain, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-6, atol=1e-10)
+
+
+@pytest.mark.parametrize("scale", [False, True])
+@pytest.mark.parametrize("kind", ILL_POSED)
+def test_the_downdate_hands_back_what_it_cannot_vouch_for(kind, scale, monkeypatch):
+    rng, rows = np.random.default_rng(0), np.arange(40) // 8 != np.arange(8).reshape(8, 1, 1) % 5
+    for _ in range(5):
+        X, y = hostile(kind, rng)
+        problem = table_of([rng.permutation(12)[:size] for size in range(5, 13)]), np.full(8, 9), rows
+        expected, engine = engine_for(X, y, [], scale).fit(*problem).coefficients, engine_for(X, y, [], scale)
+        with monkeypatch.context() as patch:
+            patch.setattr(_engine, "_FEWEST_TO_DOWNDATE", 40)
+            found = engine.fit(*problem).coefficients
+        assert "_downdate" in vars(engine)
+        assert (np.abs(found - expected) <= 1e-6 * np.abs(expected).max(axis=3, keepdims=True)).all()
 
 
 def test_threads_change_no_bit(monkeypatch):

@@ -10,6 +10,7 @@ from bandpick._arrays import Floats, Indices, Mask, Split, rounding_variance
 from bandpick.engine import _data_form, _gram_form, _kernel_form
 from bandpick.engine._columns import Data, Folds, aligned_zeros, measure_folds
 from bandpick.engine._data_form import Fits
+from bandpick.engine._downdate import Downdate
 from bandpick.engine._gram_form import LANES, Partition
 from bandpick.engine._kernel_form import Base, Kernels
 from bandpick.engine._products import TILE
@@ -19,6 +20,7 @@ from bandpick.engine._threads import spread
 _MOST_GRAM_VALUES = 1_000_000  # in all folds' matrices of one subset
 _MOST_KERNEL_VALUES = 25_000_000  # in all folds' kernels, or rotations
 _FEWEST_TO_ROTATE = 200  # samples; with fewer, or with under half as many columns, the eigenvectors do not pay
+_FEWEST_TO_DOWNDATE = 4000  # samples, and twice the most columns
 
 
 class Neighbourhood(NamedTuple):
@@ -86,10 +88,24 @@ class Engine:
             np.full((*shape, most), -1.0),
             np.zeros((*shape, most if directions else 0, width)),
         )
+        if rows is not None and not directions and self._suits_downdate(rows):
+            pending = self._try_downdate(table, n_components, rows[:, 0], fits)
+        else:
+            pending = np.arange(len(table) * -(-shape[1] // TILE))
         kernel = partial(_data_form.fit, self._data, table, weights, n_components, fits)
-        work = 2.0 * fits.inverse_scale.size * self.n_samples * most
-        spread(kernel, np.arange(len(table) * -(-shape[1] // TILE)), work, self._n_threads)
+        spread(kernel, pending, 2.0 * fits.inverse_scale.size * self.n_samples * most, self._n_threads)
         return fits
+
+    def _suits_downdate(self, rows: Mask) -> bool:
+        tall = self.n_samples >= _FEWEST_TO_DOWNDATE >= 2 * len(self._data.columns)
+        return tall and len(rows) > 1 and rows.shape[1] == 1 and len(self._data.targets) == 1 and rows.mean() >= 0.75
+
+    def _try_downdate(self, table: Indices, n_components: Indices, rows: Mask, fits: Fits) -> Indices:
+        """Fill `fits` for subsets with one set of rows each, and return those still to be done."""
+        pending, work = np.zeros(len(table), dtype=bool), table.size * table.shape[1] * np.sum(rows[0] == 0)
+        kernel = partial(self._downdate.fit, table, rows, n_components, fits, pending)
+        spread(kernel, np.arange(len(table)), work, self._n_threads)
+        return np.flatnonzero(pending)
 
     def _try_gram_form(self, table: Indices, press: Floats) -> Indices:
         """Fill `press` for the subsets that are cheaper from cross-products, and return those still to be done."""
@@ -145,6 +161,10 @@ class Engine:
     @cached_property
     def _kernels(self) -> Kernels:
         return Kernels(self._data, self._folds, self.n_samples)
+
+    @cached_property
+    def _downdate(self) -> Downdate:
+        return Downdate(self._data, self.n_samples)
 
     @cached_property
     def _all_rows(self) -> Floats:
