@@ -1,4 +1,4 @@
-"""Every speed figure, as one Markdown table. It takes about half an hour, and needs the machine to itself."""
+"""Every speed figure, as one Markdown table. It takes about a quarter of an hour, and needs the machine to itself."""
 
 import os
 import subprocess
