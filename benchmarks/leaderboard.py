@@ -1,4 +1,4 @@
-"""Every selector at its default budget on 11 real tasks, at 5, 10 and 20 bands. It takes several core-hours.
+"""Every selector at its default budget on 11 real tasks, at 5, 10 and 20 bands. It takes about two core-hours.
 
 Each finished fit is kept in `results/leaderboard/`, so a later call does only the rest. Delete a method's files there
 to run it again. To run only some methods, name them: `python benchmarks/leaderboard.py Exchange CARS`.
