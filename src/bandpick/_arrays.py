@@ -11,7 +11,7 @@ Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 Split: TypeAlias = tuple[Indices, Indices]
 
-_EPSILON = float(np.finfo(np.float64).eps)
+EPSILON = float(np.finfo(np.float64).eps)
 
 
 def holds_classes(y: Any) -> bool:
@@ -27,8 +27,8 @@ def rounding_variance(mean_square: Floats, *, related: bool = True) -> Floats:
 
     Among `related` columns, as in a spectrum, one may also be what rounding left of a difference of others.
     """
-    left_over = (4 * _EPSILON) ** 2 * np.median(mean_square) if related else 0.0
-    return np.maximum((1000 * _EPSILON) ** 2 * mean_square, left_over)
+    left_over = (4 * EPSILON) ** 2 * np.median(mean_square) if related else 0.0
+    return np.maximum((1000 * EPSILON) ** 2 * mean_square, left_over)
 
 
 def varies(X: Floats, *, related: bool = True) -> Mask:

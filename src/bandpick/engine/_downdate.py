@@ -7,11 +7,10 @@ that cannot be vouched for is handed back.
 
 import numpy as np
 
-from bandpick._arrays import Floats, Indices, Mask
+from bandpick._arrays import EPSILON, Floats, Indices, Mask
 from bandpick.engine._columns import Data
 from bandpick.engine._data_form import Fits
 
-_EPSILON = float(np.finfo(np.float64).eps)
 _TRUSTED = 1e-8  # the estimated relative error in a component's sum of squares up to which it is kept
 _LEAST_LEFT = 0.01  # of a column's sum of squares; with less, the subtraction has cost too many digits
 
@@ -39,7 +38,7 @@ class Downdate:
             return False
 
         weight = (n_rows - 1) / G.diagonal() if self._data.scale else np.ones(len(G))
-        noise = _EPSILON / _TRUSTED * before + rounding
+        noise = EPSILON / _TRUSTED * before + rounding
         model = _extract(G[:-1, :-1], G[-1, :-1], weight[:-1], noise[:-1], min(n_components, len(subset)))
         if model is None:
             return False

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bandpick._arrays import Floats, Indices, Mask
+from bandpick._arrays import EPSILON, Floats, Indices, Mask
 from bandpick.engine._columns import Data, Folds, aligned_blocks, length_of
 from bandpick.engine._compile import entry, inlined, inner, no_unrolling
 from bandpick.engine._simd import REGISTER as LANES
@@ -21,9 +21,8 @@ from bandpick.engine._simd import unsigned, vectors, zero
 from bandpick.engine._triangles import add_cross_products, diagonal, n_squares, quadratic_form, times
 
 _BLOCK = 32  # rows gathered at a time
-_EPSILON = float(np.finfo(np.float64).eps)
 _TRUSTED = 2e-8  # the estimated relative error in a fold's PRESS up to which it is kept
-_NOISE = 1e-4 / _EPSILON  # a difference of columns may be all rounding: this weight on it has such a model handed back
+_NOISE = 1e-4 / EPSILON  # a difference of columns may be all rounding: this weight on it has such a model handed back
 
 
 class Partition(NamedTuple):
@@ -141,8 +140,8 @@ def _extract(f: int, n_train: float, n_test: float, work: _Work) -> None:
         amplification += spread * inverse * spread * inverse
         press = quadratic_form(held_out, b) + (2 * n_train + n_test) * offset * offset
         # Rounding enters PRESS directly, as a difference of terms of this magnitude, and through the coefficients.
-        direct = _EPSILON / _TRUSTED * magnitude / press
-        results[0, a], results[1, a] = press, direct * direct * (1.0 + (_EPSILON / _TRUSTED) ** 2 * amplification)
+        direct = EPSILON / _TRUSTED * magnitude / press
+        results[0, a], results[1, a] = press, direct * direct * (1.0 + (EPSILON / _TRUSTED) ** 2 * amplification)
 
 
 @entry

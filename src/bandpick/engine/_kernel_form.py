@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandpick._arrays import Floats, Indices, Mask
+from bandpick._arrays import EPSILON, Floats, Indices, Mask
 from bandpick.engine._columns import Data, Folds, aligned_blocks, aligned_zeros, length_of
 from bandpick.engine._compile import entry, inner, no_unrolling
 from bandpick.engine._models import Models, add_component, new_models
 from bandpick.engine._products import TILE, add_multiple, add_products, combine, dot, shift, weighted_dot
 
-_EPSILON = float(np.finfo(np.float64).eps)
 _TRUSTED = 1e-6  # the bound on the relative error in a component's scores up to which they are kept
 _WORTH_UPDATING = 0.25  # the share of the columns that may differ from the last base's
 
@@ -81,7 +80,7 @@ def _extract(
                 add_multiple(
                     models.T[a, c], sign * weight[column] * weighted_dot(train[c], residual[c], values), values
                 )
-            models.tt[a, c] = (_EPSILON * base.magnitudes[f] / _TRUSTED) ** 2 * dot(packed[c], packed[c]) / len(rows)
+            models.tt[a, c] = (EPSILON * base.magnitudes[f] / _TRUSTED) ** 2 * dot(packed[c], packed[c]) / len(rows)
         add_component(data, train, test, a, len(base.diagonal) == 0, models)
 
 

@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandpick._arrays import Floats, Indices
+from bandpick._arrays import EPSILON, Floats, Indices
 
 BATCH_VALUES = 2_000_000  # the size of the largest temporary array
-_EPS = np.finfo(float).eps
 
 
 class System(NamedTuple):
@@ -32,7 +31,7 @@ class System(NamedTuple):
         """From centred training values, and the `level` that centring took from each column."""
         n_train = train.shape[1]
         squares = np.einsum("ij,ij->i", train, train)
-        constant = squares <= n_train * (10 * n_train * _EPS * level) ** 2
+        constant = squares <= n_train * (10 * n_train * EPSILON * level) ** 2
         variance = np.where(constant, 1, squares / n_train) if standardize else np.ones(len(train))
         diagonal = squares + alpha * variance
         # A penalty on raw columns makes a constant harmless. Otherwise the estimator has its own rule for one.
@@ -115,7 +114,7 @@ def _batches(units: Sequence[Indices], system: System, n_base: int) -> Iterator[
 def _inverse_root(matrices: Floats) -> Floats:
     """R with R' R = the inverse. A singular matrix gives a huge R, and so a huge error bound, not an exception."""
     eigenvalues, vectors = np.linalg.eigh(matrices)
-    return vectors.mT / np.sqrt(np.maximum(eigenvalues, _EPS))[..., None]
+    return vectors.mT / np.sqrt(np.maximum(eigenvalues, EPSILON))[..., None]
 
 
 def _times(stack: Floats, matrix: Floats) -> Floats:
