@@ -17,8 +17,8 @@ from common import report, tidy
 from threadpoolctl import threadpool_limits
 
 import bandpick as bp
-from bandpick._criteria import CRITERIA
 from bandpick._files import write_whole
+from bandpick.criteria import CRITERIA
 from bandpick.engine import warm_up
 from bandpick.models.sensors import device_steps
 from bandpick.recipes import EVENLY_SPACED, FULL_SPECTRUM, Lineup, automatic_filters, models_of

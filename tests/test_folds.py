@@ -74,7 +74,7 @@ def test_scikit_learn_takes_them_as_cv(splitter):
         ({"groups": [None, *range(29)]}, "no label in row 0"),
         ({"cv": iter([])}, "used up"),
         ({"cv": [([0, 1], [30])]}, "rows that the 30 given do not have"),
-        ({"cv": list(KFold(3).split(X)), "groups": np.arange(30) % 10}, "one group on both sides"),
+        ({"cv": list(KFold(3).split(X)), "groups": np.arange(30) % 10}, "on both sides"),
     ],
 )
 def test_bad_folds_are_refused(arguments, message):

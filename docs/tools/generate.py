@@ -23,7 +23,7 @@ TOPICS = {
     "selectors": ("Wavelength selectors", ["selectors", "util"]),
     "stepwise": ("Stepwise selection", ["selectors.stepwise"]),
     "models": ("Models, preprocessing and filters", ["models"]),
-    "validation": ("Cross-validation", ["scoring", "_folds"]),
+    "validation": ("Cross-validation", ["scoring", "validation"]),
     "benchmarking": ("Benchmarks", ["benchmarking"]),
     "export": ("Exported models", ["export"]),
 }

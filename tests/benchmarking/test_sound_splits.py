@@ -58,7 +58,7 @@ def test_groups_stay_whole_in_the_inner_folds_of_any_selector(selector):
 
     dataset = Dataset(X[GROUPS, :3], y[GROUPS], groups=GROUPS)
     assert toy_study(data=dataset, methods=selector(Watchful(1), cv=3), features=1).failures == []
-    with pytest.warns(UserWarning, match="parts a group"):
+    with pytest.warns(UserWarning, match="on both sides"):
         toy_study(data=dataset, methods=selector(Ridge(), cv=KFold(3)), features=1)
 
 

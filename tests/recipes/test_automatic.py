@@ -4,7 +4,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.linear_model import Ridge
 
 from bandpick import SNV, Dataset, Exchange
-from bandpick._criteria import criterion_for
+from bandpick.criteria import criterion_for
 from bandpick.models.sensors import device_steps
 from bandpick.recipes import FULL_SPECTRUM, Lineup, automatic_filters, inner_splits, models_of
 

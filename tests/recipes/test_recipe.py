@@ -30,8 +30,8 @@ from bandpick import (
     benchmark,
     recommend,
 )
-from bandpick._criteria import criterion_for
 from bandpick.benchmarking.plan import BandCount
+from bandpick.criteria import criterion_for
 from bandpick.recipes import Choice, Lineup, Recipe, models_of
 
 X, Y = spectra(48, 24, bands=(6, 17), noise=0.01)

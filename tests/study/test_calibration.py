@@ -5,7 +5,7 @@ import pytest
 from synthetic import spectra
 
 from bandpick import Advice, Dataset, Exchange, read_dataset, recommend
-from bandpick._folds import batch_splits
+from bandpick.validation import ValidationDesign
 
 X, Y = spectra(72, 40, bands=(10, 29), noise=0.005)
 AXIS = 400.0 + 15 * np.arange(40)
@@ -91,7 +91,7 @@ def test_selection_prefers_a_band_that_carries_over_between_batches():
 @pytest.mark.parametrize("groups", [None, np.arange(72) // 3, np.arange(72) % 24], ids=["none", "nested", "crossed"])
 def test_no_batch_and_no_sample_is_on_both_sides(groups):
     batches = np.arange(72) // 24
-    splits = batch_splits(X, Y, batches, groups)
+    splits = ValidationDesign(len(X), groups, batches).outer_folds(X, Y, 5, 0)
     assert sorted(np.concatenate([test for _, test in splits])) == list(range(72))
     for train, test in splits:
         assert len(set(batches[test])) == 1

@@ -12,7 +12,7 @@ from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut
 from synthetic import spectra
 
 from bandpick import VIP, Advice, Dataset, recommend
-from bandpick._criteria import CRITERIA
+from bandpick.criteria import CRITERIA
 
 X, Y = spectra(36, 12, bands=(3, 8), noise=0.005)
 YEARS = np.arange(36) // 12

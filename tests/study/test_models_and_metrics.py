@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 from synthetic import spectra
 
 from bandpick import Advice, Dataset, load_model, recommend
-from bandpick._criteria import CRITERIA
+from bandpick.criteria import CRITERIA
 
 X, Y = spectra(50, 30, bands=(8, 21), noise=0.01)
 LABELS = np.array(["rare", "usual", "other"])[np.digitize(Y, np.quantile(Y, [0.16, 0.75]))]

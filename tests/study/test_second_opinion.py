@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bandpick import Dataset, Exchange, KernelClassifier, load_tecator, recommend
-from bandpick._criteria import criterion_for
+from bandpick.criteria import criterion_for
 from bandpick.recipes import FULL_SPECTRUM, Lineup
 from bandpick.study._second_opinion import second_opinion
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from bandpick._criteria import criterion_for
+from bandpick.criteria import criterion_for
 from bandpick.verdict._decision import decide
 from bandpick.verdict._evidence import FULL, Evidence
 

@@ -4,12 +4,12 @@ import os
 import warnings
 from typing import Any
 
-from bandpick._criteria import criterion_for
 from bandpick.benchmarking import plan
 from bandpick.benchmarking._records import BenchmarkState
 from bandpick.benchmarking.results import DataHandler
 from bandpick.benchmarking.run import execute
 from bandpick.benchmarking.store import store_path
+from bandpick.criteria import criterion_for
 from bandpick.recipes import Lineup, check_target_count, models_of, n_columns, size_parameter
 
 

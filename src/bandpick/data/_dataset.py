@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from bandpick._arrays import Floats, Indices, Mask, holds_classes
 from bandpick.data._axis import Columns
 from bandpick.data._replicates import find_replicates
+from bandpick.validation import ValidationDesign
 
 
 class Dataset:
@@ -103,6 +104,11 @@ class Dataset:
     def columns(self) -> Columns:
         """What the columns of `X` are."""
         return Columns(self.X.shape[1], self.axis, self.unit, self.feature_names)
+
+    @property
+    def design(self) -> ValidationDesign:
+        """Which rows belong together."""
+        return ValidationDesign(len(self.X), self.groups, self.batches)
 
     def take(self, rows: Any) -> Self:
         """Some rows, by number or as a mask, with their targets, groups, batches and ids, and no fixed test set."""

@@ -10,7 +10,6 @@ from sklearn.base import is_classifier
 
 from bandpick import __version__
 from bandpick._arrays import Floats, Indices
-from bandpick._folds import group_numbers
 from bandpick.data import Dataset
 from bandpick.export._cases import describe_cases
 from bandpick.export._program import FORMAT, Program, check_size, through
@@ -18,6 +17,7 @@ from bandpick.export._range import describe_range
 from bandpick.export._translate import entries, parts, unexportable
 from bandpick.export.steps import Linear, Scale, Step, Take, folded, narrowed, read_steps
 from bandpick.models import FilterBank
+from bandpick.validation import group_numbers
 
 _VERSION_1_STEPS = {"snv", "msc", "savitzky_golay", "detrend"}
 _VERIFIED_ROWS = 500

@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from bandpick._arrays import Floats, Indices, number_classes
-from bandpick._folds import resolve_folds
 from bandpick.models._largest_output import LargestOutputWins
 from bandpick.models._validation import check_count, check_labels, check_spectra, check_targets
+from bandpick.validation import resolve_folds
 
 
 def indicators(labels: np.ndarray) -> Floats:

@@ -8,7 +8,6 @@ from ._baselines import WHOLE_SENSOR as WHOLE_SENSOR
 from ._choice import Candidate as Candidate
 from ._choice import Choice as Choice
 from ._estimators import check_target_count as check_target_count
-from ._estimators import groups_of as groups_of
 from ._estimators import inner_splits as inner_splits
 from ._estimators import target_of as target_of
 from ._lineup import Lineup as Lineup

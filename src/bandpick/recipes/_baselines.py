@@ -9,7 +9,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 
 from bandpick._arrays import Indices, Mask
-from bandpick._criteria import CRITERIA
+from bandpick.criteria import CRITERIA
 
 FULL_SPECTRUM = "full spectrum"
 EVENLY_SPACED = "evenly spaced"

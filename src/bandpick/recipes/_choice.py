@@ -5,13 +5,13 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from bandpick._criteria import CRITERIA
 from bandpick._fingerprint import fingerprint
-from bandpick._folds import group_numbers
+from bandpick.criteria import CRITERIA
 from bandpick.data import Dataset
 from bandpick.recipes._estimators import inner_splits
 from bandpick.recipes._recipe import FittedRecipe, Memo, Recipe
 from bandpick.recipes._selection import Size
+from bandpick.validation import group_numbers
 
 
 @dataclass(frozen=True, eq=False)

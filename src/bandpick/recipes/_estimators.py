@@ -8,18 +8,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.feature_selection import SelectFromModel
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from bandpick._arrays import Floats, Split
-from bandpick._folds import InterleavedKFold, batch_splits, groups_span_batches
 from bandpick.data import Dataset
+from bandpick.validation import N_FOLDS
 
-_MOST_BATCH_FOLDS = 10  # in inner validation; more batches are left out a few at a time
-_FEWEST_ROWS = 5  # that an inner fold trains on
 _TRIAL_ROWS = 50
 
 
@@ -54,16 +51,9 @@ def parameters_of(estimator: Any) -> dict[str, Any]:
         return {}
 
 
-def groups_of(rows: Dataset) -> NDArray[Any] | None:
-    """The groups, if any one of them can be left out. Nested validation of a few groups may end with only one."""
-    return _if_separable(rows.groups)
-
-
-def inner_splits(rows: Dataset, n_folds: int = 5) -> list[Split]:
-    """Folds within training rows: by batch where there are batches, and never more folds than groups."""
-    if (batches := _if_separable(rows.batches)) is not None:
-        return batch_splits(rows.X, target_of(rows), batches, groups_of(rows), _MOST_BATCH_FOLDS)
-    return list(InterleavedKFold(_fold_count(rows, n_folds)).split(rows.X, target_of(rows), groups_of(rows)))
+def inner_splits(rows: Dataset, n_folds: int = N_FOLDS) -> list[Split]:
+    """Folds within training rows."""
+    return rows.design.inner_folds(rows.X, target_of(rows), n_folds)
 
 
 def folds_for(cv: Any, rows: Dataset, *, keeps_groups: bool) -> Any:
@@ -72,30 +62,27 @@ def folds_for(cv: Any, rows: Dataset, *, keeps_groups: bool) -> Any:
     With `keeps_groups`, the estimator keeps groups whole by itself. scikit-learn's `cv=5` parts them even when it is
     given them, so there a number of folds is replaced by the folds.
     """
-    groups, batches = groups_of(rows), _if_separable(rows.batches)
+    design = rows.design.inner
+    groups, batches = design.groups, design.batches
     if groups is None and batches is None:
         return cv
     if isinstance(cv, Integral) and int(cv) > 1:
         if batches is not None or not keeps_groups:
             return inner_splits(rows, int(cv))
-        return cv if (count := _fold_count(rows, int(cv))) == cv else count
+        return cv if (count := design.fold_count(int(cv))) == cv else count
     if isinstance(cv, str) or not hasattr(cv, "split"):
         return cv
     if groups is None:
         needs_labels = get_routing_for_object(cv).consumes("split", ["groups"])
         return list(cv.split(rows.X, target_of(rows), batches)) if needs_labels else cv
     splits = list(cv.split(rows.X, target_of(rows), groups))
-    if any(np.isin(groups[test], groups[train]).any() for train, test in splits):
-        raise ValueError(
-            f"Its cv={cv!r} parts a group, which makes errors look too small. Use a number of folds, or a splitter "
-            "that keeps groups whole, such as InterleavedKFold or GroupKFold."
-        )
+    design.check_whole(splits)
     return splits
 
 
 def fit_estimator(estimator: Any, X: Floats, rows: Dataset, **optional: Any) -> Any:
     """Fit on copies of `X` and of the targets of `rows`. `fit` gets those of the `optional` arguments that it names."""
-    seen = copy.copy(rows)
+    seen, design = copy.copy(rows), rows.design.inner
     seen.X = X
     arguments: dict[str, Any] = {}
     replaced = []
@@ -108,7 +95,7 @@ def fit_estimator(estimator: Any, X: Floats, rows: Dataset, **optional: Any) -> 
                 part.set_params(**{name: folds})
                 replaced.append((part, {name: cv}))
         has_splitter = any(hasattr(cv, "split") for cv in settings.values())
-        offered = optional | {"groups": groups_of(rows) if has_splitter else _labels_to_keep_whole(rows)}
+        offered = optional | {"groups": design.groups if has_splitter else design.kept_whole}
         named = inspect.signature(part.fit).parameters
         arguments |= {
             prefix + name: value.copy() for name, value in offered.items() if name in named and value is not None
@@ -142,24 +129,6 @@ def check_target_count(models: list[Any], dataset: Dataset) -> None:
                 f"The model {type(model).__name__} predicts only one target, but there are {dataset._n_targets}. "
                 "Wrap it in scikit-learn's MultiOutputRegressor, use a named model, or study one target at a time."
             )
-
-
-def _if_separable(labels: NDArray[Any] | None) -> NDArray[Any] | None:
-    """The labels, if leaving out the rows of any one of them leaves enough rows to fit a model on."""
-    if labels is None or len(labels) - np.unique(labels, return_counts=True)[1].max() < _FEWEST_ROWS:
-        return None
-    return labels
-
-
-def _fold_count(rows: Dataset, wanted: int) -> int:
-    """As many of the `wanted` folds as the groups allow."""
-    return wanted if (groups := groups_of(rows)) is None else min(wanted, len(np.unique(groups)))
-
-
-def _labels_to_keep_whole(rows: Dataset) -> NDArray[Any] | None:
-    """The batches, if keeping them whole keeps the groups whole too, and otherwise the groups."""
-    groups, batches = groups_of(rows), _if_separable(rows.batches)
-    return groups if batches is None or groups_span_batches(groups, batches) else batches
 
 
 def _parts(estimator: Any) -> list[tuple[str, Any]]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
-from bandpick._criteria import Criterion
+from bandpick.criteria import Loss
 from bandpick.data import Dataset
 from bandpick.models import model_named, model_names
 from bandpick.models.derived import GapFiller, dates_of
@@ -45,7 +45,7 @@ class Lineup:
     """
 
     dataset: Dataset
-    criterion: Criterion
+    criterion: Loss
     models: list[Any]
     device: tuple[Any, ...] = ()
     preprocessing: tuple[Any, ...] | None = ()
@@ -103,7 +103,7 @@ class Lineup:
         return _automatic.tuned_reference(list(plain.options), self.dataset, self.criterion.key)
 
 
-def models_of(model: Any, dataset: Dataset, criterion: Criterion) -> list[Any]:
+def models_of(model: Any, dataset: Dataset, criterion: Loss) -> list[Any]:
     """The estimators that a `model` argument stands for. None stays None, which is the selector's own PLS."""
     if model is None:
         return [None]
@@ -113,7 +113,7 @@ def models_of(model: Any, dataset: Dataset, criterion: Criterion) -> list[Any]:
     return [estimator for item in items for estimator in _estimators(item, dataset, criterion)]
 
 
-def _estimators(item: Any, dataset: Dataset, criterion: Criterion) -> list[Any]:
+def _estimators(item: Any, dataset: Dataset, criterion: Loss) -> list[Any]:
     if isinstance(item, str):
         name = item.strip().lower()
         if "," in name:

@@ -12,7 +12,6 @@ from bandpick.data import Dataset
 from bandpick.recipes._estimators import (
     fit_estimator,
     folds_for,
-    groups_of,
     parameters_of,
     seeded_copy,
     target_of,
@@ -105,7 +104,7 @@ def _configured(method: Any, size: Size, seed: int) -> Any:
 
 def _fit_spectral(selector: SpectralSelector, rows: Dataset, shared: SharedWork) -> None:
     """Our selectors keep groups whole by themselves, so they need other folds only for batches or for few groups."""
-    options, given, groups = selector._options(), selector.cv, groups_of(rows)
+    options, given, groups = selector._options(), selector.cv, rows.design.inner.groups
     wanted = options.n_cv_folds if options.cv is None else options.cv
     if (folds := folds_for(wanted, rows, keeps_groups=True)) is not wanted:
         selector.cv = folds

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
 from bandpick._arrays import Floats, Split
-from bandpick._criteria import CRITERIA
 from bandpick._fingerprint import fingerprint
-from bandpick._folds import group_numbers
+from bandpick.criteria import CRITERIA
 from bandpick.data import Dataset
 from bandpick.models import PLS, PLSDA, first_minimum, indicators, model_named
 from bandpick.recipes._choice import Choice, one_of
 from bandpick.recipes._estimators import inner_splits
 from bandpick.recipes._recipe import FittedRecipe, Memo, Recipe
+from bandpick.validation import group_numbers
 
 Steps: TypeAlias = tuple[Any, ...]
 

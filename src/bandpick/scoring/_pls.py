@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from bandpick._folds import group_numbers, resolve_folds
 from bandpick.models import check_spectra
 from bandpick.scoring._engine_scorer import EngineScorer, Scores
 from bandpick.scoring._settings import settings_of, targets_for
 from bandpick.scoring._subsets import checked_table
+from bandpick.validation import group_numbers, resolve_folds
 
 
 class PLSScorer:

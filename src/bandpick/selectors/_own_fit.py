@@ -8,11 +8,11 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 from bandpick._arrays import Floats, Indices, Split
-from bandpick._folds import resolve_folds
 from bandpick.models import PLS, PLSDA
 from bandpick.scoring import PLSScorer
 from bandpick.selectors._interface import FitInputs
 from bandpick.selectors._parameters import SharedKeywords
+from bandpick.validation import resolve_folds
 
 
 class OwnFit(SharedKeywords):

@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 
 from bandpick._arrays import Floats, Mask, Split
-from bandpick._folds import group_numbers, resolve_folds
 from bandpick.scoring import EngineScorer, RefitScorer, SharedWork
 from bandpick.selectors._interface import FitInputs
+from bandpick.validation import group_numbers, resolve_folds
 
 
 def splits_for(cv: Any, X: Floats, usable: Mask, y: Any, groups: Any, shared: SharedWork) -> list[Split]:

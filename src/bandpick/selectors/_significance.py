@@ -4,9 +4,9 @@ import numpy as np
 from scipy import stats
 
 from bandpick._arrays import Floats, Mask
-from bandpick._folds import InterleavedKFold
 from bandpick.models import check_count
 from bandpick.scoring import EngineScorer
+from bandpick.validation import InterleavedKFold
 
 
 def jackknife_rows(scorer: EngineScorer, n_segments: int) -> Mask:

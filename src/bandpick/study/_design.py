@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bandpick._criteria import Criterion
 from bandpick.benchmarking import plan
+from bandpick.criteria import Loss
 from bandpick.data import Dataset
 from bandpick.export import unexportable
 from bandpick.models import FilterBank
@@ -46,7 +46,7 @@ class Design:
 
 def design_study(
     rows: Rows,
-    criterion: Criterion,
+    criterion: Loss,
     *,
     methods: Any,
     preprocessing: Any,

@@ -10,8 +10,8 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from bandpick._criteria import Criterion
 from bandpick.benchmarking import plan
+from bandpick.criteria import Loss
 from bandpick.data import Dataset
 from bandpick.models import step_named
 from bandpick.models.derived import check_kind
@@ -47,7 +47,7 @@ def group_labels_of(fgroups: Any, dataset: Dataset) -> list[Any]:
     return np.array(labels).tolist() if are_numbers else [str(plain(label)) for label in labels]
 
 
-def group_searches(methods: Any, labels: list[Any], models: list[Any], criterion: Criterion) -> dict[str, Any]:
+def group_searches(methods: Any, labels: list[Any], models: list[Any], criterion: Loss) -> dict[str, Any]:
     """Stepwise selectors that add or remove whole groups, and take their size as a number of groups."""
     given = (
         {"Forward selection": _forward_search(models, criterion)}
@@ -73,7 +73,7 @@ def index_search(methods: Any, kind: str) -> dict[str, Any]:
     return {"IndexSearch": IndexSearch(1, kind)}
 
 
-def _forward_search(models: list[Any], criterion: Criterion) -> StepwiseSelection:
+def _forward_search(models: list[Any], criterion: Loss) -> StepwiseSelection:
     """A linear model ranks groups well for nearly any final model. Only a forest has a say in the search."""
     if len(models) == 1 and isinstance(models[0], TunedForestClassifier | TunedForestRegressor):
         forest = (RandomForestClassifier if criterion.for_classes else RandomForestRegressor)(_SEARCH_TREES)

@@ -6,9 +6,9 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from bandpick._criteria import Criterion, criterion_for
 from bandpick.benchmarking import plan
 from bandpick.benchmarking.store import store_path
+from bandpick.criteria import Loss, criterion_for
 from bandpick.data import Dataset
 from bandpick.models import check_number
 from bandpick.recipes import FULL_SPECTRUM
@@ -147,7 +147,7 @@ def recommend(
     return Advice(results, shipped.pipeline)
 
 
-def _margin(margin: Any, criterion: Criterion) -> float:
+def _margin(margin: Any, criterion: Loss) -> float:
     margin = check_number("margin", margin, 0, low_allowed=True)
     if margin > 1 or (criterion.for_classes and margin == 1):
         raise ValueError(f"margin is a share of at most 1, not a percentage: for {margin:g}%, give {margin / 100:g}.")

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bandpick.benchmarking.plan import LEAST_BATCHES
 from bandpick.data import Dataset
+from bandpick.validation import LEAST_BATCHES
 from bandpick.verdict import id_text
 
 _LEAST_SAMPLES = 10

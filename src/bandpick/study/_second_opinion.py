@@ -9,11 +9,11 @@ from scipy.stats import rankdata
 from sklearn.pipeline import Pipeline
 
 from bandpick._arrays import Floats, Indices
-from bandpick._criteria import Criterion
-from bandpick._folds import group_numbers
+from bandpick.criteria import Loss
 from bandpick.data import Dataset
 from bandpick.models import PLS, PLSDA, indicators, model_named
 from bandpick.recipes import NO_MODEL, FittedRecipe, Lineup, inner_splits
+from bandpick.validation import group_numbers
 
 _CLEAR_GAIN = {False: 0.1, True: 0.02}  # a share of the error for a quantity, and a difference for classes
 _STANDARD_ERRORS = 2
@@ -94,7 +94,7 @@ def _capped_components(reference: FittedRecipe) -> Iterator[str]:
         yield f"PLS on the full spectrum stopped at its cap of {model.n_components_} components, and more may help."
 
 
-def _with_kernel_model(fit: FittedRecipe, criterion: Criterion) -> FittedRecipe:
+def _with_kernel_model(fit: FittedRecipe, criterion: Loss) -> FittedRecipe:
     return fit.with_model(model_named("kernel", fit.dataset.classes, criterion.key))
 
 
@@ -102,7 +102,7 @@ def _description(fit: FittedRecipe) -> str:
     return (fit.model[-1] if isinstance(fit.model, Pipeline) else fit.model).description_
 
 
-def _clear_gain(other: FittedRecipe, fit: FittedRecipe, criterion: Criterion) -> str | None:
+def _clear_gain(other: FittedRecipe, fit: FittedRecipe, criterion: Loss) -> str | None:
     """By how much `other` lowers the error of `fit` on the same folds, if that is both large and beyond chance."""
     dataset, y = fit.dataset, np.asarray(fit.dataset.y)
     splits = inner_splits(dataset)

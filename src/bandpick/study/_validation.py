@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from bandpick._arrays import Split
-from bandpick._folds import InterleavedKFold
 from bandpick.benchmarking import DataHandler, NogueiraScore, ToleranceScore, plan
 from bandpick.benchmarking.run import execute
 from bandpick.data import Columns
 from bandpick.models import check_count
 from bandpick.recipes import WHOLE_SENSOR
 from bandpick.study._design import Design
+from bandpick.validation import InterleavedKFold
 from bandpick.verdict import Judgement, Units, check_verdict_possible, judge, region_radius
 
 N_FOLDS = 5

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bandpick._criteria import CRITERIA
 from bandpick.benchmarking import DataHandler
+from bandpick.criteria import CRITERIA
 from bandpick.recipes import FULL_SPECTRUM, NO_MODEL
 from bandpick.verdict._findings import Merit
 from bandpick.verdict._held_out import Contender, held_out

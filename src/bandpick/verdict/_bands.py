@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bandpick._arrays import Floats, Indices
 from bandpick.data import label_text
 from bandpick.models import PLS, PLSDA
-from bandpick.recipes import FittedRecipe, groups_of, inner_splits, target_of
+from bandpick.recipes import FittedRecipe, inner_splits, target_of
 from bandpick.scoring import PLSScorer
 from bandpick.verdict._findings import Band
 from bandpick.verdict._labels import plain
@@ -68,7 +68,7 @@ def _stand_ins(shipped: FittedRecipe) -> list[Indices]:
     """For each chosen column, the others that can take its place at little cost, the best first."""
     X, rows, columns = shipped.complete_spectra, shipped.prepared.rows, shipped.selected.columns
     least_likeness = 0 if isinstance(shipped.model, PLS | PLSDA) else _LEAST_LIKENESS
-    scorer = PLSScorer(X, target_of(rows), cv=inner_splits(rows), groups=groups_of(rows))
+    scorer = PLSScorer(X, target_of(rows), cv=inner_splits(rows), groups=rows.design.inner.groups)
     limit = scorer.score([columns]).rmse[0] * (1 + _TOLERATED_RISE)
     found = []
     for column in columns:

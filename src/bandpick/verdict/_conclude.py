@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from bandpick._criteria import CRITERIA, Criterion
 from bandpick.benchmarking import DataHandler
+from bandpick.criteria import CRITERIA, Loss
 from bandpick.data import Dataset
 from bandpick.export import ExportedModel
 from bandpick.recipes import FULL_SPECTRUM, FittedRecipe
@@ -81,7 +81,7 @@ def _indices(shipped: FittedRecipe) -> dict[str, Any]:
     }
 
 
-def _test(tested: tuple[Dataset, Any] | None, reference: FittedRecipe, criterion: Criterion) -> dict[str, Any]:
+def _test(tested: tuple[Dataset, Any] | None, reference: FittedRecipe, criterion: Loss) -> dict[str, Any]:
     if tested is None:
         return {"test_error": None, "full_test_error": None}
     (test, predicted), population = tested, np.asarray(reference.dataset.y)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse, stats
 
 from bandpick._arrays import Floats, Indices
-from bandpick._criteria import Criterion, PowerMean
+from bandpick.criteria import Loss, PowerMean
 
 TAIL = 0.05  # on each side of a 90 % interval
 FULL, GUESS = 0, 1  # the first two models are the full spectrum, and the guess without spectra
@@ -39,7 +39,7 @@ class Evidence:
         The fold in which each row was held out.
     groups : ndarray of shape (n_rows,)
         Numbered from 0.
-    criterion : Criterion
+    criterion : Loss
         Rates are compared by their difference, and errors of quantities by their ratio.
     unsteady : ndarray of shape (n_models,), optional
         For quantities, the share of each model's squared error that is the variance of its predictions between passes.
@@ -52,7 +52,7 @@ class Evidence:
         losses: Floats,
         folds: Indices,
         groups: Indices,
-        criterion: Criterion,
+        criterion: Loss,
         unsteady: Floats | float = 0.0,
         samples: Indices | None = None,
     ) -> None:

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandpick._arrays import Indices
-from bandpick._criteria import CRITERIA, Criterion, Rate
-from bandpick._folds import group_numbers
 from bandpick.benchmarking import DataHandler
+from bandpick.criteria import CRITERIA, Loss, Rate
 from bandpick.data import Dataset
 from bandpick.recipes import EVENLY_SPACED, FULL_SPECTRUM, RANDOM_BANDS
+from bandpick.validation import group_numbers
 from bandpick.verdict._evidence import Evidence
 
 
@@ -56,7 +56,7 @@ def check_verdict_possible(results: DataHandler) -> None:
             )
 
 
-def gather(results: DataHandler, criterion: Criterion) -> tuple[list[Contender], Evidence]:
+def gather(results: DataHandler, criterion: Loss) -> tuple[list[Contender], Evidence]:
     """The contenders that got through every split, the full spectrum and the guess first, and their evidence."""
     dataset, sized = results._dataset(), [EVENLY_SPACED, RANDOM_BANDS, *results.methods]
     planned = [Contender(name) for name in results.baselines if name not in sized]
@@ -69,7 +69,7 @@ def gather(results: DataHandler, criterion: Criterion) -> tuple[list[Contender],
     return list(complete), Evidence(losses, _folds(results), units, criterion, unsteady, _samples(dataset, criterion))
 
 
-def _samples(dataset: Dataset, criterion: Criterion) -> Indices:
+def _samples(dataset: Dataset, criterion: Loss) -> Indices:
     """The number of independent samples: in each class where classes count alike, and otherwise in all."""
     y, groups = np.asarray(dataset.y), group_numbers(dataset.groups, len(dataset.X))
     if isinstance(criterion, Rate) and criterion.per_class:

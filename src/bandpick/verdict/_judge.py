@@ -5,8 +5,8 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from bandpick._criteria import Criterion
 from bandpick.benchmarking import DataHandler
+from bandpick.criteria import Loss
 from bandpick.recipes import FULL_SPECTRUM, WHOLE_SENSOR
 from bandpick.verdict._decision import Decision, decide
 from bandpick.verdict._evidence import FULL
@@ -28,7 +28,7 @@ class Judgement(NamedTuple):
     units: Units
 
 
-def judge(results: DataHandler, criterion: Criterion, margin: float, units: Units) -> Judgement:
+def judge(results: DataHandler, criterion: Loss, margin: float, units: Units) -> Judgement:
     """Pick the best candidate, and give the figures of all."""
     contenders, evidence = gather(results, criterion)
     counts = np.array([_count(results, one, units) for one in contenders])

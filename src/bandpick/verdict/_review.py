@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandpick._arrays import Floats
-from bandpick._criteria import Criterion
+from bandpick.criteria import Loss
 from bandpick.data import Dataset
 from bandpick.verdict._findings import Distances, Merit, Outlier
 from bandpick.verdict._labels import plain
@@ -24,7 +24,7 @@ def target_names(dataset: Dataset) -> list[str]:
 
 def review(
     dataset: Dataset,
-    criterion: Criterion,
+    criterion: Loss,
     spectra: Floats,
     calibration: NDArray[Any] | None,
     validation: NDArray[Any],

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bandpick._criteria import criterion_for
 from bandpick.benchmarking import DataHandler
+from bandpick.criteria import criterion_for
 from bandpick.export import checked_model
 from bandpick.recipes import FULL_SPECTRUM
 from bandpick.verdict._findings import VERSION, Findings

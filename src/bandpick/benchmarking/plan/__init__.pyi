@@ -9,7 +9,6 @@ from ._arguments import checked_splitter as checked_splitter
 from ._arguments import checked_stability_scores as checked_stability_scores
 from ._arguments import checked_steps as checked_steps
 from ._arguments import log_path as log_path
-from ._splits import LEAST_BATCHES as LEAST_BATCHES
 from ._state import described as described
 from ._state import lay_out as lay_out
 from ._state import new_state as new_state

@@ -8,13 +8,13 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from bandpick._arrays import Floats, number_classes, varies
-from bandpick._criteria import criterion_for
-from bandpick._folds import group_numbers
+from bandpick.criteria import criterion_for
 from bandpick.models._largest_output import LargestOutputWins
 from bandpick.models._validation import check_count, check_labels, check_spectra, check_targets
 from bandpick.models.kernel._discriminant import brier_losses, discriminant
 from bandpick.models.kernel._ridge import Fit, Ridge, kernels
 from bandpick.models.kernel._search import Distances, best_kernels, clearly_lower, shuffled_rows
+from bandpick.validation import group_numbers
 
 _ROWS_AT_A_TIME = 4096
 

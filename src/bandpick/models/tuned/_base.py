@@ -10,9 +10,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from bandpick._arrays import Floats, Indices, Split, number_classes, varies
-from bandpick._criteria import Criterion, criterion_for
-from bandpick._folds import InterleavedKFold, group_numbers
+from bandpick.criteria import Loss, criterion_for
 from bandpick.models._validation import check_labels, check_spectra, check_targets
+from bandpick.validation import InterleavedKFold, group_numbers
 
 _FEWEST_PER_CLASS = 6  # rows that a subsample keeps of each class, so that rare classes still count in tuning
 
@@ -26,7 +26,7 @@ class Tuned(BaseEstimator):
         self.metric = metric
         self.random_state = random_state
 
-    def _fit(self, Z: Floats, y: NDArray[Any], groups: Indices, criterion: Criterion) -> None:
+    def _fit(self, Z: Floats, y: NDArray[Any], groups: Indices, criterion: Loss) -> None:
         """Fit to standardised columns, and to class numbers or a matrix of standardised targets."""
         raise NotImplementedError
 
@@ -107,7 +107,7 @@ class TunedRegressor(MultiOutputMixin, RegressorMixin, Tuned):
         return [*super()._as_steps(), in_units]
 
 
-def weighs_classes_alike(criterion: Criterion) -> bool:
+def weighs_classes_alike(criterion: Loss) -> bool:
     """Whether each class counts alike in the criterion, and not each row."""
     return getattr(criterion, "per_class", False)
 

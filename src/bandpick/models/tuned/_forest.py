@@ -5,7 +5,7 @@ from typing import Any
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from bandpick._arrays import Floats, Indices
-from bandpick._criteria import Criterion
+from bandpick.criteria import Loss
 from bandpick.models.tuned._base import Tuned, TunedClassifier, TunedRegressor, weighs_classes_alike
 
 _TREES, _MOST_ROWS_PER_TREE = 100, 5000
@@ -41,7 +41,7 @@ class TunedForestClassifier(TunedClassifier, _TunedForest):
     description_ : str
     """
 
-    def _fit(self, Z: Floats, y: Indices, groups: Indices, criterion: Criterion) -> None:
+    def _fit(self, Z: Floats, y: Indices, groups: Indices, criterion: Loss) -> None:
         weighting = {"class_weight": "balanced", "min_samples_leaf": 3} if weighs_classes_alike(criterion) else {}
         self._forest = RandomForestClassifier(**self._settings(len(Z)), **weighting).fit(Z, y)
 
@@ -65,7 +65,7 @@ class TunedForestRegressor(TunedRegressor, _TunedForest):
     description_ : str
     """
 
-    def _fit(self, Z: Floats, y: Floats, groups: Indices, criterion: Criterion) -> None:
+    def _fit(self, Z: Floats, y: Floats, groups: Indices, criterion: Loss) -> None:
         n_columns = min(max(Z.shape[1] // 3, 3), 50, Z.shape[1])
         forest = RandomForestRegressor(**self._settings(len(Z)), max_features=n_columns, min_samples_leaf=2)
         self._forest = forest.fit(Z, y[:, 0] if y.shape[1] == 1 else y)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bandpick._arrays import Floats, Indices
-from bandpick._criteria import Criterion
+from bandpick.criteria import Loss
 from bandpick.models.tuned._base import TunedClassifier, principal_axes, weighs_classes_alike
 
 _RIDGES = 10.0 ** np.arange(-8, 1)  # neighbouring channels differ little, so spectra often need a very small one
@@ -35,12 +35,12 @@ class TunedLDA(TunedClassifier):
 
     _description = "linear discriminant analysis"
 
-    def _fit(self, Z: Floats, y: Indices, groups: Indices, criterion: Criterion) -> None:
+    def _fit(self, Z: Floats, y: Indices, groups: Indices, criterion: Loss) -> None:
         rows = self._tuning_rows(y, _TUNING_ROWS)
         self.ridge_ = self._best_ridge(Z[rows], y[rows], groups[rows], criterion)
         [(self._coefficients, self._intercepts)] = _discriminants(Z, y, [self.ridge_], criterion)
 
-    def _best_ridge(self, Z: Floats, y: Indices, groups: Indices, criterion: Criterion) -> float:
+    def _best_ridge(self, Z: Floats, y: Indices, groups: Indices, criterion: Loss) -> float:
         predicted = np.zeros((len(_RIDGES), len(y)), dtype=np.intp)
         for train, test in self._tuning_folds(Z, y, groups, _FOLDS):
             present, numbers = np.unique(y[train], return_inverse=True)
@@ -57,9 +57,7 @@ class TunedLDA(TunedClassifier):
         return [{"step": "linear", "coefficients": self._coefficients, "intercepts": self._intercepts}]
 
 
-def _discriminants(
-    Z: Floats, y: Indices, ridges: Iterable[float], criterion: Criterion
-) -> Iterator[tuple[Floats, Floats]]:
+def _discriminants(Z: Floats, y: Indices, ridges: Iterable[float], criterion: Loss) -> Iterator[tuple[Floats, Floats]]:
     """For each ridge, the coefficients and intercepts of each class's score. One decomposition serves all ridges."""
     counts = np.bincount(y)
     means = np.eye(len(counts))[y].T @ Z / counts[:, None]

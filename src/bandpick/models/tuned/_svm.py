@@ -11,7 +11,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.svm import SVC, SVR
 
 from bandpick._arrays import Floats, Indices
-from bandpick._criteria import Criterion
+from bandpick.criteria import Loss
 from bandpick.models.tuned._base import Tuned, TunedClassifier, TunedRegressor, principal_axes, weighs_classes_alike
 
 _TUNING_ROWS, _FOLDS, _MOST_COMPONENTS = 600, 3, 256
@@ -31,11 +31,11 @@ class _TunedMachine(Tuned):
     _grid: dict[str, tuple[float, ...]]
     _start: _Setting
 
-    def _predict_fold(self, K: Floats, y: NDArray[Any], K_test: Floats, C: float, criterion: Criterion) -> NDArray[Any]:
+    def _predict_fold(self, K: Floats, y: NDArray[Any], K_test: Floats, C: float, criterion: Loss) -> NDArray[Any]:
         """Fit to the kernel matrix `K`, and predict the rows of `K_test`."""
         raise NotImplementedError
 
-    def _tune(self, Z: Floats, y: NDArray[Any], groups: Indices, criterion: Criterion) -> Floats:
+    def _tune(self, Z: Floats, y: NDArray[Any], groups: Indices, criterion: Loss) -> Floats:
         """Choose the settings, and return the scores of `Z` that the machine works on."""
         rows = self._tuning_rows(y, _TUNING_ROWS)
         sample, measured = Z[rows], y[rows]
@@ -91,11 +91,11 @@ class TunedSVC(TunedClassifier, _TunedMachine):
     _grid = {"whitening": (0, 0.5, 1), "gamma": (1 / 32, 1 / 8, 1 / 2, 2, 8), "C": (0.1, 1, 10, 100, 1000)}  # noqa: RUF012
     _start = _Setting(0.5, 1 / 2, 10)
 
-    def _fit(self, Z: Floats, y: Indices, groups: Indices, criterion: Criterion) -> None:
+    def _fit(self, Z: Floats, y: Indices, groups: Indices, criterion: Loss) -> None:
         scores = self._tune(Z, y, groups, criterion)
         self._machine = _classifier(criterion, C=self.C_, gamma=self.gamma_).fit(scores, y)
 
-    def _predict_fold(self, K: Floats, y: Indices, K_test: Floats, C: float, criterion: Criterion) -> Indices:
+    def _predict_fold(self, K: Floats, y: Indices, K_test: Floats, C: float, criterion: Loss) -> Indices:
         if (y == y[0]).all():
             return np.full(len(K_test), y[0])
         return _classifier(criterion, C=C, kernel="precomputed", tol=0.01).fit(K, y).predict(K_test)
@@ -130,11 +130,11 @@ class TunedSVR(TunedRegressor, _TunedMachine):
     _start = _Setting(0.5, 1 / 8, 10)
     _epsilon = 0.05
 
-    def _fit(self, Z: Floats, y: Floats, groups: Indices, criterion: Criterion) -> None:
+    def _fit(self, Z: Floats, y: Floats, groups: Indices, criterion: Loss) -> None:
         scores = self._tune(Z, y, groups, criterion)
         self._machines = [SVR(C=self.C_, gamma=self.gamma_, epsilon=self._epsilon).fit(scores, one) for one in y.T]
 
-    def _predict_fold(self, K: Floats, y: Floats, K_test: Floats, C: float, criterion: Criterion) -> Floats:
+    def _predict_fold(self, K: Floats, y: Floats, K_test: Floats, C: float, criterion: Loss) -> Floats:
         machine = SVR(C=C, kernel="precomputed", epsilon=self._epsilon, tol=0.01)
         return np.column_stack([machine.fit(K, one).predict(K_test) for one in y.T])
 
@@ -158,7 +158,7 @@ class TunedSVR(TunedRegressor, _TunedMachine):
         return [self._projection_step(), kernel]
 
 
-def _classifier(criterion: Criterion, **settings: Any) -> SVC:
+def _classifier(criterion: Loss, **settings: Any) -> SVC:
     # The seed changes no result. Without one, a fit would draw from NumPy's global generator.
     return SVC(class_weight="balanced" if weighs_classes_alike(criterion) else None, random_state=0, **settings)
 

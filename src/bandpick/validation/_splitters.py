@@ -1,4 +1,4 @@
-"""Splitters, and the folds that a `cv` argument stands for."""
+"""Splitters that follow scikit-learn's interface."""
 
 from collections.abc import Iterator
 from numbers import Integral, Real
@@ -125,53 +125,6 @@ def group_numbers(groups: Any, n_samples: int) -> Indices:
     if (numbers < 0).any():
         raise ValueError(f"groups has no label in row {numbers.argmin()}. Give that row a group of its own.")
     return numbers
-
-
-def groups_span_batches(groups: Any, batches: Any) -> bool:
-    """Whether some group has rows in several batches, as when each instrument has measured the same samples."""
-    return groups is not None and bool((pd.Series(batches).groupby(np.asarray(groups)).nunique() > 1).any())
-
-
-def batch_splits(X: Floats, y: Any, batches: Any, groups: Any, most: int | None = None) -> list[Split]:
-    """Leave out one batch at a time, or a few at a time so as to have at most `most` folds. Each row is tested once.
-
-    Where groups span batches, a model would know the tested samples from the other batches. Each batch is then tested
-    in parts, each by a model that has seen neither that batch nor the groups of that part.
-    """
-    fold = np.unique(batches, return_inverse=True)[1]
-    fold = fold if most is None else fold % most
-    everything = np.arange(len(X))
-    parts = [(everything, everything)]
-    if groups_span_batches(groups, batches):
-        n_parts = min(len(np.unique(groups)), 5 if most is None else 3)
-        parts = list(InterleavedKFold(n_parts).split(X, y, groups))
-    splits = [(train[fold[train] != out], test[fold[test] == out]) for out in np.unique(fold) for train, test in parts]
-    return [(train, test) for train, test in splits if len(test)]
-
-
-def resolve_folds(cv: Any, X: Floats, y: Any, groups: Any) -> list[Split]:
-    """The splits that a number of folds, a splitter or an iterable of splits stands for, checked."""
-    if isinstance(cv, Real):
-        return list(InterleavedKFold(cv).split(X, y, groups))  # type: ignore[arg-type]
-    if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
-        raise ValueError(f"cv must be a number of folds, a splitter or an iterable of (train, test) rows, not {cv!r}.")
-    group, rows = group_numbers(groups, len(X)), np.arange(len(X))
-    try:
-        given = cv.split(X, y, groups) if hasattr(cv, "split") else cv
-        splits = [(rows[train], rows[test]) for train, test in given]
-    except IndexError as error:
-        raise ValueError(f"cv names rows that the {len(X)} given do not have: {error}") from error
-    if not splits:
-        raise ValueError("cv gave no splits. A generator is used up after one fit: pass a list or a splitter.")
-    for number, (train, test) in enumerate(splits):
-        if len(train) < 2 or len(test) < 1:
-            raise ValueError(f"Split {number} of cv has {len(train)} training and {len(test)} test rows: too few.")
-        if groups is not None and np.isin(group[test], group[train]).any():
-            raise ValueError(
-                f"Split {number} of cv has rows of one group on both sides, which makes errors look too small. "
-                "Use a splitter that keeps groups whole, such as InterleavedKFold or GroupKFold."
-            )
-    return splits
 
 
 def _levels(y: Any, n_samples: int, classes: bool) -> Floats:

@@ -1,10 +1,10 @@
-"""What predictions are judged by. Every criterion is an error: the lower, the better.
+"""The criteria that a study can be judged by. Each is an error: the lower, the better.
 
-A criterion gives each row a loss, and the error follows from the mean of the losses. So one set of statistics serves
+Each gives every row a loss, and the error follows from the mean of the losses. So one set of statistics serves
 them all, and only the scale on which errors are compared differs between quantities and classes.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -14,17 +14,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bandpick._arrays import Floats, Indices
+from bandpick.criteria._criterion import Criterion, Function
 
 
 @dataclass(frozen=True)
-class Criterion(ABC):
+class Loss(Criterion):
     """The loss of each row, how losses pool into an error, and how two errors compare."""
 
     key: str  # the value of `metric`
     name: str
     scoring: str  # scikit-learn's name for the same criterion as a score
+    function_name: str  # and as a function, under which a benchmark lists it
     guess_name: str  # the best that can be done without the spectra, in words
     for_classes: ClassVar[bool]
+    greater_is_better = False
 
     @abstractmethod
     def losses(self, measured: NDArray[Any], predicted: NDArray[Any], population: Any = None) -> Floats:
@@ -34,6 +37,10 @@ class Criterion(ABC):
     @abstractmethod
     def pool(self, mean_loss: Any) -> Any:
         """The error that a mean loss stands for."""
+
+    @abstractmethod
+    def scaled(self, mean_loss: Any) -> Any:
+        """A mean loss on the scale where errors are compared by their difference, and intervals are symmetric."""
 
     @abstractmethod
     def cost(self, error: Any, reference: Any) -> Any:
@@ -55,6 +62,16 @@ class Criterion(ABC):
         """The error of some predictions."""
         return float(self.pool(self.losses(np.asarray(measured), np.asarray(predicted), population).mean()))
 
+    def value(self, measured: Any, predicted: Any) -> float:
+        return self.error(measured, predicted)
+
+    def as_function(self) -> Function:
+        """The same criterion with the values of scikit-learn's function, whose checks cost a millisecond a call."""
+        return Function(self.function_name, self._function, self.for_classes, self.for_classes)
+
+    @abstractmethod
+    def _function(self, measured: Any, predicted: Any) -> float: ...
+
     def cost_text(self, cost: float, sign: str = "") -> str:
         """A cost or a margin, with its unit."""
         number = f"{100 * cost:{sign}.{0 if abs(cost) >= 0.995 else 1}f}".removesuffix(".0")
@@ -62,7 +79,7 @@ class Criterion(ABC):
 
 
 @dataclass(frozen=True)
-class PowerMean(Criterion):
+class PowerMean(Loss):
     """For quantities: the `power`-th root of the mean of |error| to that power. Errors are compared by their ratio."""
 
     power: int
@@ -79,6 +96,12 @@ class PowerMean(Criterion):
     def pool(self, mean_loss: Any) -> Any:
         return mean_loss ** (1 / self.power)
 
+    def scaled(self, mean_loss: Any) -> Any:
+        return np.log(mean_loss) / self.power
+
+    def _function(self, measured: Any, predicted: Any) -> float:
+        return np.mean(np.abs(measured - predicted) ** self.power)
+
     def cost(self, error: Any, reference: Any) -> Any:
         return error / reference - 1
 
@@ -93,7 +116,7 @@ class PowerMean(Criterion):
 
 
 @dataclass(frozen=True)
-class Rate(Criterion):
+class Rate(Loss):
     """For classes: a share between 0 and 1. Errors are compared by their difference.
 
     A rate that averages over the classes is no plain mean over the rows. A row's loss is then the rate plus the row's
@@ -112,6 +135,12 @@ class Rate(Criterion):
 
     def pool(self, mean_loss: Any) -> Any:
         return np.clip(mean_loss, 0, 1)
+
+    def scaled(self, mean_loss: Any) -> Any:
+        return mean_loss
+
+    def _function(self, measured: Any, predicted: Any) -> float:
+        return 1 - self.error(measured, predicted)
 
     def cost(self, error: Any, reference: Any) -> Any:
         return error - reference
@@ -156,15 +185,18 @@ def _in_proportion(counts: Indices, n_rows: int) -> Indices:
 
 
 # The first of each kind is the default.
-CRITERIA: dict[str, Criterion] = {
+CRITERIA: dict[str, Loss] = {
     criterion.key: criterion
     for criterion in (
-        PowerMean("rmse", "RMSE", "neg_mean_squared_error", "predicting the mean", 2, np.mean),
-        PowerMean("mae", "MAE", "neg_mean_absolute_error", "predicting the median", 1, np.median),
+        PowerMean("rmse", "RMSE", "neg_mean_squared_error", "mean_squared_error", "predicting the mean", 2, np.mean),
+        PowerMean(
+            "mae", "MAE", "neg_mean_absolute_error", "mean_absolute_error", "predicting the median", 1, np.median
+        ),
         Rate(
             "error_rate",
             "error rate",
             "accuracy",
+            "accuracy_score",
             "always predicting the commonest class",
             _wrong,
             _commonest,
@@ -174,6 +206,7 @@ CRITERIA: dict[str, Criterion] = {
             "balanced_error",
             "balanced error",
             "balanced_accuracy",
+            "balanced_accuracy_score",
             "always predicting one class",
             _balanced_wrong,
             _commonest,
@@ -182,6 +215,7 @@ CRITERIA: dict[str, Criterion] = {
         Rate(
             "f1_macro",
             "1 - F1",
+            "f1_macro",
             "f1_macro",
             "guessing classes at random",
             _f1_shortfall,
@@ -192,7 +226,7 @@ CRITERIA: dict[str, Criterion] = {
 }
 
 
-def criterion_for(metric: Any, classes: bool) -> Criterion:
+def criterion_for(metric: Any, classes: bool) -> Loss:
     """The criterion that a `metric` argument names, or the default for this kind of target."""
     valid = [key for key, criterion in CRITERIA.items() if criterion.for_classes == classes]
     if metric is None:

@@ -1,0 +1,5 @@
+"""Which rows are independent: the validation design, its folds, and the paired comparison on its units."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,31 @@
+"""The folds that a user's `cv` argument stands for."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from bandpick._arrays import Floats, Split
+from bandpick.validation._design import ValidationDesign
+from bandpick.validation._splitters import InterleavedKFold
+
+
+def resolve_folds(cv: Any, X: Floats, y: Any, groups: Any) -> list[Split]:
+    """The splits that a number of folds, a splitter or an iterable of splits stands for, checked."""
+    if isinstance(cv, Real):
+        return list(InterleavedKFold(cv).split(X, y, groups))  # type: ignore[arg-type]
+    if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
+        raise ValueError(f"cv must be a number of folds, a splitter or an iterable of (train, test) rows, not {cv!r}.")
+    rows = np.arange(len(X))
+    try:
+        given = cv.split(X, y, groups) if hasattr(cv, "split") else cv
+        splits = [(rows[train], rows[test]) for train, test in given]
+    except IndexError as error:
+        raise ValueError(f"cv names rows that the {len(X)} given do not have: {error}") from error
+    if not splits:
+        raise ValueError("cv gave no splits. A generator is used up after one fit: pass a list or a splitter.")
+    for number, (train, test) in enumerate(splits):
+        if len(train) < 2 or len(test) < 1:
+            raise ValueError(f"Split {number} of cv has {len(train)} training and {len(test)} test rows: too few.")
+    ValidationDesign(len(X), groups).check_whole(splits)
+    return splits
