@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from bandpick.cli._console import echo_json
-from bandpick.cli._options import json_option
+from bandpick.cli._options import COMMON, Command, heading, json_option
 from bandpick.cli._reading import reading_options
 
 _EXAMPLES = """\b
@@ -19,9 +19,10 @@ Examples:
 _MOST_COLUMNS = 30
 
 
-@click.command(epilog=_EXAMPLES)
-@json_option
+@click.command(cls=Command, epilog=_EXAMPLES)
 @reading_options(target_required=False)
+@heading(COMMON)
+@json_option
 def inspect(file: Path, as_json: bool, **reading: Any) -> None:
     """Show how FILE is read, before a study relies on it.
 

@@ -1,8 +1,36 @@
-"""The arguments that several commands share."""
+"""The arguments that several commands share, and the headings under which `--help` lists options."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+COMMON = "Common options"
+
+
+def heading(title: str) -> Decorator:
+    """List the options that follow, up to the next heading, under this title. The command must be a `Command`."""
+
+    def decorate(command: Any) -> Any:
+        for parameter in command.__click_params__:  # decorators apply from the bottom, so these are the ones below
+            vars(parameter).setdefault("heading", title)
+        return command
+
+    return decorate
+
+
+class Command(click.Command):
+    """A command whose help shows the common options first, and then each heading in the order of its first use."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {COMMON: []}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                sections.setdefault(getattr(parameter, "heading", COMMON), []).append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
 
 
 class CommaList(click.ParamType):

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+from bandpick.cli._options import COMMON, Decorator, heading
 
 
 def _together(*decorators: Decorator) -> Decorator:
@@ -28,7 +28,15 @@ def _ranges(context: click.Context, parameter: click.Parameter, texts: tuple[str
 # Each of these options reaches a command under the name that `read_dataset` has for it.
 file_options = _together(
     click.argument("file", type=click.Path(exists=True, path_type=Path)),
+    heading("Which columns are read"),
     click.option("--id-column", metavar="NAME", help="The column that names the samples."),
+    click.option("--features", metavar="PATTERN", multiple=True, help="Feature columns, such as 'ndvi_*'. Repeatable."),
+    click.option("--ignore", metavar="PATTERN", multiple=True, help="Columns that are not features. Repeatable."),
+    click.option(
+        "--axis-range", metavar="LOW:HIGH", multiple=True, callback=_ranges, help="Keep this part only. Repeatable."
+    ),
+    click.option("--unit", metavar="TEXT", help="The unit of the axis, such as nm."),
+    heading("How the file is laid out"),
     click.option("--table", metavar="NAME", help="The sheet, variable or block that holds the spectra."),
     click.option("--samples-in", type=click.Choice(["rows", "columns"]), help="Whether a sample is a row or a column."),
     click.option("--header", type=click.IntRange(min=0), metavar="ROW", help="The header's row, from 1; 0 for none."),
@@ -39,12 +47,7 @@ file_options = _together(
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252."),
     click.option("--resample", is_flag=True, help="Interpolate a folder's files onto one axis."),
-    click.option("--unit", metavar="TEXT", help="The unit of the axis, such as nm."),
-    click.option("--features", metavar="PATTERN", multiple=True, help="Feature columns, such as 'ndvi_*'. Repeatable."),
-    click.option(
-        "--axis-range", metavar="LOW:HIGH", multiple=True, callback=_ranges, help="Keep this part only. Repeatable."
-    ),
-    click.option("--ignore", metavar="PATTERN", multiple=True, help="Columns that are not features. Repeatable."),
+    heading("Scenes"),
     click.option("--nodata", type=float, metavar="NUMBER", help="A stored number that means no data in a scene."),
 )
 
@@ -58,6 +61,7 @@ def _unless_labelled(context: click.Context, parameter: click.Parameter, names: 
 def reading_options(*, target_required: bool = True) -> Decorator:
     """Return the argument FILE and every option of `read_dataset`."""
     return _together(
+        heading(COMMON),
         click.option(
             "--target",
             metavar="NAME",
@@ -70,11 +74,14 @@ def reading_options(*, target_required: bool = True) -> Decorator:
         ),
         click.option("--classes/--no-classes", default=None, help="Whether the target's numbers are class labels."),
         click.option("--targets-from", metavar="FILE", help="A second file, or a sheet, with targets to join by id."),
+        heading("Validation"),
         click.option("--test", metavar="COLUMN=VALUE", help="The rows of a fixed test set, such as split=val."),
         click.option(
             "--test-file", type=click.Path(exists=True, path_type=Path), help="A second file that is the test set."
         ),
         click.option("--batch", metavar="NAME", help="The column of years, sites or instruments to leave out in turn."),
+        file_options,
+        heading("Scenes"),
         click.option(
             "--labels",
             type=click.Path(exists=True, path_type=Path),
@@ -96,5 +103,4 @@ def reading_options(*, target_required: bool = True) -> Decorator:
             show_default=True,
             help="Sample this many labelled pixels; 0 for all.",
         ),
-        file_options,
     )
