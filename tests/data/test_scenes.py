@@ -201,6 +201,9 @@ def test_points_with_quantities_and_their_fields(scene, tmp_path):
     dataset = read_scene(scene, path, "p", "farm", batch="year", test="farm=B")
     assert not dataset.classes
     assert [*zip(dataset.groups, dataset.batches, dataset.test, strict=True)][1:3] == [("a", 2, False), ("b", 1, True)]
+    centres = [[LEFT + 10 * column + 5, TOP - 10 * row - 5] for row, column in cells]
+    assert (dataset.fields[["x", "y"]].to_numpy().tolist(), dataset.fields["n"].tolist()) == (centres, fields["n"])
+    assert "p" not in dataset.fields
     assert read_scene(scene, path, "year").legend == {code: {"code": code, "colour": None} for code in (1, 2)}
 
 

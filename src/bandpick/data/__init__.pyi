@@ -3,6 +3,7 @@ from ._axis import label_text as label_text
 from ._axis import positions_of as positions_of
 from ._csv_out import write_csv as write_csv
 from ._dataset import Dataset as Dataset
+from ._fields import ROLES as ROLES
 from ._overview import overview as overview
 from ._read import read_dataset as read_dataset
 from ._read import read_inputs as read_inputs

@@ -19,6 +19,7 @@ from bandpick.data._table import Table, listed
 
 _INESSENTIAL = re.compile(r"""(?<!\d)[\s_.,;:/]|[\s_.,;:/](?!\d)|[!?*'"`()]|(?<=[^\W\d])-(?=\w)""")
 _LIMIT = re.compile(r"[<>≤≥]|(n\.?d\.?|b?lo[dq]|bdl|traces?)$", re.IGNORECASE)
+_CODE = re.compile(r"0\d+|\d{16,}")  # a float would not keep these digits
 _AMOUNT = re.compile(r"[<>~$€£]?\s*-?\d+([.,]\d+\s*\S{0,6}|\s*%)")
 
 
@@ -38,6 +39,14 @@ class Column:
         """Return the column as text, with None where a value is missing."""
         texts = [None if text in NO_LABEL else text for text in self.table.texts(self.place)]
         return np.array([*texts, None], dtype=object)[self.rows]
+
+    def field(self) -> Any:
+        """Return the column as floats if it holds only numbers, and none of them is a code such as 007."""
+        cells = self.table.cells
+        values, words = cells.values[:, self.place], cells.words[np.unique(cells.codes[:, self.place])]
+        if np.isinf(values).any() or any(map(_CODE.fullmatch, words)):
+            return self.texts()
+        return np.append(values, np.nan)[self.rows]
 
     def target(self, classes: bool | None) -> Any:
         """Return the column as floats, or as objects if it holds class labels."""
@@ -135,6 +144,20 @@ class Roles:
                     self._rows[id(table)] = join(self._side(self.main), self._side(table), self._id_name is not None)
                 return Column(table, place, self._rows[id(table)])
         raise self._unknown(name, option)
+
+    def other_columns(self, features: list[int], targets: list[str]) -> list[Column]:
+        """Return the named columns that are neither features nor targets, of `main` and of the tables joined so far."""
+        found = []
+        for table in (*self.preferred, self.main, *self.others):
+            if id(table) in self._rows and table.named:
+                used = set(features) if table is self.main else {self.id_column_of(table)}
+                places = [place for place in self.named(table) if place not in used]
+                found += [
+                    Column(table, place, self._rows[id(table)])
+                    for place in places
+                    if table.labels[place] not in targets
+                ]
+        return found
 
     def named(self, table: Table, unlabelled: bool = False) -> list[int]:
         """Return the columns of a table that could be targets or groups."""

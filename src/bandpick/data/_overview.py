@@ -16,7 +16,7 @@ def overview(reading: Reading) -> dict[str, Any]:
     """Describe a reading in values that JSON can hold. Samples are counted from 1."""
     main, missing = reading.columns.main, np.isnan(reading.X)
     row, column = np.unravel_index(missing.argmax(), missing.shape)
-    replicates = None if missing.any() else [(rows + 1).tolist() for rows in reading.dataset()._worrying_replicates()]
+    replicates = None if missing.any() else [(rows + 1).tolist() for rows in reading.dataset().worrying_replicates()]
     decisions = [decision._asdict() for decision in _decisions(reading)]
     return {
         "source": main.source,

@@ -7,11 +7,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from bandpick._arrays import Floats, Mask
+from bandpick._arrays import Floats
 from bandpick.data._cells import visible
 from bandpick.data._columns import Column, Roles
 from bandpick.data._dataset import Dataset
 from bandpick.data._features import choose_features, unit_of
+from bandpick.data._fields import BATCHES, GROUPS, IDS, TEST, distinctly_labelled
 from bandpick.data._request import Request, in_axis_range, rows_of_test
 from bandpick.data._table import Table, listed
 
@@ -27,10 +28,7 @@ class Reading:
     y: Any
     classes: bool
     target_names: list[str] | None
-    ids: Any
-    groups: Any
-    batches: Any
-    test: Mask | None
+    fields: pd.DataFrame
     columns: Roles
     feature_places: list[int]
     roles: dict[str, str]  # of the columns that were asked for, by label
@@ -45,11 +43,20 @@ class Reading:
         )
         return cls(
             **{field.name: getattr(scene, field.name) for field in fields(cls) if field.name in vars(scene)},
+            fields=scene.fields,
             columns=Roles(table, [], [], None, taken=[]),
             feature_places=list(range(scene.X.shape[1])),
             roles={},
             of_scene=scene,
         )
+
+    def _role(self, label: str) -> Any:
+        return self.fields[label].to_numpy() if label in self.fields else None
+
+    ids = property(lambda self: self._role(IDS))
+    groups = property(lambda self: self._role(GROUPS))
+    batches = property(lambda self: self._role(BATCHES))
+    test = property(lambda self: self._role(TEST))
 
     @property
     def labels(self) -> list[str]:
@@ -76,15 +83,12 @@ class Reading:
             self.X,
             self.y,
             self.name,
-            groups=self.groups,
             axis=self.axis,
             unit=self.unit,
-            ids=self.ids,
-            test=self.test,
             classes=self.classes,
             feature_names=self.feature_names,
             target_names=self.target_names,
-            batches=self.batches,
+            fields=self.fields,
             notes=self.notes,
         )
 
@@ -129,18 +133,27 @@ def read_samples(asked: Request, columns: Roles, features: tuple[list[int], Floa
     places, axis = features or features_of(asked, columns, taken)
     if targets and group is None and all(column.table is not columns.id_table for column in targets):
         _warn_of_shared_ids(columns)
+    X = main.floats(places, ", or set `decimal` or `ignore`")
+    unit = asked.unit or (None if axis is None else unit_of(main, places))
+    target_names = [column.label for column in targets]
+    per_row = {
+        IDS: columns.sample_ids,
+        GROUPS: None if group is None else _filled(group, main, "group"),
+        BATCHES: None if batch is None else _filled(batch, main, "batch"),
+        TEST: None if test is None else rows_of_test(test.texts(), str(asked.test)),
+    }
+    per_row |= distinctly_labelled(
+        (other.label, other.field()) for other in columns.other_columns(places, target_names)
+    )
     return Reading(
         name=asked.name or visible(path.resolve().name if path.is_dir() else path.stem),
-        X=main.floats(places, ", or set `decimal` or `ignore`"),
+        X=X,
         axis=axis,
-        unit=asked.unit or (None if axis is None else unit_of(main, places)),
+        unit=unit,
         y=y,
         classes=classes,
-        target_names=[column.label for column in targets] or None,
-        ids=columns.sample_ids,
-        groups=None if group is None else _filled(group, main, "group"),
-        batches=None if batch is None else _filled(batch, main, "batch"),
-        test=None if test is None else rows_of_test(test.texts(), str(asked.test)),
+        target_names=target_names or None,
+        fields=pd.DataFrame({label: values for label, values in per_row.items() if values is not None}, range(len(X))),
         columns=columns,
         feature_places=places,
         roles=roles,

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bandpick.data._axis import Columns
 from bandpick.data._cells import as_text
 from bandpick.data._columns import Roles, warn_of_alike_classes
+from bandpick.data._fields import BATCHES, GROUPS, IDS, TEST
 from bandpick.data._request import Request
 from bandpick.data._samples import Reading, check_complete, features_of, read_samples
 from bandpick.data._sources import roles_of
@@ -29,20 +31,27 @@ def with_test_file(first: Reading, asked: Request) -> Reading:
         )
     if first.feature_names is None:
         check_complete(second.columns.main, second.feature_places, second.X)
-    n_first, n_second = len(first.X), len(second.X)
-    batches = np.full(n_second, source, dtype=object) if second.batches is None else second.batches
-    first.columns.main.decide("test_file", f"The last {n_second} samples are the test set, from {source}.")
+    first.columns.main.decide("test_file", f"The last {len(second.X)} samples are the test set, from {source}.")
     return replace(
         first,
         X=np.vstack([first.X, second.X]),
         unit=first.unit or second.unit,
         notes=first.notes + second.notes,
         y=None if first.y is None else _targets(first.y, second.y),
-        ids=None if first.ids is None and second.ids is None else np.concatenate([_ids(first), _ids(second)]),
-        groups=None if first.groups is None else np.concatenate([first.groups, _own_groups(first, second)]),
-        batches=None if first.batches is None else np.concatenate([first.batches, batches]),
-        test=np.arange(n_first + n_second) >= n_first,
+        fields=_fields(first, second),
     )
+
+
+def _fields(first: Reading, second: Reading) -> pd.DataFrame:
+    """A field that only one file has is missing in the other's rows, unless it has a role."""
+    ours, theirs = first.fields.assign(**{TEST: False}), second.fields.assign(**{TEST: True})
+    if IDS in ours or IDS in theirs:
+        ours[IDS], theirs[IDS] = _ids(first), _ids(second)
+    if GROUPS in ours:
+        theirs[GROUPS] = _own_groups(first, second)
+    if BATCHES in ours and BATCHES not in theirs:
+        theirs[BATCHES] = second.columns.main.source
+    return pd.concat([ours, theirs], ignore_index=True)
 
 
 def _read_like(first: Reading, asked: Request) -> Reading:
@@ -106,6 +115,6 @@ def _own_groups(first: Reading, second: Reading) -> Any:
             f"{len(shared)} groups are in both {first.columns.main.source} and {second.columns.main.source}: "
             f"{listed(sorted(shared), 3)}. Those of the `test_file` are treated as separate groups. If they are the "
             "same samples, the test error describes new measurements of known samples, not new samples.",
-            stacklevel=5,
+            stacklevel=6,
         )
     return np.array([f"{group} (test file)" if group in shared else group for group in second.groups], dtype=object)

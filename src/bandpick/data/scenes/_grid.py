@@ -1,7 +1,7 @@
 """The grid of pixels that all rasters of a scene are read on, and the windows that it is read in."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from rasterio import Affine
@@ -27,7 +27,7 @@ class Grid(NamedTuple):
     def is_placed(self) -> bool:
         return self.crs is not None or not self.transform.is_identity
 
-    def point(self, column: float, row: float) -> tuple[float, float]:
+    def point(self, column: Any, row: Any) -> tuple[Any, Any]:
         """Return the coordinates of a pixel's upper left corner."""
         a, b, c, d, e, f = self.transform[:6]
         return a * column + b * row + c, d * column + e * row + f

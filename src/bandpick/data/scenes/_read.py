@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from bandpick._arrays import Floats, Indices, Mask
 from bandpick.data._axis import Columns, label_text
 from bandpick.data._dataset import Dataset
+from bandpick.data._fields import distinctly_labelled
 from bandpick.data._labels import folded
 from bandpick.data._request import Names, as_list, in_axis_range, rows_of_test
 from bandpick.data._table import listed
@@ -102,9 +103,18 @@ def read_scene(
         batches=None if batches is None else batches[kept],
         test=None if sides is None else rows_of_test(sides[kept], str(test)),
         legend=labelled.legend,
+        fields=_pixel_fields(scene, labelled, kept),
     )
     dataset.notes = notes + _grouping_notes(dataset, place, block)
     return dataset
+
+
+def _pixel_fields(scene: Scene, labelled: Labelled, kept: Mask) -> dict[str, Any]:
+    """Return the map coordinates of each pixel's centre, and the fields of its shape other than the targets."""
+    rows, columns = np.divmod(labelled.pixels[kept], scene.grid.width)
+    x, y = scene.grid.point(columns + 0.5, rows + 0.5)
+    of_shapes = {} if labelled.fields is None else labelled.fields[kept].drop(columns=labelled.y.columns)
+    return distinctly_labelled([("x", x), ("y", y), *((str(name), field) for name, field in of_shapes.items())])
 
 
 def _title(source: Source) -> str:
