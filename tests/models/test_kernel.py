@@ -78,13 +78,13 @@ def test_with_every_row_as_a_landmark_it_is_kernel_ridge_regression(monkeypatch)
 
 def test_a_curve_is_followed_to_the_noise():
     model, (X, y) = KernelRegressor().fit(*curved(150)), curved(200, seed=1)
-    assert model.description_ == "a nonlinear kernel model"
+    assert model.nonlinear_
     assert np.median(np.abs(model.predict(X) - y)) < 0.06
 
 
 def test_a_linear_signal_seldom_gets_a_kernel():
-    descriptions = [KernelRegressor().fit(*straight(50, seed)).description_ for seed in range(20)]
-    assert descriptions.count("ridge regression") >= 18
+    nonlinear = [KernelRegressor().fit(*straight(50, seed)).nonlinear_ for seed in range(20)]
+    assert sum(nonlinear) <= 2
 
 
 def test_replicates_are_not_mistaken_for_a_nonlinear_signal():

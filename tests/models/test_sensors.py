@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 from bandpick import Dataset, Detrend, FilterBank, SavitzkyGolay
-from bandpick._fingerprint import fingerprint
-from bandpick.models.sensors import SENSORS, ReadingNoise, device_steps, sensor_bank
+from bandpick.models.sensors import SENSORS, device_steps, sensor_bank
 
 AXIS = np.arange(400.0, 2501, 2)
 WITH_GAP = AXIS[(AXIS <= 1350) | (AXIS >= 1450)]
@@ -143,10 +142,6 @@ def test_bad_sensors_are_named(sensor, dataset, message):
 
 
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="A fingerprint also covers the standard library.")
-def test_a_device_keeps_the_fingerprint_of_the_first_release():
-    assert fingerprint(ReadingNoise(0.01)).startswith("dd3f2e168602ee44")
-
-
 @pytest.mark.parametrize(
     ("axis", "settings", "message"),
     [

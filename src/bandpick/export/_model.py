@@ -64,7 +64,7 @@ class ExportedModel:
     """
 
     def __init__(self, document: dict[str, Any]) -> None:
-        self._document = document
+        self.document = self._document = document
         self._program = program = Program(document)
         self._columns, self._needed, self._accepts_gaps = read_columns(document), program.channels, program.accepts_gaps
         self.filters = read_filters(document)
@@ -100,6 +100,11 @@ class ExportedModel:
         from bandpick.export._describe import describe  # loading and predicting need no scikit-learn
 
         return cls(describe(pipeline, dataset, noise))
+
+    @staticmethod
+    def from_document(document: Any, source: str = "The document") -> "ExportedModel":
+        """Restore a model from its `document`."""
+        return checked_model(document, source)
 
     def predict(self, X: Any, axis: Any = None) -> NDArray[Any]:
         """Predict from raw spectra, and warn if some lie far outside the calibration.

@@ -1,5 +1,6 @@
 """scikit-learn's estimators as entries of steps. They are registered by name, so that none needs to be imported."""
 
+import sys
 from collections.abc import Callable
 from itertools import combinations
 from typing import Any
@@ -10,6 +11,18 @@ from scipy import sparse
 from bandpick._arrays import Floats
 
 Entries = list[dict[str, Any]]
+
+_PACKAGES = (
+    "cross_decomposition decomposition discriminant_analysis ensemble linear_model model_selection preprocessing svm "
+    "tree"
+)
+
+
+def library_name(estimator: Any) -> str:
+    """Return the name of the estimator's class if scikit-learn offers that very class, and otherwise no text."""
+    kind = type(estimator)
+    imported = (sys.modules.get(f"sklearn.{package}") for package in _PACKAGES.split())
+    return kind.__name__ if any(vars(package).get(kind.__name__) is kind for package in imported if package) else ""
 
 
 def _dense(matrix: Any) -> Floats:

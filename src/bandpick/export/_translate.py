@@ -9,8 +9,8 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, ParameterGrid
 from sklearn.pipeline import Pipeline
 
-from bandpick.export._scikit_learn import MODELS, SETTINGS, TRANSFORMERS, Entries
-from bandpick.models import FilterBank
+from bandpick.export._scikit_learn import MODELS, SETTINGS, TRANSFORMERS, Entries, library_name
+from bandpick.models import FilterBank, is_exportable
 
 _MOST_GRID_POINTS = 500  # that are looked at before a fit
 
@@ -34,7 +34,7 @@ def parts(estimator: Any) -> Iterator[Any]:
     if isinstance(estimator, Pipeline):
         for _, step in estimator.steps:
             yield from parts(step)
-    elif _library_name(estimator) and hasattr(estimator, "best_estimator_"):
+    elif library_name(estimator) and hasattr(estimator, "best_estimator_"):
         yield from parts(estimator.best_estimator_)
     elif type(estimator) is GridSearchCV and estimator.refit:
         for settings in islice(ParameterGrid(estimator.param_grid), _MOST_GRID_POINTS):
@@ -46,19 +46,19 @@ def parts(estimator: Any) -> Iterator[Any]:
 def entries(fitted: Any, *, predicts: bool) -> Entries:
     """Return what a fitted estimator's `predict`, or else its `transform`, computes.
 
-    Our own estimators say so in `_as_steps`, whose list holds entries or fitted scikit-learn estimators.
+    An `Exportable` says so in `_as_steps`, whose list holds entries or fitted scikit-learn estimators.
     """
     if _is_selector(fitted) and not predicts:
         chosen = np.flatnonzero(fitted.get_support()) if hasattr(fitted, "get_support") else fitted.k_feature_idx_
         return [{"step": "take", "columns": list(chosen)}]
-    if _is_ours(fitted) and hasattr(fitted, "predict" if predicts else "transform"):
+    if is_exportable(fitted) and hasattr(fitted, "predict" if predicts else "transform"):
         items = fitted._as_steps()
         return [
             entry
             for item in items
             for entry in ([item] if isinstance(item, dict) else entries(item, predicts=hasattr(item, "predict")))
         ]
-    translate = (MODELS if predicts else TRANSFORMERS).get(_library_name(fitted))
+    translate = (MODELS if predicts else TRANSFORMERS).get(library_name(fitted))
     if translate is None:
         place = "as the last step, which must be a model" if predicts else "at this place in the pipeline"
         raise ValueError(f"{type(fitted).__name__} cannot be exported {place}.")
@@ -66,10 +66,10 @@ def entries(fitted: Any, *, predicts: bool) -> Entries:
 
 
 def _obstacle(estimator: Any) -> str | None:
-    if _is_ours(estimator) or _is_selector(estimator) or isinstance(estimator, FilterBank):
+    if is_exportable(estimator) or _is_selector(estimator) or isinstance(estimator, FilterBank):
         return None
     name = type(estimator).__name__
-    if _library_name(estimator) not in MODELS | TRANSFORMERS:
+    if library_name(estimator) not in MODELS | TRANSFORMERS:
         return name
     for parameter, value in estimator.get_params(deep=False).items():
         if parameter in SETTINGS and value not in SETTINGS[parameter]:
@@ -77,17 +77,5 @@ def _obstacle(estimator: Any) -> str | None:
     return None
 
 
-def _is_ours(estimator: Any) -> bool:
-    """A user's subclass may predict differently, so it does not count unless it has its own `_as_steps`."""
-    kind = type(estimator)
-    return "_as_steps" in vars(kind) or (hasattr(kind, "_as_steps") and kind.__module__.startswith("bandpick."))
-
-
 def _is_selector(estimator: Any) -> bool:
     return any(hasattr(estimator, name) for name in ("get_support", "k_feature_idx_", "k_features"))
-
-
-def _library_name(estimator: Any) -> str:
-    """Return the name of a class of scikit-learn's own, and otherwise no text."""
-    kind = type(estimator)
-    return kind.__name__ if kind.__module__.startswith("sklearn.") else ""

@@ -13,6 +13,12 @@ from ._preprocessing import SNV as SNV
 from ._preprocessing import Correction as Correction
 from ._preprocessing import Detrend as Detrend
 from ._preprocessing import SavitzkyGolay as SavitzkyGolay
+from ._protocols import Described as Described
+from ._protocols import Exportable as Exportable
+from ._protocols import KnowsSources as KnowsSources
+from ._protocols import SelfValidated as SelfValidated
+from ._protocols import is_exportable as is_exportable
+from ._protocols import keeps_groups_whole as keeps_groups_whole
 from ._validation import axis_of as axis_of
 from ._validation import check_count as check_count
 from ._validation import check_discrete as check_discrete

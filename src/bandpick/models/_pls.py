@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from bandpick._arrays import Floats, Indices, number_classes
 from bandpick.models._largest_output import LargestOutputWins
+from bandpick.models._protocols import exportable, whole_groups
 from bandpick.models._validation import check_count, check_labels, check_spectra, check_targets
 from bandpick.validation import resolve_folds
 
@@ -63,6 +64,7 @@ class _PLSBase(BaseEstimator):
         return [{"step": "linear", "coefficients": self.coef_, "intercepts": self.intercept_}]
 
 
+@exportable
 class PLS(MultiOutputMixin, RegressorMixin, _PLSBase):
     """Partial least squares regression that picks its number of components and stops at the rank of the data.
 
@@ -91,6 +93,7 @@ class PLS(MultiOutputMixin, RegressorMixin, _PLSBase):
     array([[2., 1.]])
     """
 
+    @whole_groups
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to one or several targets. Rows with one label in `groups` stay together in cross-validation."""
         X = check_spectra(X, self)
@@ -106,6 +109,7 @@ class PLS(MultiOutputMixin, RegressorMixin, _PLSBase):
         return outputs[:, 0] if self._flat else outputs
 
 
+@exportable
 class PLSDA(LargestOutputWins, _PLSBase):
     """PLS discriminant analysis: `PLS` on an indicator for each class, of which the largest wins.
 
@@ -120,6 +124,7 @@ class PLSDA(LargestOutputWins, _PLSBase):
     intercept_ : ndarray of shape (n_classes,)
     """
 
+    @whole_groups
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to two or more classes. Rows with one label in `groups` stay together in cross-validation."""
         X = check_spectra(X, self)

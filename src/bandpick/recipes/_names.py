@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from bandpick.models import PLS, PLSDA, SavitzkyGolay
+from bandpick.models import PLS, PLSDA, Described, SavitzkyGolay
 
 
 def model_words(model: Any) -> str:
@@ -18,7 +18,7 @@ def model_words(model: Any) -> str:
         count = getattr(model, "n_components_", None)
         name = ("PLS-DA" if isinstance(model, PLSDA) else "PLS") + ("" if model.scale else " on unscaled columns")
         return name if count is None else f"{name} with {count} component{'s' * (count != 1)}"
-    return getattr(model, "description_", type(model).__name__)
+    return model.description_ if isinstance(model, Described) else type(model).__name__
 
 
 def steps_words(steps: Sequence[Any]) -> str:

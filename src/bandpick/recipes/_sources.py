@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from bandpick._arrays import Floats, Indices, Mask
+from bandpick.models import KnowsSources
 from bandpick.recipes._preparation import through
 
 
 def sources(steps: Sequence[Any], inputs: Floats, columns: Indices) -> Indices:
-    """The columns of `inputs` that `columns` of the output of `steps` depend on. Our own steps know that."""
-    if not all(hasattr(step, "_sources") for step in steps):
+    """The columns of `inputs` that `columns` of the output of `steps` depend on."""
+    if not all(isinstance(step, KnowsSources) for step in steps):
         return _probed(steps, inputs, columns)
     needed = np.isin(np.arange(through(steps, inputs).shape[1]), columns)
     for step in reversed(steps):

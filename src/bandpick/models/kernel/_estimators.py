@@ -10,21 +10,22 @@ from sklearn.utils.validation import check_is_fitted
 from bandpick._arrays import Floats, number_classes, varies
 from bandpick.criteria import criterion_for
 from bandpick.models._largest_output import LargestOutputWins
+from bandpick.models._protocols import exportable, whole_groups
 from bandpick.models._validation import check_count, check_labels, check_spectra, check_targets
 from bandpick.models.kernel._discriminant import brier_losses, discriminant
 from bandpick.models.kernel._ridge import Fit, Ridge, kernels
-from bandpick.models.kernel._search import Distances, best_kernels, clearly_lower, shuffled_rows
-from bandpick.validation import group_numbers
+from bandpick.models.kernel._search import Geometries, best_kernels, shuffled_rows
+from bandpick.validation import clear_winner, group_numbers
 
 _ROWS_AT_A_TIME = 4096
+_CLEAR_GAIN = 0.05  # the share of the linear fit's loss that kernels must save
 
 
 class _KernelModel(BaseEstimator):
     _LINEAR_NAME: str
-    _DISTANCES: Distances
-    # Set by `fit`, for recipes that compare models: each training row's result while its group was left out.
-    _held_out_predictions: np.ndarray
-    _held_out_losses: Floats
+    _GEOMETRIES: Geometries
+    held_out_predictions_: np.ndarray
+    held_out_losses_: Floats
     _centres: Any  # like the next two, None in a linear model
     _to_points: Any
     _weights: Any
@@ -51,32 +52,33 @@ class _KernelModel(BaseEstimator):
         ridge = Ridge(scaled, Y, group)
         fit, (matrix, offsets, losses) = ridge.linear, self._read_out(ridge.linear, Y)
         if max_landmarks and used.any():
-            nonlinear = best_kernels(ridge, scaled, Y, group, self._DISTANCES, max_landmarks)
+            nonlinear = best_kernels(ridge, scaled, Y, group, self._GEOMETRIES, max_landmarks)
             read_out = self._read_out(nonlinear, Y)
-            if clearly_lower(read_out[2], losses, group):
+            if clear_winner(np.array([losses, read_out[2]]), group, caution=1, least_gain=_CLEAR_GAIN):
                 fit, (matrix, offsets, losses) = nonlinear, read_out
 
         self._axes, self._to_points = inverse_scale[:, None] * ridge.axes, fit.to_points
         self._coefficients, self._intercepts = fit.coefficients @ matrix, fit.intercepts @ matrix + offsets
         self._centres, self._weights = fit.centres, None if fit.weights is None else fit.weights @ matrix
         self.n_landmarks_ = 0 if fit.centres is None else len(fit.centres)
-        self.description_ = "a nonlinear kernel model" if self.n_landmarks_ else self._LINEAR_NAME
+        self.nonlinear_ = fit.centres is not None
+        self.description_ = "a nonlinear kernel model" if self.nonlinear_ else self._LINEAR_NAME
         places = order.argsort()
-        self._held_out_losses = losses[places]
+        self.held_out_losses_ = self._held_out_losses = losses[places]
         return (Y - fit.residuals)[places] @ matrix + offsets
 
     def _outputs(self, X: Any) -> Floats:
         check_is_fitted(self)
         scores = (check_spectra(X, self, reset=False) - self._mean) @ self._axes
         outputs = scores @ self._coefficients + self._intercepts
-        if self._centres is not None:
+        if self.nonlinear_:
             for rows in gen_batches(len(scores), _ROWS_AT_A_TIME):
                 outputs[rows] += kernels(scores[rows] @ self._to_points, self._centres) @ self._weights
         return outputs
 
     def _as_steps(self) -> list[dict[str, Any]]:
         """The fitted model as the primitive steps of an exported model."""
-        if self._to_points is None:
+        if not self.nonlinear_:
             slopes = self._axes @ self._coefficients
             return [{"step": "linear", "coefficients": slopes.T, "intercepts": self._intercepts - self._mean @ slopes}]
         projection = self._axes @ self._to_points
@@ -93,6 +95,7 @@ class _KernelModel(BaseEstimator):
         ]
 
 
+@exportable
 class KernelRegressor(MultiOutputMixin, RegressorMixin, _KernelModel):
     """Ridge regression, plus a Gaussian kernel where that clearly lowers the leave-one-out error.
 
@@ -107,10 +110,14 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, _KernelModel):
 
     Attributes
     ----------
+    nonlinear_ : bool
+        Whether the kernels were kept.
     n_landmarks_ : int
         The number of training rows that the model holds. It is 0 if the model is linear.
     description_ : str
         The kind of model in a few words.
+    held_out_predictions_, held_out_losses_ : ndarray
+        Each training row's prediction and loss while its group was left out.
 
     Examples
     --------
@@ -123,8 +130,9 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, _KernelModel):
     """
 
     _LINEAR_NAME = "ridge regression"
-    _DISTANCES = (0.75, 0.7), (0.25, 0.0)  # a calibration curve mostly bends along the linear prediction
+    _GEOMETRIES = (0.75, 0.7), (0.25, 0.0)  # a calibration curve mostly bends along the linear prediction
 
+    @whole_groups
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to one or several targets. Rows with one label in `groups` are left out together in tuning."""
         X = check_spectra(X, self)
@@ -132,7 +140,7 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, _KernelModel):
         Y = y.reshape(len(X), -1)
         self._flat, self._target_mean, self._target_scale = y.ndim == 1, Y.mean(axis=0), Y.std(axis=0)
         held_out = self._fit(X, (Y - self._target_mean) / self._target_scale, groups)
-        self._held_out_predictions = held_out.reshape(y.shape)
+        self.held_out_predictions_ = self._held_out_predictions = held_out.reshape(y.shape)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -144,6 +152,7 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, _KernelModel):
         return np.diag(self._target_scale), self._target_mean, (fit.residuals**2).sum(axis=1)
 
 
+@exportable
 class KernelClassifier(LargestOutputWins, _KernelModel):
     """Regularised linear discriminant analysis, plus a Gaussian kernel where that clearly helps.
 
@@ -160,8 +169,8 @@ class KernelClassifier(LargestOutputWins, _KernelModel):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-    n_landmarks_ : int
-    description_ : str
+    nonlinear_, n_landmarks_, description_, held_out_predictions_, held_out_losses_
+        As for `KernelRegressor`.
 
     Examples
     --------
@@ -173,19 +182,20 @@ class KernelClassifier(LargestOutputWins, _KernelModel):
     """
 
     _LINEAR_NAME = "linear discriminant analysis"
-    _DISTANCES = (0.25, 0.0), (0.25, 0.5)
+    _GEOMETRIES = (0.25, 0.0), (0.25, 0.5)
 
     def __init__(self, max_landmarks: int = 400, metric: str | None = None) -> None:
         super().__init__(max_landmarks)
         self.metric = metric
 
+    @whole_groups
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to two or more classes. Rows with one label in `groups` are left out together in tuning."""
         X = check_spectra(X, self)
         labels = check_labels(y, len(X))
         self.classes_, codes = number_classes(labels)
         held_out = self._fit(X, np.eye(len(self.classes_))[codes], groups)
-        self._held_out_predictions = self.classes_[held_out.argmax(axis=1)]
+        self.held_out_predictions_ = self._held_out_predictions = self.classes_[held_out.argmax(axis=1)]
         return self
 
     def _read_out(self, fit: Fit, Y: Floats) -> tuple[Floats, Floats, Floats]:

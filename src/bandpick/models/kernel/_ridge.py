@@ -7,13 +7,13 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from bandpick._arrays import Floats, Indices
+from bandpick.models._components import principal_axes
 from bandpick.models.kernel._held_out import blocks_of, held_out_residuals
 
 # Penalties are shares of the largest eigenvalue. The strongest comes first.
 LINEAR_PENALTIES = np.logspace(1, -9, 21)
 KERNEL_PENALTIES = np.logspace(0, -5, 8)
 KERNEL_CAUTION = 0.5  # in standard errors. A needlessly weak penalty makes wild predictions for unusual spectra.
-_LEAST_EIGENVALUE = 1e-13  # as a share of the largest; rounding decides the directions of smaller ones
 _LEAST_NOVELTY = 1e-7  # a landmark whose kernel the others reproduce better than this is dropped
 
 
@@ -34,14 +34,6 @@ class Fit(NamedTuple):
         return float(np.mean(self.residuals**2))
 
 
-def principal_axes(centred: Floats) -> Floats:
-    """Orthonormal columns that span the rows, from the smaller of the two cross-product matrices."""
-    wide = centred.shape[1] > len(centred)
-    values, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
-    kept = values > _LEAST_EIGENVALUE * values[-1]
-    return centred.T @ (vectors[:, kept] / np.sqrt(values[kept])) if wide else vectors[:, kept]
-
-
 def kernels(points: Floats, centres: Floats) -> Floats:
     """exp(-squared distance) from each point to each centre."""
     exponents = points @ (2 * centres.T)
@@ -56,7 +48,7 @@ class Ridge:
     def __init__(self, X: Floats, Y: Floats, group: Indices) -> None:
         self.mean = X.mean(axis=0)
         centred = X - self.mean
-        self.axes = principal_axes(centred)
+        self.axes = principal_axes(centred)[1]
         self.scores = centred @ self.axes
         self.eigenvalues = (self.scores**2).sum(axis=0)
         self._Y, self._blocks = Y, blocks_of(group)

@@ -1,4 +1,4 @@
-"""Choose the shape of the kernel and the number of landmarks, and say whether the kernels are worth having."""
+"""Choose the shape of the kernel and the number of landmarks."""
 
 from functools import cache
 from typing import NamedTuple, TypeAlias
@@ -8,14 +8,13 @@ import numpy as np
 from bandpick._arrays import Floats, Indices
 from bandpick.models.kernel._ridge import Fit, Ridge
 
-Distances: TypeAlias = tuple[tuple[float, float], ...]  # the arguments of `Ridge.to_points` to choose from
+Geometries: TypeAlias = tuple[tuple[float, float], ...]  # the arguments of `Ridge.to_points` to choose from
 
 GAMMAS = (0.04, 0.16, 0.64, 2.56, 10.24)
 MOST_OPTIMISM = 1.5  # a linear fit that follows its rows more closely than this is too noisy to measure distances by
 _TUNING_ROWS = 2000
 _FIRST_LANDMARKS = 100
 _WORTH_DOUBLING = 0.03  # the share of the loss that the last doubling of the landmarks must have saved
-_CLEAR_GAIN = 0.05  # as a share of the linear fit's loss
 
 
 class _Shape(NamedTuple):
@@ -29,7 +28,7 @@ def shuffled_rows(X: Floats) -> Indices:
     return np.lexsort(X.T[:8])[np.random.default_rng(0).permutation(len(X))]
 
 
-def best_kernels(ridge: Ridge, X: Floats, Y: Floats, group: Indices, distances: Distances, max_landmarks: int) -> Fit:
+def best_kernels(ridge: Ridge, X: Floats, Y: Floats, group: Indices, geometries: Geometries, max_landmarks: int) -> Fit:
     """Tune the kernel on a sample with few landmarks, then double the landmarks for as long as that helps."""
     sample = slice(_TUNING_ROWS)
     is_sampled = len(X) > _TUNING_ROWS and np.ptp(group[sample]) > 0 and np.ptp(X[sample], axis=0).any()
@@ -51,16 +50,9 @@ def best_kernels(ridge: Ridge, X: Floats, Y: Floats, group: Indices, distances: 
                 place += step
         return shapes[place]
 
-    shape = min((with_best_gamma(*distance) for distance in distances), key=loss)
+    shape = min((with_best_gamma(*geometry) for geometry in geometries), key=loss)
     previous, fit = ridge.linear, fitted(ridge, shape, first)
     while n_landmarks < min(len(X), max_landmarks) and fit.loss < (1 - _WORTH_DOUBLING) * previous.loss:
         n_landmarks = min(2 * n_landmarks, max_landmarks)
         previous, fit = fit, fitted(ridge, shape, n_landmarks)
     return fit
-
-
-def clearly_lower(losses: Floats, baseline: Floats, group: Indices) -> bool:
-    """Whether the rows' `losses` are below the `baseline` by a useful share and by more than a standard error."""
-    gains = np.bincount(group, baseline - losses)
-    standard_error = gains.std(ddof=1) * np.sqrt(len(gains))
-    return bool(gains.sum() > max(_CLEAR_GAIN * baseline.sum(), standard_error))

@@ -10,7 +10,7 @@ from bandpick.models._filter_bank import axis_gaps, beyond_axis, gaussian_weight
 
 
 @dataclass(frozen=True, eq=False)
-class Band:
+class Passband:
     """A Gaussian band."""
 
     name: str
@@ -27,7 +27,7 @@ class Band:
 
 
 @dataclass(frozen=True, eq=False)
-class MeasuredBand(Band):
+class MeasuredPassband(Passband):
     """A response curve, joined by straight lines between its points, and zero beyond them."""
 
     positions: Floats

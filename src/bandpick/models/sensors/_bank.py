@@ -9,7 +9,7 @@ from scipy import sparse
 from bandpick._arrays import Floats
 from bandpick.data import Dataset
 from bandpick.models._filter_bank import FilterBank
-from bandpick.models.sensors._bands import Band
+from bandpick.models.sensors._bands import Passband
 from bandpick.models.sensors._tables import Sensor, read_sensor
 from bandpick.models.sensors._units import converted, evident_unit, unit_named
 
@@ -118,14 +118,14 @@ def _units(sensor: Sensor, axis: Floats, given: str | None) -> tuple[str | None,
     return unit, data_unit, notes
 
 
-def _own_channels(bands: list[Band], axis: Floats) -> dict[Band, int]:
+def _own_channels(bands: list[Passband], axis: Floats) -> dict[Passband, int]:
     """The channel of each band, if every channel is at the centre of one. Filtering again would blur them twice."""
     nearest = {band: int(np.abs(axis - band.centre).argmin()) for band in bands}
     own = {band: channel for band, channel in nearest.items() if abs(axis[channel] - band.centre) <= band.fwhm / 20}
     return own if sorted(own.values()) == list(range(len(axis))) else {}
 
 
-def _covered(sensor: Sensor, axis: Floats, unit: str | None, notes: list[str]) -> list[Band]:
+def _covered(sensor: Sensor, axis: Floats, unit: str | None, notes: list[str]) -> list[Passband]:
     shares = {band: band.unmeasured(axis) for band in sensor.bands}
     bands = [band for band, share in shares.items() if share <= _MOST_UNMEASURED]
     if not bands:
@@ -145,7 +145,7 @@ def _covered(sensor: Sensor, axis: Floats, unit: str | None, notes: list[str]) -
     return bands
 
 
-def _names(bands: list[Band], unit: str | None, cut: bool = True) -> str:
+def _names(bands: list[Passband], unit: str | None, cut: bool = True) -> str:
     names = [f"{band.name} ({_in_unit(band.centre, unit)})" for band in bands]
     return listed(names) if cut else ", ".join(names)
 

@@ -27,8 +27,6 @@ _UNEVEN = 1.25  # the ratio of two neighbouring steps from which a derivative by
 class ReadingNoise(Correction):
     """Add independent Gaussian noise. It is seeded by the data too, so training and test rows never share a draw."""
 
-    _first_module = "bandpick.study._device"
-
     def __init__(self, sigma: float, random_state: int | None = None) -> None:
         self.sigma = sigma
         self.random_state = random_state

@@ -10,7 +10,7 @@ import pandas as pd
 
 from bandpick._arrays import Floats
 from bandpick.data import positions_of, read_table
-from bandpick.models.sensors._bands import Band, MeasuredBand
+from bandpick.models.sensors._bands import MeasuredPassband, Passband
 from bandpick.models.sensors._catalogue import SENSORS
 from bandpick.models.sensors._units import converted, unit_named
 
@@ -26,7 +26,7 @@ _LAYOUTS = (
 
 class Sensor(NamedTuple):
     name: str
-    bands: list[Band]
+    bands: list[Passband]
     unit: str | None
 
 
@@ -57,7 +57,7 @@ def _of_frame(table: pd.DataFrame, name: str) -> Sensor:
     return Sensor(name, bands, unit or table.attrs.get("unit"))
 
 
-def _passbands(table: pd.DataFrame, width: int) -> tuple[list[Band], str | None]:
+def _passbands(table: pd.DataFrame, width: int) -> tuple[list[Passband], str | None]:
     centre = _find(table, _CENTRE, width)
     centre = _find(table, _POSITION, width) if centre is None else centre
     if centre is None:
@@ -74,10 +74,10 @@ def _passbands(table: pd.DataFrame, width: int) -> tuple[list[Band], str | None]
         if "cm-1" in (unit, width_unit):
             raise ValueError(f"The sensor's centres are in {unit}, but its widths in {width_unit}. Use one unit.")
         widths = converted(widths, width_unit, unit)
-    return [Band(*band) for band in zip(names, centres.tolist(), widths.tolist(), strict=True)], unit
+    return [Passband(*band) for band in zip(names, centres.tolist(), widths.tolist(), strict=True)], unit
 
 
-def _curves(table: pd.DataFrame) -> tuple[list[Band], str | None]:
+def _curves(table: pd.DataFrame) -> tuple[list[Passband], str | None]:
     """The wavelengths may be a column, the index, or the header of a table with one row per band."""
     if (column := _find(table, _POSITION)) is not None:
         table = table.set_index(table.columns[column])
@@ -97,12 +97,12 @@ def _curves(table: pd.DataFrame) -> tuple[list[Band], str | None]:
     return bands, unit_named(str(table.index.name))
 
 
-def _curve(name: str, positions: Floats, response: Floats) -> Band:
+def _curve(name: str, positions: Floats, response: Floats) -> Passband:
     known = ~np.isnan(response)
     if known.sum() < 2 or response[known].max() <= 0:
         raise ValueError(f"The sensor's band {name!r} has no positive response. Give it on a linear scale, or drop it.")
     # Measured curves dip slightly below zero, which is noise.
-    return MeasuredBand.of_curve(name, positions[known], np.maximum(response[known], 0))
+    return MeasuredPassband.of_curve(name, positions[known], np.maximum(response[known], 0))
 
 
 def _find(table: pd.DataFrame, pattern: re.Pattern[str], *taken: int) -> int | None:

@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from bandpick._arrays import Floats, Indices, Split, number_classes, varies
 from bandpick.criteria import Loss, criterion_for
+from bandpick.models._protocols import whole_groups
 from bandpick.models._validation import check_labels, check_spectra, check_targets
-from bandpick.validation import InterleavedKFold, group_numbers
+from bandpick.validation import ValidationDesign, group_numbers, resolve_folds
 
 _FEWEST_PER_CLASS = 6  # rows that a subsample keeps of each class, so that rare classes still count in tuning
 
@@ -65,14 +66,15 @@ class Tuned(BaseEstimator):
 
     def _tuning_folds(self, Z: Floats, y: NDArray[Any], groups: Indices, most: int) -> list[Split]:
         """Up to `most` folds. With a single group there are none, and the model keeps its default settings."""
-        n_folds = min(most, len(np.unique(groups)))
+        n_folds = ValidationDesign(len(Z), groups).fold_count(most)
         target = pd.Categorical(y) if isinstance(self, ClassifierMixin) else y
-        return list(InterleavedKFold(n_folds).split(Z, target, groups)) if n_folds > 1 else []
+        return resolve_folds(n_folds, Z, target, groups) if n_folds > 1 else []
 
 
 class TunedClassifier(ClassifierMixin, Tuned):
     """A named model for classes."""
 
+    @whole_groups
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to two or more classes. Rows with one label in `groups` stay together in tuning."""
         X = check_spectra(X, self)
@@ -89,6 +91,7 @@ class TunedClassifier(ClassifierMixin, Tuned):
 class TunedRegressor(MultiOutputMixin, RegressorMixin, Tuned):
     """A named model for quantities."""
 
+    @whole_groups
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to one or several targets. Rows with one label in `groups` stay together in tuning."""
         X = check_spectra(X, self)
@@ -110,15 +113,3 @@ class TunedRegressor(MultiOutputMixin, RegressorMixin, Tuned):
 def weighs_classes_alike(criterion: Loss) -> bool:
     """Whether each class counts alike in the criterion, and not each row."""
     return getattr(criterion, "per_class", False)
-
-
-def principal_axes(deviations: Floats) -> tuple[Floats, Floats]:
-    """The variances, largest first, and the directions (one per column) in which the rows vary by more than rounding.
-
-    They come from the smaller of the two matrices of cross-products, which is several times cheaper than an SVD.
-    """
-    wide = deviations.shape[1] > len(deviations)
-    squares, vectors = np.linalg.eigh(deviations @ deviations.T if wide else deviations.T @ deviations)
-    kept = np.flatnonzero(squares > 1e-13 * squares[-1])[::-1]
-    squares, vectors = squares[kept], vectors[:, kept]
-    return squares / len(deviations), deviations.T @ vectors / np.sqrt(squares) if wide else vectors

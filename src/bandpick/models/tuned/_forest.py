@@ -6,6 +6,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from bandpick._arrays import Floats, Indices
 from bandpick.criteria import Loss
+from bandpick.models._protocols import exportable
 from bandpick.models.tuned._base import Tuned, TunedClassifier, TunedRegressor, weighs_classes_alike
 
 _TREES, _MOST_ROWS_PER_TREE = 100, 5000
@@ -25,6 +26,7 @@ class _TunedForest(Tuned):
         return [self._forest]
 
 
+@exportable
 class TunedForestClassifier(TunedClassifier, _TunedForest):
     """A random forest of 100 classification trees, each grown on a bootstrap sample of at most 5,000 rows.
 
@@ -49,6 +51,7 @@ class TunedForestClassifier(TunedClassifier, _TunedForest):
         return self._forest.predict(Z)
 
 
+@exportable
 class TunedForestRegressor(TunedRegressor, _TunedForest):
     """A random forest of 100 regression trees, each grown on a bootstrap sample of at most 5,000 rows.
 

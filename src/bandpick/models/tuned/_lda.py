@@ -7,12 +7,15 @@ import numpy as np
 
 from bandpick._arrays import Floats, Indices
 from bandpick.criteria import Loss
-from bandpick.models.tuned._base import TunedClassifier, principal_axes, weighs_classes_alike
+from bandpick.models._components import principal_axes
+from bandpick.models._protocols import exportable
+from bandpick.models.tuned._base import TunedClassifier, weighs_classes_alike
 
 _RIDGES = 10.0 ** np.arange(-8, 1)  # neighbouring channels differ little, so spectra often need a very small one
 _TUNING_ROWS, _FOLDS = 1500, 5
 
 
+@exportable
 class TunedLDA(TunedClassifier):
     """Linear discriminant analysis that chooses its own regularisation.
 

@@ -12,7 +12,9 @@ from sklearn.svm import SVC, SVR
 
 from bandpick._arrays import Floats, Indices
 from bandpick.criteria import Loss
-from bandpick.models.tuned._base import Tuned, TunedClassifier, TunedRegressor, principal_axes, weighs_classes_alike
+from bandpick.models._components import principal_axes
+from bandpick.models._protocols import exportable
+from bandpick.models.tuned._base import Tuned, TunedClassifier, TunedRegressor, weighs_classes_alike
 
 _TUNING_ROWS, _FOLDS, _MOST_COMPONENTS = 600, 3, 256
 
@@ -68,6 +70,7 @@ class _TunedMachine(Tuned):
         return {"step": "linear", "coefficients": self._projection.T, "intercepts": np.zeros(self._projection.shape[1])}
 
 
+@exportable
 class TunedSVC(TunedClassifier, _TunedMachine):
     """A support vector classifier with a Gaussian kernel that chooses its own settings.
 
@@ -107,6 +110,7 @@ class TunedSVC(TunedClassifier, _TunedMachine):
         return [self._projection_step(), self._machine]
 
 
+@exportable
 class TunedSVR(TunedRegressor, _TunedMachine):
     """Support vector regression with a Gaussian kernel that chooses its own settings, as `TunedSVC` does.
 
