@@ -4,9 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bandpick.data._csv_out import write_csv
-from bandpick.data._dataset import Dataset
-from bandpick.data._tecator import load_tecator
+from bandpick.data import Dataset, load_tecator, write_csv
 
 X = np.arange(12.0).reshape(4, 3)
 Y = [1.0, 2.0, 3.0, 4.0]

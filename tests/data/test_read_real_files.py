@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bandpick.data._read import read_dataset
+from bandpick.data import read_dataset
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bandpick.data._read import read_dataset, read_table
+from bandpick.data import read_dataset, read_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -3,8 +3,7 @@ import pytest
 from sklearn.datasets import load_digits, load_iris, make_blobs
 from synthetic import spectra
 
-from bandpick.data._dataset import Dataset
-from bandpick.data._tecator import load_tecator
+from bandpick.data import Dataset, load_tecator
 
 
 def sets(*args, **kwargs):

@@ -1,6 +1,6 @@
-from ._axis import Columns as Columns
-from ._axis import label_text as label_text
-from ._axis import positions_of as positions_of
+from ._columns import Columns as Columns
+from ._columns import label_text as label_text
+from ._columns import positions_of as positions_of
 from ._csv_out import write_csv as write_csv
 from ._dataset import Dataset as Dataset
 from ._fields import ROLES as ROLES

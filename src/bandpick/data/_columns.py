@@ -1,221 +1,125 @@
-"""Look up the columns that are not features, in the table of spectra or in others that are joined to it by id."""
+"""What the columns of a table are: positions on an axis, names or plain numbers."""
 
-import re
-import warnings
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
-from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from bandpick._arrays import Indices
-from bandpick.data._cells import NO_LABEL, looks_missing, visible
-from bandpick.data._join import Side, join
-from bandpick.data._labels import counts, folded, names_ids
-from bandpick.data._table import Table, listed
+from bandpick._arrays import Floats, Indices
+from bandpick.data._cell_text import NumberFormat
+from bandpick.data._labels import axis_families, folded, unit_in
 
-_INESSENTIAL = re.compile(r"""(?<!\d)[\s_.,;:/]|[\s_.,;:/](?!\d)|[!?*'"`()]|(?<=[^\W\d])-(?=\w)""")
-_LIMIT = re.compile(r"[<>≤≥]|(n\.?d\.?|b?lo[dq]|bdl|traces?)$", re.IGNORECASE)
-_CODE = re.compile(r"0\d+|\d{16,}")  # a float would not keep these digits
-_AMOUNT = re.compile(r"[<>~$€£]?\s*-?\d+([.,]\d+\s*\S{0,6}|\s*%)")
+SAME_POSITION = 0.05  # of the smallest step on the axis; files round positions differently
 
 
-@dataclass(frozen=True)
-class Column:
-    """A column of any table, in the row order of the spectra."""
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """The columns of a table. Where there are both an axis and names, the axis is what they are known by."""
 
-    table: Table
-    place: int
-    rows: Indices  # of `table`, for each spectrum; -1 where it has none
+    count: int
+    axis: Floats | None = None
+    unit: str | None = None
+    names: list[str] | None = None
 
-    @property
-    def label(self) -> str:
-        return self.table.names[self.place]
-
-    def texts(self) -> Any:
-        """Return the column as text, with None where a value is missing."""
-        texts = [None if text in NO_LABEL else text for text in self.table.texts(self.place)]
-        return np.array([*texts, None], dtype=object)[self.rows]
-
-    def field(self) -> Any:
-        """Return the column as floats if it holds only numbers, and none of them is a code such as 007."""
-        cells = self.table.cells
-        values, words = cells.values[:, self.place], cells.words[np.unique(cells.codes[:, self.place])]
-        if np.isinf(values).any() or any(map(_CODE.fullmatch, words)):
-            return self.texts()
-        return np.append(values, np.nan)[self.rows]
-
-    def target(self, classes: bool | None) -> Any:
-        """Return the column as floats, or as objects if it holds class labels."""
-        texts = self.texts()
-        known = [text for text in texts if text is not None and not looks_missing(text)]
-        if not known:
-            raise ValueError(f"The column {self.label!r} of {self.table.source} has no value for any spectrum.")
-        if classes is None and not self.table.numeric[self.place]:
-            self._check_is_no_quantity(known)
-            classes = True
-        if not classes or all(re.fullmatch(r"-?\d{1,15}", text) for text in known):
-            values = np.append(
-                self.table.floats([self.place], ", or set `classes` if the column holds class labels"), np.nan
-            )
-            return values[self.rows].astype(object) if classes else values[self.rows]
-        warn_of_alike_classes(known)
-        return texts
-
-    def _check_is_no_quantity(self, known: list[str]) -> None:
-        """A column that is mostly text may still be a quantity, whose other cells say "<LOD" or the like."""
-        column = f"The column {self.label!r} of {self.table.source}"
-        if 2 * sum(_AMOUNT.fullmatch(text) is not None for text in known) > len(known):
-            raise ValueError(
-                f"{column} holds numbers with text, such as {known[0]!r}. "
-                "Leave only the numbers, or set `classes` if they are class labels."
-            )
-        values = np.array([self.table.numbers.value_of(text) for text in known])
-        numbers, words = values[np.isfinite(values)], Counter(np.array(known, dtype=object)[np.isinf(values)].tolist())
-        are_measured = (numbers % 1).any() or len(set(numbers)) > max(len(words), len(numbers) / 2)
-        if len(numbers) and words and (are_measured or any(_LIMIT.match(word) for word in words)):
-            raise ValueError(
-                f"{column} holds {len(numbers)} numbers, such as {numbers[0]:g}, and {words.total()} texts, such as "
-                f"{words.most_common(1)[0][0]!r}. Replace each text, such as a result below the limit of detection, "
-                "by a number or an empty cell, or set `classes` if all are class labels."
-            )
-        if len(numbers) and len(words) == 1:
-            warnings.warn(
-                f"{column} holds numbers and the text {next(iter(words))!r}, and was read as classes. If that text "
-                "stands for a result below a limit, replace it by a number. Otherwise set `classes`.",
-                stacklevel=2,
-            )
-
-
-def warn_of_alike_classes(labels: list[str]) -> None:
-    """Signs such as those of A+ and A-, and the point of 1.5, do tell classes apart."""
-    spellings = pd.Series(sorted(set(labels)), dtype=object)
-    essentials = spellings.map(lambda label: _INESSENTIAL.sub("", folded(label)) or label)
-    if (alike := spellings[essentials.duplicated(keep=False)]).size:
-        warnings.warn(
-            f"The classes {listed(alike)} differ only in letter case, spacing or punctuation. "
-            "If they are one class, spell it one way.",
-            stacklevel=2,
-        )
-
-
-class Roles:
-    """The named columns of `main` and of `others`. Those of `preferred` hide any of the same name."""
-
-    def __init__(
-        self, main: Table, others: list[Table], preferred: list[Table], id_column: str | None, taken: list[str]
-    ) -> None:
-        self.main, self.others, self.preferred = main, others, preferred
-        self._id_name, self._taken = id_column, {folded(name) for name in taken}
-        if id_column is not None and all(table.find(id_column) is None for table in [main, *others, *preferred]):
-            raise self._unknown(id_column, "id_column")
-        self.id_place = self.id_column_of(main)
-        self.ids = self._ids_of(main)
-        self._rows: dict[int, Indices] = {id(main): np.arange(len(main.cells))}
+    @classmethod
+    def of_labels(cls, labels: Any) -> Self:
+        """Read a frame's column labels by the same rule as a file's header. Pandas' default numbering says nothing."""
+        index = pd.Index(labels)
+        if index.equals(pd.RangeIndex(len(index))):
+            return cls(len(index))
+        names, positions = [str(label) for label in index], positions_of(index)
+        if np.isnan(positions).any():
+            return cls(len(index), names=names)
+        if np.isfinite(_numbers(names)).all():
+            return cls(len(index), positions)
+        return cls(len(index), positions, unit_in(names[0]), names)
 
     @property
-    def sample_ids(self) -> Any:
-        return np.array(self.ids[0], dtype=object) if self.ids else None
+    def labels(self) -> NDArray[Any]:
+        """What each column is called: its position on the axis, or else its name, or else its number."""
+        if self.axis is not None:
+            return np.asarray(self.axis, dtype=float)
+        return np.arange(self.count) if self.names is None else np.array(self.names, dtype=object)
 
-    @cached_property
-    def id_table(self) -> Table:
-        """Ids that have no header, or that come from the names of files, go by the name "id"."""
-        ids = np.array(self.ids[-1:], dtype=object).reshape(-1, len(self.main.cells)).T
-        return Table.of_array(self.main.source, ids, ["id"] * ids.shape[1])
+    @property
+    def are_named(self) -> bool:
+        """Whether they are named features, which have no neighbours."""
+        return self.axis is None and self.names is not None
 
-    def has(self, name: str) -> bool:
-        tables = [*self.preferred, self.main, *self.others, self.id_table]
-        return any(table.find(name) is not None for table in tables)
+    @property
+    def are_labelled(self) -> bool:
+        """Whether another table's columns can be matched to them by their labels."""
+        return self.axis is not None or self.names is not None
 
-    def get(self, name: str, option: str) -> Column:
-        if self.id_table.find(name) is not None and self.main.find(name) is None:
-            return Column(self.id_table, 0, np.arange(len(self.main.cells)))
-        for tables in (self.preferred, [self.main], self.others):
-            found = [(table, place) for table in tables if (place := table.find(name)) is not None]
-            if len(found) > 1:
-                names = listed(table.name or table.source for table, _ in found)
-                raise ValueError(f"{name!r} is a column of several tables: {names}. Set `targets_from` to one of them.")
-            if found:
-                table, place = found[0]
-                if id(table) not in self._rows:
-                    self._rows[id(table)] = join(self._side(self.main), self._side(table), self._id_name is not None)
-                return Column(table, place, self._rows[id(table)])
-        raise self._unknown(name, option)
+    def take(self, columns: Indices) -> Self:
+        """Return some of the columns, in the order given."""
+        axis = None if self.axis is None else np.asarray(self.axis)[columns]
+        return type(self)(len(columns), axis, self.unit, self.names and [self.names[column] for column in columns])
 
-    def other_columns(self, features: list[int], targets: list[str]) -> list[Column]:
-        """Return the named columns that are neither features nor targets, of `main` and of the tables joined so far."""
-        found = []
-        for table in (*self.preferred, self.main, *self.others):
-            if id(table) in self._rows and table.named:
-                used = set(features) if table is self.main else {self.id_column_of(table)}
-                places = [place for place in self.named(table) if place not in used]
-                found += [
-                    Column(table, place, self._rows[id(table)])
-                    for place in places
-                    if table.labels[place] not in targets
-                ]
-        return found
+    def text(self, columns: Indices) -> str:
+        """Describe sorted `columns`, with three or more neighbours on an axis as a range: '900, 1100-1108 nm'."""
+        labels, parts = self.labels, []
+        for run in np.split(columns, np.flatnonzero(np.diff(columns) != 1) + 1):
+            texts = [label_text(label) for label in labels[run]]
+            in_order = not self.are_named and abs(np.sign(np.diff(labels[run])).sum()) == len(run) - 1
+            parts += [f"{texts[0]}-{texts[-1]}"] if len(run) > 2 and in_order else texts
+        return ", ".join(parts) + (f" {self.unit}" if self.unit and self.axis is not None else "")
 
-    def named(self, table: Table, unlabelled: bool = False) -> list[int]:
-        """Return the columns of a table that could be targets or groups."""
-        on_axis = {place for family in table.families for place in family}
-        return [place for place, label in enumerate(table.labels) if (label or unlabelled) and place not in on_axis]
+    def locate(self, wanted: Indices, offered: Any) -> Indices:
+        """Return where each of the `wanted` columns stands among the `offered` labels of another table."""
+        offered = pd.Index(offered)
+        matches = self._matches_by_name(wanted, offered) if self.are_named else self._matches_on_axis(wanted, offered)
+        counts = np.array([len(match) for match in matches])
+        if (counts == 0).any():
+            parts = self.text(wanted[counts == 0]).split(", ")
+            raise ValueError(
+                f"The data lack {(counts == 0).sum()} of the {len(wanted)} channels that the model needs: "
+                f"{', '.join(parts if len(parts) <= 10 else [*parts[:10], 'and more'])}. "
+                f"Their columns are labelled from {offered[0]} to {offered[-1]}."
+            )
+        if (counts > 1).any():
+            label = label_text(self.labels[wanted][counts > 1][0])
+            raise ValueError(f"Several columns match the channel {label}. Keep one.")
+        return np.concatenate(matches)
 
-    def id_column_of(self, table: Table) -> int | None:
-        """Find the ids: the column that the user names, one called id or the like, or a first one of text or without a
-        label.
-        """
-        if self._id_name is not None and (place := table.find(self._id_name)) is not None:
-            return place
-        if table.ids:
-            return None
-        free = [place for place in self.named(table) if folded(table.labels[place]) not in self._taken]
-        called = [place for place in free if names_ids(table.labels[place]) and table.texts(place).any()]
-        if table is not self.main and self.id_place is not None:
-            shared = folded(self.main.labels[self.id_place])
-            called = [place for place in free if folded(table.labels[place]) == shared] or called
-        if called:
-            return min(called, key=lambda place: not re.search("id|sample|file", table.labels[place].lower()))
-        for place in range(min(2, len(table.labels))):
-            texts = table.texts(place)
-            if not table.labels[place] and (table.names[place] in self._taken or _is_measured(table, place)):
-                continue
-            if (not table.labels[place] or (place in free and not table.numeric[place])) and texts.all():
-                is_numbering = all(map(str.isdecimal, texts)) and counts(texts.astype(float))
-                has_better = (
-                    place == 0 and 1 in free and not table.numeric[1] and len(set(table.texts(1))) == len(texts)
-                )
-                if not (is_numbering and has_better) and (not table.labels[place] or 8 * len(set(texts)) > len(texts)):
-                    return place
-            if table.labels[place]:
-                break
-        return None
+    def _matches_on_axis(self, wanted: Indices, offered: pd.Index) -> list[Indices]:
+        labels, positions = self.labels, positions_of(offered)
+        tolerance = SAME_POSITION * np.diff(np.sort(labels)).min(initial=np.abs(labels).max())
+        return [np.flatnonzero(np.abs(positions - position) <= tolerance) for position in labels[wanted]]
 
-    def _ids_of(self, table: Table) -> list[list[str]]:
-        place = self.id_place if table is self.main else self.id_column_of(table)
-        return [list(map(visible, ids)) for ids in table.ids] if place is None else [table.texts(place).tolist()]
-
-    def _side(self, table: Table) -> Side:
-        place = self.id_place if table is self.main else self.id_column_of(table)
-        free = [place for place in self.named(table, unlabelled=True) if folded(table.names[place]) not in self._taken]
-        return Side(table, self._ids_of(table), place, free)
-
-    def _unknown(self, name: str, option: str) -> ValueError:
-        tables = [self.main, *self.preferred, *self.others]
-        labels = [names[place] for table in tables for names in [table.names] for place in self.named(table, True)]
-        labels = list(dict.fromkeys(labels + self.id_table.labels * (self.id_place is None)))
-        close = get_close_matches(folded(name), by_spelling := {folded(label): label for label in labels}, 1)
-        advice = (
-            f"Did you mean {by_spelling[close[0]]!r}?" if close else "If it is in another file, set `targets_from`."
-        )
-        has = f"The named columns are {listed(labels, 20)}." if labels else "It has only spectra."
-        return ValueError(f"{self.main.source} has no column {name!r} for `{option}`. {has} {advice}")
+    def _matches_by_name(self, wanted: Indices, offered: pd.Index) -> list[Indices]:
+        """Letter case and spacing count only where they tell two columns apart, on either side."""
+        exact = np.array([str(label) for label in offered], dtype=object)
+        loose = np.array([folded(label_text(label)) for label in offered], dtype=object)
+        own = [folded(name) for name in self.labels]
+        matches = [np.flatnonzero(exact == name) for name in self.labels[wanted]]
+        return [
+            match if len(match) or own.count(own[column]) > 1 else np.flatnonzero(loose == own[column])
+            for column, match in zip(wanted, matches, strict=True)
+        ]
 
 
-def _is_measured(table: Table, place: int) -> bool:
-    """Fractions are ids only where they rise, as 1.1, 1.2 and 2.1 do."""
-    values = table.cells.values[:, place]
-    return bool(np.isfinite(values).all() and (values % 1).any() and not (np.diff(values) > 0).all())
+def positions_of(labels: Any) -> Floats:
+    """Return the position on the axis that each label stands for, such as 1020 for `1020 nm` or `X1020`; NaN for a
+    name.
+    """
+    texts = [str(label) for label in labels]
+    positions = _numbers(texts)
+    if np.isnan(positions).any():
+        for family in axis_families(texts, NumberFormat("."))[:1]:
+            positions = np.array([family.get(column, np.nan) for column in range(len(texts))])
+    return positions
+
+
+def label_text(label: Any) -> str:
+    """Return a position with no more digits than files give it, or a name as it is."""
+    return f"{label:.7g}" if isinstance(label, float) else str(label)
+
+
+def _numbers(texts: Sequence[str]) -> Floats:
+    cells = np.array(texts, dtype=object)
+    is_number = np.isfinite(pd.to_numeric(cells, errors="coerce"))
+    return np.where(is_number, cells, np.nan).astype(float)  # pandas' own parser may be off in the last digit

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Indices, holds_classes
-from bandpick.data._axis import Columns
 from bandpick.data._checks import (
     check_finite,
     check_same_order,
@@ -20,6 +19,7 @@ from bandpick.data._checks import (
     target_labels,
     without_missing,
 )
+from bandpick.data._columns import Columns
 from bandpick.data._fields import BATCHES, GROUPS, IDS, TEST, Role
 from bandpick.data._replicates import find_replicates
 from bandpick.validation import ValidationDesign

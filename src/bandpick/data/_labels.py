@@ -1,4 +1,4 @@
-"""What the label of a column says about it."""
+"""What the label of a column says about it, and whether numbers run as those of an axis do."""
 
 import math
 import re
@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bandpick.data._cells import NumberFormat, plain
+from bandpick._arrays import Floats
+from bandpick.data._cell_text import NumberFormat, plain
 
 _UNITS = {
     "nm": r"nm|nanomet(?:er|re)s?",
@@ -137,3 +138,15 @@ def natural_order(text: str) -> list[str | int]:
 
 def words_in(label: str) -> str:
     return folded(re.sub(r"(?<=[a-z])(?=[A-Z])|[_.\-]", " ", label))
+
+
+def is_ordered(values: Floats) -> bool:
+    """Return whether the values rise or fall. A few may step back, as where two detectors overlap."""
+    steps = np.diff(values)
+    return bool(not np.isnan(values).any() and max((steps > 0).sum(), (steps < 0).sum()) >= 0.95 * len(steps))
+
+
+def is_even(values: Floats) -> bool:
+    """Return whether nearly every step is about as long as the one before."""
+    steps = np.diff(values)
+    return bool(len(steps) >= 3 and (np.abs(np.diff(steps)) < 0.05 * np.abs(steps[1:])).mean() >= 0.9)

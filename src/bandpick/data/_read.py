@@ -1,25 +1,18 @@
 """Read a file as its owner keeps it."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Container, Sequence
+from inspect import signature
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-import pandas as pd
+import numpy as np
 
-from bandpick.data import scenes
+from bandpick.data import scenes, tables
+from bandpick.data._choices import Names
 from bandpick.data._dataset import Dataset
-from bandpick.data._features import unit_of
-from bandpick.data._request import Names, Request
-from bandpick.data._samples import Reading, check_complete, features_of, read_samples
-from bandpick.data._sources import roles_of
-from bandpick.data._test_file import with_test_file
-
-_MAX_PIXELS = 20_000
-_SCENES_ONLY = {"labels": None, "layer": None, "block": None, "max_pixels": _MAX_PIXELS, "nodata": None}
-_FOR_BOTH = ("target", "group", "classes", "batch", "test", "features", "ignore", "axis_range", "unit", "name", "table")
+from bandpick.data._messages import listed
+from bandpick.data._reading import Reading
 
 
 def read_dataset(
@@ -51,7 +44,7 @@ def read_dataset(
     labels: str | PathLike[str] | None = None,
     layer: str | None = None,
     block: int | None = None,
-    max_pixels: int = _MAX_PIXELS,
+    max_pixels: int = scenes.MAX_PIXELS,
     nodata: float | None = None,
 ) -> Dataset:
     """Read spectra or other features, and their targets, from a file or a folder.
@@ -139,52 +132,38 @@ def read_table(path: scenes.Source, target: Names = None, group: str | None = No
     options |= {"target": target, "group": group}
     if options.get("labels") is not None or scenes.is_scene(path):
         return Reading.of(_scene(path, options))
-    asked = _table_request(path, options)
-    reading = read_samples(asked, roles_of(asked))
-    return reading if asked.test_file is None else with_test_file(reading, asked)
+    return tables.read_tables(_table_request(path, options))
+
+
+def read_inputs(path: str | PathLike[str], **options: Any) -> tables.Inputs:
+    """Read the features of a table for a model, without refusing gaps or text."""
+    return tables.read_features(_table_request(path, options))
 
 
 def _scene(path: scenes.Source, options: dict[str, Any]) -> Dataset:
-    own = {name: value for name, value in options.items() if name in _SCENES_ONLY or name in _FOR_BOTH}
-    if unused := [
-        f"`{name}`" for name, value in options.items() if name not in own and value is not None and value is not False
-    ]:
-        raise ValueError(f"Only a table takes {', '.join(unused)}, and this is a scene.")
+    own, unused = _divided(options, signature(scenes.read_scene).parameters)
+    if unused:
+        raise ValueError(f"Only a table takes {unused}, and this is a scene.")
     return scenes.read_scene(path, own.pop("labels", None), **own)
 
 
-def _table_request(path: scenes.Source, options: dict[str, Any]) -> Request:
+def _table_request(path: scenes.Source, options: dict[str, Any]) -> tables.TableRequest:
     if not isinstance(path, str | PathLike):
         raise ValueError("Only rasters can be given as a list. Put files of spectra in one folder, and give that.")
-    if unused := [f"`{name}`" for name, default in _SCENES_ONLY.items() if options.pop(name, default) != default]:
-        raise ValueError(f"Only a scene takes {', '.join(unused)}, and {Path(path).name} is a table.")
-    return Request.of(path, **options)
+    own, unused = _divided(options, tables.TABLE_OPTIONS)
+    if unused:
+        raise ValueError(f"Only a scene takes {unused}, and {Path(path).name} is a table.")
+    asked = tables.TableRequest.of(path, **own)
+    if asked.test_file is not None and scenes.is_scene(asked.test_file):
+        raise ValueError("The `test_file` is a scene, but must be a table or a folder of spectra.")
+    return asked
 
 
-class Inputs(NamedTuple):
-    """The features of a file, for a model that may use only some of them."""
-
-    frame: pd.DataFrame  # labelled by position, name or number; NaN where a cell holds no number
-    ids: Any
-    unit: str | None
-    require: Callable[[Any], None]  # given numbers of columns of `frame`, refuses the first cell without a number
-
-
-def read_inputs(path: str | PathLike[str], **options: Any) -> Inputs:
-    """Read features without refusing gaps or text. Without an axis, every column but the ids is offered."""
-    asked = _table_request(path, options)
-    columns = roles_of(asked)
-    main = columns.main
-    if main.named and not main.families and not main.named_features and not asked.features:
-        asked = replace(
-            asked, features=[label for label, count in Counter(main.labels).items() if label and count == 1]
-        )
-    places, axis = features_of(asked, columns, set())
-    labels = axis if axis is not None else [main.labels[place] for place in places] if main.named else None
-
-    def require(numbers: Any) -> None:
-        needed = [places[number] for number in numbers]
-        check_complete(main, needed, main.floats(needed))
-
-    frame = pd.DataFrame(main.parsed(places)[0], columns=labels)
-    return Inputs(frame, columns.sample_ids, asked.unit or (None if axis is None else unit_of(main, places)), require)
+def _divided(options: dict[str, Any], taken: Container[str]) -> tuple[dict[str, Any], str]:
+    """Return the options that a reader takes, and the names of the others that are not at their defaults."""
+    parameters = signature(read_dataset).parameters
+    if unknown := options.keys() - parameters.keys():
+        raise TypeError(f"{listed(sorted(unknown))} is no option for reading a file.")
+    own = {name: value for name, value in options.items() if name in taken}
+    unused = (name for name, value in options.items() if name not in own and np.any(value != parameters[name].default))
+    return own, ", ".join(f"`{name}`" for name in unused)

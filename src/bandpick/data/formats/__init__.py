@@ -1,4 +1,8 @@
-"""One reader per file format. Each turns a file into tables, and knows nothing of targets or features."""
+"""One parser per file format. None chooses features or targets, or looks for a header.
+
+Text, sheets and data frames become a `CellGrid`, whose layout is still unknown. A format that states its own layout, as
+those of instruments and arrays do, becomes a `Table`.
+"""
 
 import lazy_loader
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from bandpick._arrays import Floats
 from bandpick.data._labels import unit_in
-from bandpick.data._table import Hints, Table, check_size
-from bandpick.data.formats._library import reading_as
+from bandpick.data._messages import reading_as
 from bandpick.data.formats._spectra import array_at, as_string, contents, spectra_table
+from bandpick.data.formats._table import Hints, Table, check_size
 
 _NUMBERS = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 _FIELD = re.compile(r"^([^=;\n]++)=[ \t]*+(?:\{([^{}]*+)\}|(.*+))", re.MULTILINE)

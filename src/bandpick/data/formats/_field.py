@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from bandpick._arrays import Floats
-from bandpick.data._table import Hints, Table
-from bandpick.data.formats._library import CUT_SHORT, reading_as
+from bandpick.data._messages import CUT_SHORT, reading_as
 from bandpick.data.formats._spectra import array_at, as_string, as_typed, contents, spectra_table
+from bandpick.data.formats._table import Hints, Table
 
 ASD_SIGNATURE = rb"(?s)(?:ASD|as[2-9]).{196}[\0-\3]"  # the version, and much later the code of a number type
 _ASD_HEADER_BYTES = 484

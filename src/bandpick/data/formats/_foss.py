@@ -9,9 +9,9 @@ import numpy as np
 
 from bandpick._arrays import Floats
 from bandpick.data._labels import folded
-from bandpick.data._table import Hints, Table, listed
-from bandpick.data.formats._library import reading_as
+from bandpick.data._messages import listed, reading_as
 from bandpick.data.formats._spectra import array_at, as_string, as_typed, contents, spectra_table
+from bandpick.data.formats._table import Hints, Table
 
 _SEGMENTS_AT, _NAMES_AT, _RECORDS_AT = 160, 384, 896
 _MAX_SEGMENTS, _MAX_CONSTITUENTS = 7, 32

@@ -10,10 +10,10 @@ import numpy as np
 
 from bandpick._arrays import Floats
 from bandpick.data._labels import unit_in
-from bandpick.data._table import Hints, Table, check_size
+from bandpick.data._messages import reading_as
 from bandpick.data.formats._jcamp_numbers import expand_line, is_plain, plain_numbers
-from bandpick.data.formats._library import reading_as
 from bandpick.data.formats._spectra import as_string, spectra_table
+from bandpick.data.formats._table import Hints, Table, check_size
 
 Block = dict[str, list[str]]  # the lines of each labelled record
 

@@ -3,17 +3,17 @@
 import math
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bandpick.data._cells import as_texts
+from bandpick.data._cell_text import as_texts
 from bandpick.data._labels import folded, unit_in
-from bandpick.data._table import Hints, Table, check_size, listed
-from bandpick.data.formats._library import reading_as
+from bandpick.data._matlab_parts import matlab_parts
+from bandpick.data._messages import listed, reading_as
 from bandpick.data.formats._numpy import table_of_array
+from bandpick.data.formats._table import Hints, Table, check_size
 from bandpick.data.formats._variables import axes_among, table_of_variable
 
 Loaded = tuple[dict[str, Any], list[str]]  # the variables, and the names of those that only MATLAB can unpack
@@ -52,22 +52,6 @@ def _load(path: Path) -> Loaded:
         if version == 0:  # version 4 has only plain matrices, which are not compressed
             return matlab.loadmat(path, simplify_cells=True), []
         return _load_hdf5(path) if version == 2 else _load_one_by_one(path)
-
-
-def matlab_parts(path: Path) -> list[tuple[str, Any, list[Any]]]:
-    """Return each variable's name, its bytes as a file of their own, and what `whosmat` says of it.
-
-    SciPy cannot list a string, a table or another object, and gives up on a whole file that holds one.
-    """
-    from scipy.io import matlab
-
-    def listing(part: Any) -> list[Any]:
-        with suppress(TypeError):
-            return matlab.whosmat(part)
-        return []
-
-    with path.open("rb") as file:  # a last part without a name holds the contents of the objects
-        return [(name, part, listing(part)) for name, part in matlab.varmats_from_mat(file) if name]
 
 
 def _load_one_by_one(path: Path) -> Loaded:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bandpick.data._table import Hints, Table, check_size
-from bandpick.data.formats._library import reading_as
+from bandpick.data._messages import reading_as
+from bandpick.data.formats._table import Hints, Table, check_size
 
 
 def read_npy(path: Path, hints: Hints) -> list[Table]:

@@ -5,9 +5,9 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from bandpick.data._table import Hints, Table, check_size, listed
-from bandpick.data.formats._library import reading_as
+from bandpick.data._messages import listed, reading_as
 from bandpick.data.formats._spectra import spectra_table
+from bandpick.data.formats._table import Hints, Table, check_size
 
 _UNITS = {"WN": "cm-1", "MI": "µm"}
 _RAW_BLOCKS = ("sm", "rf", "ig", "ph")  # single channels, interferograms and phases, from which the result is computed

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from bandpick.data._labels import names_an_axis
-from bandpick.data._table import Hints, Table, check_size
-from bandpick.data.formats._frames import Wide, table_of_columns
-from bandpick.data.formats._library import reading_as
+from bandpick.data._messages import reading_as
+from bandpick.data.formats._frames import MatrixColumn, grid_of_columns
+from bandpick.data.formats._grid import CellGrid
+from bandpick.data.formats._table import Hints, check_size
 
 
-def read_parquet(path: Path, hints: Hints) -> list[Table]:
+def read_parquet(path: Path, hints: Hints) -> list[CellGrid]:
     with reading_as("Parquet", path):
         from pyarrow import parquet
 
@@ -26,14 +27,14 @@ def read_parquet(path: Path, hints: Hints) -> list[Table]:
             frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
         row_names = None if frame.index.dtype.kind in "iu" else frame.index.to_numpy(dtype=object)
         columns = {label: _column(label, column) for label, column in frame.items()}
-    lists = {label: column for label, column in columns.items() if isinstance(column, Wide)}
+    lists = {label: column for label, column in columns.items() if isinstance(column, MatrixColumn)}
     for label in filter(lambda label: names_an_axis(str(label)), lists):
         axis = columns.pop(label).values
         if (axis != axis[0]).any():
             raise ValueError(f"The rows of {path.name} differ in {label!r}. Put all spectra on one axis.")
         for other in lists.values():
             other.labels = axis[0] if other.values.shape == axis.shape else other.labels
-    return [table_of_columns(path.name, "", columns, row_names, hints)]
+    return [grid_of_columns(path.name, "", columns, row_names)]
 
 
 def _column(label: Any, column: pd.Series) -> Any:
@@ -49,4 +50,4 @@ def _column(label: Any, column: pd.Series) -> Any:
         return None
     if any(cell is None or len(cell) != len(first) for cell in cells):
         raise ValueError(f"the lists in its column {label!r} differ in length. Put all spectra on one axis")
-    return Wide(np.stack(list(cells)), None)
+    return MatrixColumn(np.stack(list(cells)), None)

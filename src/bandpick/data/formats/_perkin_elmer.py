@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from bandpick.data._labels import unit_in
-from bandpick.data._table import Hints, Table
-from bandpick.data.formats._library import CUT_SHORT, reading_as
+from bandpick.data._messages import CUT_SHORT, reading_as
 from bandpick.data.formats._spectra import array_at, as_string, contents, spectra_table
+from bandpick.data.formats._table import Hints, Table
 
 SP_SIGNATURE = b"PEPE2D constant interval"
 _HEADER_BYTES = 44

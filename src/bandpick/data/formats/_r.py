@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bandpick.data._cells import as_texts
-from bandpick.data._table import Hints, Table, check_size
-from bandpick.data.formats._frames import Wide, table_of_columns
-from bandpick.data.formats._library import reading_as
+from bandpick.data._cell_text import as_texts
+from bandpick.data._messages import reading_as
+from bandpick.data.formats._frames import MatrixColumn, grid_of_columns
+from bandpick.data.formats._grid import CellGrid
+from bandpick.data.formats._table import Hints, Table, check_size
 from bandpick.data.formats._variables import axes_among, table_of_variable
 
 _COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
@@ -29,17 +30,17 @@ class _Frame:
     row_names: Any
 
 
-def read_r(path: Path, hints: Hints) -> list[Table]:
+def read_r(path: Path, hints: Hints) -> list[CellGrid | Table]:
     with reading_as("an R data file", path):
         variables = dict(_flattened(_load(path)))
     check_size(sum(np.size(value) for value in variables.values()), path.name)
     axes = axes_among(variables)
-    tables = []
+    tables: list[CellGrid | Table] = []
     for name, value in variables.items():
         source = f"{path.name}, variable {name!r}" if len(variables) > 1 else path.name
         if isinstance(value, _Frame):
             columns = {label: _column(column, axes) for label, column in value.columns.items()}
-            tables.append(table_of_columns(source, name, columns, value.row_names, hints))
+            tables.append(grid_of_columns(source, name, columns, value.row_names))
         elif name not in axes:
             tables.append(table_of_variable(source, name, value, axes, hints.samples_in))
     return tables
@@ -105,13 +106,15 @@ def _names(value: Any, dimension: int) -> Any:
 
 def _column(value: Any, axes: dict[str, Any]) -> Any:
     if isinstance(value, _Frame):  # a data frame inside a data frame
-        return Wide(pd.DataFrame({name: _plain(column) for name, column in value.columns.items()}), list(value.columns))
+        return MatrixColumn(
+            pd.DataFrame({name: _plain(column) for name, column in value.columns.items()}), list(value.columns)
+        )
     if not _is_array(value):
         return None
     if value.ndim == 1:
         return _plain(value)
     fitting = (axis for axis in axes.values() if len(axis) == value.shape[1])
-    return Wide(_plain(value), next(fitting, None) if (names := _names(value, 1)) is None else names)
+    return MatrixColumn(_plain(value), next(fitting, None) if (names := _names(value, 1)) is None else names)
 
 
 def _flattened(variables: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

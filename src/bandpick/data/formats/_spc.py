@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from bandpick._arrays import Floats
-from bandpick.data._table import Hints, Table
-from bandpick.data.formats._library import CUT_SHORT, reading_as
+from bandpick.data._messages import CUT_SHORT, reading_as
 from bandpick.data.formats._spectra import array_at, contents, spectra_table
+from bandpick.data.formats._table import Hints, Table
 
 _UNITS = {1: "cm-1", 2: "µm", 3: "nm", 10: "ppm", 13: "cm-1", 14: "eV"}
 _QUANTITIES = {0: None, 1: "interferogram", 2: "absorbance", 3: "Kubelka-Munk", 4: "counts", 10: "log(1/R)"}

@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import DTypeLike, NDArray
 
 from bandpick._arrays import Floats
-from bandpick.data._cells import as_texts
-from bandpick.data._table import Table, check_size
-from bandpick.data.formats._library import CUT_SHORT
+from bandpick.data._cell_text import as_texts
+from bandpick.data._messages import CUT_SHORT
+from bandpick.data.formats._table import Table, check_size
 
 
 def contents(path: Path) -> bytes:

@@ -7,6 +7,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import IO, Any
@@ -15,12 +16,20 @@ import charset_normalizer
 import numpy as np
 import pandas as pd
 
-from bandpick.data._cell_array import Cells
-from bandpick.data._cells import NO_LABEL, NumberFormat, as_text, looks_numeric, row_as_text, visible
-from bandpick.data._grid import HEAD_ROWS, MAX_COLUMNS, Body, Grid, Head, Stray, check_not_mostly_empty
-from bandpick.data._header import surely_data
-from bandpick.data._layout import lay_out
-from bandpick.data._table import Decision, Hints, Table, check_size
+from bandpick.data._cell_text import NO_LABEL, NumberFormat, as_text, looks_numeric, row_as_text, visible
+from bandpick.data._messages import Decision
+from bandpick.data.formats._cells import Cells
+from bandpick.data.formats._grid import (
+    HEAD_ROWS,
+    MAX_COLUMNS,
+    Body,
+    CellGrid,
+    Head,
+    Stray,
+    check_not_mostly_empty,
+    surely_data,
+)
+from bandpick.data.formats._table import Hints, check_size
 
 MAX_LINE = 10_000_000  # characters
 _UNICODE = ["ascii", "utf_8", "utf_16", "utf_32"]
@@ -33,29 +42,36 @@ _EXACT: dict[str, Any] = (
     {} if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1) else {"float_precision": "round_trip"}
 )
 
-Record = str | list[str]  # a line without quotes is split only as far as needed
+TextLine = str | list[str]  # a line without quotes is split only as far as needed
 
 
-def read_text(path: Path, hints: Hints) -> list[Table]:
+def read_text(path: Path, hints: Hints) -> list[CellGrid]:
     source = visible(path.name)
     _check_size_on_a_sample(path)
     encoding = _encoding(path) if hints.encoding is None else _known(hints.encoding)
+    with _opened(path, encoding, source) as file:
+        separator = _stated(hints.separator) or _separator(_lines(file, source), hints.header or 0)
+        head = Head(hints.header)
+        for record in _records(file, separator, source):
+            if not head.add(row_as_text(_split(record, separator))):
+                break
+
+    def read(body: Body) -> tuple[Cells, list[Stray]]:
+        with _opened(path, encoding, source) as file:
+            return _BodyReader(body, separator, source).read(_records(file, separator, source))
+
+    decisions = [
+        Decision("encoding", f"It is {encoding} text."),
+        Decision("separator", f"Its cells have the separator {separator!r}."),
+    ]
+    return [CellGrid(source, head.rows, head.rows, read, separator, decisions)]
+
+
+@contextmanager
+def _opened(path: Path, encoding: str, source: str) -> Iterator[IO[str]]:
     try:
         with path.open(encoding="utf-8-sig" if encoding in ("utf-8", "ascii") else encoding) as file:
-            separator = _stated(hints.separator) or _separator(_lines(file, source), hints.header or 0)
-            head = Head(hints.header)
-            for record in _records(file, separator, source):
-                if not head.add(row_as_text(_split(record, separator))):
-                    break
-
-            def read(body: Body) -> tuple[Cells, list[Stray]]:
-                return _BodyReader(body, separator, source).read(_records(file, separator, source))
-
-            decisions = [
-                Decision("encoding", f"It is {encoding} text."),
-                Decision("separator", f"Its cells have the separator {separator!r}."),
-            ]
-            return [lay_out(Grid(source, head.rows, head.rows, read, separator, decisions), hints)]
+            yield file
     except UnicodeError:
         raise ValueError(f"{source} is not {encoding} text. Set `encoding`, or save it as UTF-8.") from None
     except csv.Error as error:
@@ -142,7 +158,7 @@ def _lines(file: IO[str], source: str) -> Iterator[str]:
         yield line.replace(_JOINT, "")
 
 
-def _records(file: IO[str], separator: str, source: str) -> Iterator[Record]:
+def _records(file: IO[str], separator: str, source: str) -> Iterator[TextLine]:
     def unclosed() -> Iterator[str]:
         raise csv.Error("it ends inside quotes")
         yield
@@ -162,7 +178,7 @@ def _records(file: IO[str], separator: str, source: str) -> Iterator[Record]:
         yield cells
 
 
-def _tidy(line: str, separator: str) -> Record:
+def _tidy(line: str, separator: str) -> TextLine:
     """Spreadsheets may pad each line with thousands of separators. One is kept, since it shows an empty cell."""
     line = line.rstrip("\n")
     if separator == " ":
@@ -170,7 +186,7 @@ def _tidy(line: str, separator: str) -> Record:
     return line.rstrip(separator) + separator if line.endswith(separator) else line
 
 
-def _split(record: Record, separator: str) -> list[str]:
+def _split(record: TextLine, separator: str) -> list[str]:
     return record.split(separator) if isinstance(record, str) else record
 
 
@@ -188,7 +204,7 @@ class _BodyReader:
         self.strays: list[Stray] = []
         self.pieces: list[tuple[slice, Any, Cells]] = []
 
-    def read(self, records: Iterator[Record]) -> tuple[Cells, list[Stray]]:
+    def read(self, records: Iterator[TextLine]) -> tuple[Cells, list[Stray]]:
         body, separator, width = self.body, self.separator, self.body.width
         start, stop = self.run[0], self.run[-1] + 1
         runs: list[str] = []

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from bandpick.data._table import Hints, Table
-from bandpick.data.formats._library import reading_as
+from bandpick.data._messages import reading_as
 from bandpick.data.formats._spectra import array_at, contents, spectra_table
+from bandpick.data.formats._table import Hints, Table
 
 SPA_SIGNATURE = b"Spectral Data File"
 _ENTRY = np.dtype([("kind", "<u2"), ("offset", "<u4"), ("length", "<u4"), ("", "V6")])

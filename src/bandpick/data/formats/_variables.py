@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from bandpick.data._cells import as_texts
-from bandpick.data._header import is_even
-from bandpick.data._labels import names_an_axis, unit_in
-from bandpick.data._table import Table
+from bandpick.data._cell_text import as_texts
+from bandpick.data._labels import is_even, names_an_axis, unit_in
 from bandpick.data.formats._numpy import table_of_array
+from bandpick.data.formats._table import Table
 
 
 def axes_among(variables: dict[str, Any]) -> dict[str, Any]:

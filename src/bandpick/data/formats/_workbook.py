@@ -1,8 +1,7 @@
-"""Excel workbooks, with one table per sheet."""
+"""Excel workbooks, with one grid per sheet."""
 
 import io
 import re
-import warnings
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -11,13 +10,12 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from bandpick._arrays import Indices
-from bandpick.data._cell_array import Cells
-from bandpick.data._cells import as_text, visible
-from bandpick.data._grid import Body, Grid, Head, Stray, check_not_mostly_empty, is_mostly_empty
+from bandpick.data._cell_text import as_text, visible
 from bandpick.data._labels import folded
-from bandpick.data._layout import lay_out
-from bandpick.data._table import Hints, Table, check_size
-from bandpick.data.formats._library import reading_as
+from bandpick.data._messages import reading_as
+from bandpick.data.formats._cells import Cells
+from bandpick.data.formats._grid import Body, CellGrid, Head, Stray, check_not_mostly_empty, is_mostly_empty
+from bandpick.data.formats._table import Hints, check_size
 
 # A cell of a workbook takes far more memory than one of an array, so these limits are lower.
 MAX_CELLS = 50_000_000
@@ -34,7 +32,7 @@ class _Extent(NamedTuple):
     n_filled: int
 
 
-def read_workbook(path: Path, hints: Hints) -> list[Table]:
+def read_workbook(path: Path, hints: Hints) -> list[CellGrid]:
     from python_calamine import CalamineWorkbook
 
     content, rows, columns = _compacted(path)
@@ -44,27 +42,18 @@ def read_workbook(path: Path, hints: Hints) -> list[Table]:
     sizes = {name: sum(len(row) - row.count("") for row in cells) for name, cells in sheets.items() if cells}
     chosen = next((name for name in sizes if folded(name) == folded(hints.table or "")), None)
     chosen = chosen or max(sizes, key=sizes.__getitem__, default=None)
-    tables = []
+    grids = []
     for name in sizes:
-        own_hints = hints
-        if name != chosen:
-            own_hints = replace(
-                hints, header=None, samples_in=None, channel_column=None, value_column=None, of_targets=True
-            )
-        try:
-            grid = _grid(f"{visible(path.name)}, sheet {name!r}", sheets[name], rows, columns, own_hints.header)
-            tables.append(replace(lay_out(grid, own_hints), name=name))
-        except ValueError as error:
-            if name == chosen:
-                raise
-            if any(isinstance(cell, float) for row in sheets[name] for cell in row):  # or it only holds notes
-                warnings.warn(f"A sheet was left out. {error}", stacklevel=2)
-    return tables
+        source, header = f"{visible(path.name)}, sheet {name!r}", hints.header if name == chosen else None
+        grid = _grid(source, sheets[name], rows, columns, header)
+        has_numbers = any(isinstance(cell, float) for row in sheets[name] for cell in row)
+        grids.append(replace(grid, name=name, is_secondary=name != chosen, has_numbers=has_numbers))
+    return grids
 
 
 def _grid(
     source: str, sheet: list[list[Any]], rows: Indices | None, columns: Indices | None, header: int | None
-) -> Grid:
+) -> CellGrid:
     """Wrap a sheet. `rows` and `columns` are their numbers in the file, if empty ones were taken out."""
     rows = np.arange(1, len(sheet) + 1) if rows is None else rows[: len(sheet)]
     columns = np.arange(1, len(sheet[0]) + 1) if columns is None else columns[: len(sheet[0])]
@@ -85,7 +74,7 @@ def _grid(
         strays = [Stray(beyond.rows[row], beyond.columns[column], beyond.text(row, column)) for row, column in places]
         return cells.take(columns=slice(body.width)), strays
 
-    return Grid(source, head.rows, typed, read)
+    return CellGrid(source, head.rows, typed, read)
 
 
 def _compacted(path: Path) -> tuple[IO[bytes], Indices | None, Indices | None]:

@@ -5,5 +5,6 @@ from ._grid import TILE as TILE
 from ._grid import Grid as Grid
 from ._rasters import MAP_TAG as MAP_TAG
 from ._read import read_scene as read_scene
+from ._sample import MAX_PIXELS as MAX_PIXELS
 from ._scene import Scene as Scene
 from ._scene import open_scene as open_scene

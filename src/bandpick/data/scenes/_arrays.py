@@ -8,8 +8,8 @@ import numpy as np
 
 from bandpick._arrays import Floats
 from bandpick.data._labels import names_an_axis
-from bandpick.data._table import listed
-from bandpick.data.formats import matlab_parts, reading_as
+from bandpick.data._matlab_parts import matlab_parts
+from bandpick.data._messages import listed, reading_as
 
 ARRAY_SUFFIXES = (".npy", ".mat")
 

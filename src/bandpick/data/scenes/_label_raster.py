@@ -10,15 +10,17 @@ import pandas as pd
 
 from bandpick._arrays import Floats, Indices
 from bandpick.data.scenes._grid import Grid
-from bandpick.data.scenes._pixels import Labelled, is_no_data_mark
-from bandpick.data.scenes._rasters import MAP_TAG, File, open_file
-from bandpick.data.scenes._sample import Sample
+from bandpick.data.scenes._pixels import LabelledPixels, is_no_data_mark
+from bandpick.data.scenes._rasters import MAP_TAG, SceneFile, open_file
+from bandpick.data.scenes._sample import PixelSample
 
 _MOST_CLASSES = 255
 _NO_CLASS = ("unclassified", "unlabelled", "unlabeled", "background")
 
 
-def from_raster(path: Path, grid: Grid, target: str | None, classes: bool | None, sample: Sample) -> Labelled:
+def from_raster(
+    path: Path, grid: Grid, target: str | None, classes: bool | None, sample: PixelSample
+) -> LabelledPixels:
     """Return the pixels of `grid` that the raster labels.
 
     `target` names the variable of a MATLAB file, or else the target.
@@ -48,7 +50,7 @@ def from_raster(path: Path, grid: Grid, target: str | None, classes: bool | None
     if file.nodata is None or np.isnan(file.nodata):
         notes += _undeclared_marks(values, path)
     if not classes:
-        return Labelled(pixels, pd.DataFrame({target or path.stem: values}), False, notes)
+        return LabelledPixels(pixels, pd.DataFrame({target or path.stem: values}), False, notes)
 
     codes = np.unique(values).astype(int).tolist()
     if zero_is_blank:
@@ -58,7 +60,7 @@ def from_raster(path: Path, grid: Grid, target: str | None, classes: bool | None
     labels = _class_labels(codes, names)
     legend = {labels[code]: {"code": code, "colour": colours.get(code)} for code in codes}
     y = pd.DataFrame({target or "class": pd.Series(values.astype(int)).map(labels)})
-    return Labelled(pixels, y, True, notes, legend)
+    return LabelledPixels(pixels, y, True, notes, legend)
 
 
 def _undeclared_marks(values: Floats, path: Path) -> list[str]:
@@ -72,7 +74,7 @@ def _undeclared_marks(values: Floats, path: Path) -> list[str]:
     ]
 
 
-def _values(file: File, grid: Grid) -> Iterator[tuple[Indices, Floats]]:
+def _values(file: SceneFile, grid: Grid) -> Iterator[tuple[Indices, Floats]]:
     """Yield for each strip the numbers of the pixels that have a value, and those values."""
     band = file.bands[0]
     for strip in grid.strips():
@@ -81,7 +83,7 @@ def _values(file: File, grid: Grid) -> Iterator[tuple[Indices, Floats]]:
         yield known + strip.row_off * grid.width, values[known]
 
 
-def _holds_codes(file: File, grid: Grid, classes: bool | None) -> bool:
+def _holds_codes(file: SceneFile, grid: Grid, classes: bool | None) -> bool:
     if classes is False:
         return False
     found = np.empty(0)

@@ -17,18 +17,18 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from bandpick._arrays import Indices
-from bandpick.data._cells import NO_LABEL, as_text, looks_numeric
-from bandpick.data._columns import Column, warn_of_alike_classes
+from bandpick.data._cell_text import NO_LABEL, NumberFormat, as_text, looks_numeric
+from bandpick.data._classes import check_is_no_quantity, warn_of_alike_classes
 from bandpick.data._labels import folded
-from bandpick.data._table import Table, listed
+from bandpick.data._messages import listed
 from bandpick.data.scenes._grid import Grid, extent_text
-from bandpick.data.scenes._pixels import Labelled
-from bandpick.data.scenes._sample import Sample
+from bandpick.data.scenes._pixels import LabelledPixels
+from bandpick.data.scenes._sample import PixelSample
 
 
 def from_shapes(
-    path: Path, layer: str | None, grid: Grid, targets: Sequence[str], classes: bool | None, sample: Sample
-) -> Labelled:
+    path: Path, layer: str | None, grid: Grid, targets: Sequence[str], classes: bool | None, sample: PixelSample
+) -> LabelledPixels:
     """Return the pixels whose centres lie in a polygon, or that hold a point, with that shape's fields."""
     info = _layer_info(path, layer)
     if not targets:
@@ -63,7 +63,9 @@ def from_shapes(
     are_points = (shapely.get_dimensions(shapes) == 0).all()
     polygons = None if are_points else fields.index.to_numpy()[places[shape]]
     y = y.iloc[shape]
-    return Labelled(pixels, y, classes, notes, _legend(y.iloc[:, 0]) if classes else None, polygons, fields.iloc[shape])
+    return LabelledPixels(
+        pixels, y, classes, notes, _legend(y.iloc[:, 0]) if classes else None, polygons, fields.iloc[shape]
+    )
 
 
 def field_named(fields: Sequence[str], name: str, path: Path) -> str:
@@ -130,8 +132,16 @@ def _target(field: pd.Series, classes: bool | None, path: Path) -> pd.Series:
         return field
     is_quantity = classes is False and known.map(looks_numeric).any()
     if is_quantity or (classes is None and 2 * known.nunique() > len(known) and not known.str.isdecimal().all()):
-        table = Table.of_array(path.name, field.to_numpy(dtype=object)[:, None], [field.name])
-        return pd.Series(Column(table, 0, np.arange(len(field))).target(classes), field.index)
+        column, values = f"The field {field.name!r} of {path.name}", known.map(NumberFormat().value_of)
+        if not (is_text := np.isinf(values)).any():
+            return values.reindex(field.index)
+        if is_quantity or is_text.sum() <= np.isfinite(values).sum():
+            raise ValueError(
+                f"{column}, feature {is_text.idxmax()}: {known[is_text].iloc[0][:60]!r} is not a finite "
+                "number. Correct it, or set `classes` if the field holds class labels."
+            )
+        known = known[values.notna()]
+        check_is_no_quantity(known.tolist(), NumberFormat(), column)
     warn_of_alike_classes(known.tolist())
     return field
 
@@ -164,7 +174,9 @@ def _holds_classes(y: pd.DataFrame, classes: bool | None, notes: list[str]) -> b
     return bool(classes or is_text)
 
 
-def _burn(shapes: NDArray[Any], kinds: Indices, grid: Grid, classes: bool, sample: Sample) -> tuple[Indices, int, int]:
+def _burn(
+    shapes: NDArray[Any], kinds: Indices, grid: Grid, classes: bool, sample: PixelSample
+) -> tuple[Indices, int, int]:
     """Offer to `sample` each pixel whose shapes agree on its label.
 
     Returns for each shape the first of those that it is joined to by shared pixels, the number of shapes that cover a

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandpick.data._axis import Columns, label_text
-from bandpick.data.scenes._rasters import Band
+from bandpick.data._columns import Columns, label_text
+from bandpick.data.scenes._rasters import RasterBand
 
 _DAY = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?(0[1-9]|[12]\d|3[01])(?:T?\d{6}Z?)?(?!\d)")
 _DAY_FIRST = re.compile(r"(?<![\d.])(0[1-9]|[12]\d|3[01])\.(0[1-9]|1[0-2])\.((?:19|20)\d\d)(?!\d)")
@@ -21,7 +21,7 @@ _OTHER_TIME = re.compile(
 _BAND = re.compile(r"(?i)b(?:and)?\d{1,3}a?")
 
 
-class Naming(NamedTuple):
+class BandNames(NamedTuple):
     """The columns that the bands of a scene make."""
 
     columns: Columns
@@ -35,7 +35,7 @@ class _Parts(NamedTuple):
     date: str | None
 
 
-def name_bands(bands: Sequence[tuple[Path, Band]]) -> Naming:
+def name_bands(bands: Sequence[tuple[Path, RasterBand]]) -> BandNames:
     """Use an axis if every band has its own wavelength. Otherwise name each band, with its date if the dates differ.
 
     Several bands of a single file that says nothing about them stay unnamed, like the columns of a plain array.
@@ -59,18 +59,18 @@ def name_bands(bands: Sequence[tuple[Path, Band]]) -> Naming:
         described = Columns(len(bands), names=[str(text) for text in descriptions])
         columns = described if has_dates else Columns.of_labels(descriptions)
     else:
-        return Naming(
+        return BandNames(
             Columns(len(bands)), [own | {number_name(b)} for own, (_, b) in zip(aliases, bands, strict=True)], False
         )
-    return Naming(columns, aliases, has_dates)
+    return BandNames(columns, aliases, has_dates)
 
 
-def number_name(band: Band) -> str:
+def number_name(band: RasterBand) -> str:
     """Return the name of a band that has only its number in the file."""
     return f"band{band.number}"
 
 
-def _parts(path: Path, band: Band, is_one_of_several: bool) -> _Parts:
+def _parts(path: Path, band: RasterBand, is_one_of_several: bool) -> _Parts:
     date, rest = _split_date(path.stem)
     inner = []
     if is_one_of_several:

@@ -14,7 +14,7 @@ _ENOUGH_BLOCKS = 50
 _FEWEST_PLACES = 5  # with fewer, some of five folds cannot test the class
 
 
-class Labelled(NamedTuple):
+class LabelledPixels(NamedTuple):
     """What a source of labels says of the pixels that it labels. Each array and frame has one row per pixel."""
 
     pixels: Indices  # row times width plus column, in increasing order

@@ -28,7 +28,7 @@ _LISTS = {
 }
 
 
-class Band(NamedTuple):
+class RasterBand(NamedTuple):
     """What a file says of one band. A value is the stored number times `scale`, plus `offset`."""
 
     number: int  # from 1
@@ -51,7 +51,9 @@ class ArrayFile:
         self._array, axis = open_array(path, n_dimensions, variable, stack)
         height, width, *depth = self._array.shape
         self.path, self.grid, self.block = path, Grid(height, width), (1, width)
-        self.bands = [Band(n + 1, None, None if axis is None else axis[n]) for n in range(depth[0] if depth else 1)]
+        self.bands = [
+            RasterBand(n + 1, None, None if axis is None else axis[n]) for n in range(depth[0] if depth else 1)
+        ]
         self.tags: dict[str, str] = {}
         self.nodata: float | None = None
         self.has_alpha = False
@@ -151,7 +153,7 @@ class RasterFile:
             return stored == int(self._nodata_values[number - 1])
         return masks != [MaskFlags.all_valid] and self._file.read_masks(number, window=window) == 0
 
-    def _bands(self) -> list[Band]:
+    def _bands(self) -> list[RasterBand]:
         file, good = self._file, self._listed("bbl")
         for key, what in _LISTS.items():
             if (length := len(self._listed(key))) not in (0, file.count):
@@ -171,7 +173,7 @@ class RasterFile:
                 text = dict(enumerate(self._listed("band_names"), 1)).get(number)
             text = None if not text or re.fullmatch(rf"(?i)band[ _]?0*{number}", text.strip()) else text.strip()
             is_bad = _number(good[number - 1] if good else tags.get("bbl")) == 0
-            bands.append(Band(number, text, wavelength, unit, scale / factor, offset / factor, is_bad))
+            bands.append(RasterBand(number, text, wavelength, unit, scale / factor, offset / factor, is_bad))
         return bands
 
     def _listed(self, key: str) -> list[str]:
@@ -195,10 +197,10 @@ class RasterFile:
             )
 
 
-File = ArrayFile | RasterFile
+SceneFile = ArrayFile | RasterFile
 
 
-def open_file(path: Path, stack: ExitStack, n_dimensions: int = 3, variable: str | None = None) -> File:
+def open_file(path: Path, stack: ExitStack, n_dimensions: int = 3, variable: str | None = None) -> SceneFile:
     """Open a raster or an array until `stack` closes."""
     if path.suffix.lower() in ARRAY_SUFFIXES:
         return ArrayFile(path, stack, n_dimensions, variable)

@@ -12,18 +12,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bandpick._arrays import Floats, Indices, Mask
-from bandpick.data._axis import Columns, label_text
+from bandpick.data._choices import Names, as_list, in_axis_range, rows_of_test
+from bandpick.data._columns import Columns, label_text
 from bandpick.data._dataset import Dataset
 from bandpick.data._fields import distinctly_labelled
 from bandpick.data._labels import folded
-from bandpick.data._request import Names, as_list, in_axis_range, rows_of_test
-from bandpick.data._table import listed
+from bandpick.data._messages import listed
 from bandpick.data.scenes._arrays import ARRAY_SUFFIXES
 from bandpick.data.scenes._files import Source, data_file, is_raster
 from bandpick.data.scenes._label_raster import from_raster
 from bandpick.data.scenes._label_shapes import field_named, from_shapes
-from bandpick.data.scenes._pixels import Labelled, block_side, blocks_of, is_no_data_mark, rare_classes, values_at
-from bandpick.data.scenes._sample import Sample
+from bandpick.data.scenes._pixels import LabelledPixels, block_side, blocks_of, is_no_data_mark, rare_classes, values_at
+from bandpick.data.scenes._sample import MAX_PIXELS, PixelSample
 from bandpick.data.scenes._scene import Scene, open_scene
 
 _POINT_BLOCK = 8
@@ -40,7 +40,7 @@ def read_scene(
     test: str | None = None,
     layer: str | None = None,
     block: int | None = None,
-    max_pixels: int = 20_000,
+    max_pixels: int = MAX_PIXELS,
     nodata: float | None = None,
     features: Names = None,
     ignore: Names = None,
@@ -64,7 +64,7 @@ def read_scene(
     if group is not None and block is not None:
         raise ValueError("`group` and `block` both say which pixels stay together. Set one of them.")
 
-    path, sample = data_file(Path(labels).expanduser()), Sample(max_pixels or None, seed=0)
+    path, sample = data_file(Path(labels).expanduser()), PixelSample(max_pixels or None, seed=0)
     with open_scene(source, table=table, nodata=nodata, without=[path]) as scene:
         bands = _chosen_bands(scene, as_list(features), as_list(ignore), axis_range)
         labelled = _read_labels(path, layer, scene, as_list(target), classes, sample)
@@ -109,7 +109,7 @@ def read_scene(
     return dataset
 
 
-def _pixel_fields(scene: Scene, labelled: Labelled, kept: Mask) -> dict[str, Any]:
+def _pixel_fields(scene: Scene, labelled: LabelledPixels, kept: Mask) -> dict[str, Any]:
     """Return the map coordinates of each pixel's centre, and the fields of its shape other than the targets."""
     rows, columns = np.divmod(labelled.pixels[kept], scene.grid.width)
     x, y = scene.grid.point(columns + 0.5, rows + 0.5)
@@ -123,8 +123,8 @@ def _title(source: Source) -> str:
 
 
 def _read_labels(
-    path: Path, layer: str | None, scene: Scene, targets: list[str], classes: bool | None, sample: Sample
-) -> Labelled:
+    path: Path, layer: str | None, scene: Scene, targets: list[str], classes: bool | None, sample: PixelSample
+) -> LabelledPixels:
     if not is_raster(path) and path.suffix.lower() not in (*ARRAY_SUFFIXES, ".img", ".png"):
         return from_shapes(path, layer, scene.grid, targets, classes, sample)
     if len(targets) > 1:
@@ -153,7 +153,7 @@ def _chosen_bands(scene: Scene, features: list[str], ignore: list[str], axis_ran
     return np.flatnonzero(chosen)
 
 
-def _field(labelled: Labelled, option: str, name: str | None, path: Path) -> NDArray[Any] | None:
+def _field(labelled: LabelledPixels, option: str, name: str | None, path: Path) -> NDArray[Any] | None:
     if name is None:
         return None
     if labelled.fields is None:
@@ -202,7 +202,7 @@ def _warn_of_suspect_values(X: Floats, columns: Columns) -> None:
         )
 
 
-def _sampling_notes(sample: Sample, labelled: Labelled) -> list[str]:
+def _sampling_notes(sample: PixelSample, labelled: LabelledPixels) -> list[str]:
     if len(labelled.pixels) == sample.n_offered:
         return []
     floor = f", with at least {sample.per_class} of each class that has so many" if labelled.classes else ""

@@ -7,10 +7,11 @@ import pandas as pd
 
 from bandpick._arrays import Floats, Indices
 
+MAX_PIXELS = 20_000
 FEWEST_PER_CLASS = 50
 
 
-class Sample:
+class PixelSample:
     """At most `size` pixels, drawn at random, among them up to `FEWEST_PER_CLASS` of each class if there is room.
 
     Each pixel draws a random key, and the smallest keys stay, so memory does not grow with the number of pixels.

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from rasterio.windows import Window
 
 from bandpick._arrays import Indices
-from bandpick.data._axis import Columns
-from bandpick.data._table import listed
+from bandpick.data._columns import Columns
+from bandpick.data._messages import listed
 from bandpick.data.scenes._files import Source, files_of
 from bandpick.data.scenes._grid import finest
 from bandpick.data.scenes._names import name_bands, number_name
-from bandpick.data.scenes._rasters import MAP_TAG, File, open_file
+from bandpick.data.scenes._rasters import MAP_TAG, SceneFile, open_file
 
 _CACHE_BYTES = 256 * 2**20  # GDAL's default is a share of the machine's memory
 # The previews, masks and quality layers that come with Sentinel-2 and Landsat products.
@@ -42,7 +42,7 @@ class Scene:
         What was done to the files, in sentences.
     """
 
-    def __init__(self, files: list[File], nodata: float | None, notes: list[str]) -> None:
+    def __init__(self, files: list[SceneFile], nodata: float | None, notes: list[str]) -> None:
         with np.errstate(over="ignore"):  # a file of single precision holds the number rounded
             self._nodata = set() if nodata is None else {nodata, float(np.float32(nodata))}
         self.paths = [file.path for file in files]
@@ -119,7 +119,7 @@ def open_scene(
     """
     with ExitStack() as stack:
         stack.enter_context(rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES))
-        files: list[File] = []
+        files: list[SceneFile] = []
         skipped = []
         for path, was_found in files_of(source):
             if any(path.samefile(file.path) for file in files):

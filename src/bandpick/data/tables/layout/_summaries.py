@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Floats, Indices, Mask
-from bandpick.data._cell_array import spread
 from bandpick.data._labels import folded, names_bookkeeping
-from bandpick.data._statistics import Statistics, all_statistics, rounding_of, usual_statistics
-from bandpick.data._table import Hints, Table
+from bandpick.data.formats import Hints, Table, spread
+from bandpick.data.tables.layout._statistics import Statistics, all_statistics, rounding_of, usual_statistics
 
 _STATISTIC = re.compile(
     r"(?<![a-z])(mean|average|avg|median|std|stdev|sd|sem?|rsd|cv|dev(iation)?|var(iance)?|min(imum)?|max(imum)?|range"

@@ -10,14 +10,15 @@ import numpy as np
 
 from bandpick._arrays import Indices
 from bandpick.data._labels import folded, names_ids
-from bandpick.data._table import Table, listed
+from bandpick.data._messages import listed
+from bandpick.data.formats import Table
 
 _CONFLICT = -2
 _MOST_KEYS = 8
 _DATE_OR_TIME = re.compile(r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4})?[ T]?(\d\d?:\d\d.*)?(?<=.)")
 
 
-class Side(NamedTuple):
+class JoinSide(NamedTuple):
     table: Table
     ids: list[list[str]]  # in one or more spellings; empty where there are none
     id_place: int | None
@@ -33,7 +34,7 @@ class _Key(NamedTuple):
     is_text: bool
 
 
-def join(spectra: Side, other: Side, is_stated: bool) -> Indices:
+def join(spectra: JoinSide, other: JoinSide, is_stated: bool) -> Indices:
     """Return the row of `other` for each spectrum, or -1. Unless the user names the ids, other columns are tried."""
     has_ids = bool(spectra.ids and other.ids)
     rows = _rows(spectra.ids, other.ids[0], other.table) if has_ids else None
@@ -45,7 +46,7 @@ def join(spectra: Side, other: Side, is_stated: bool) -> Indices:
     return _checked(spectra.table, other.table, _own_key(spectra), _own_key(other), rows)
 
 
-def _better_keys(spectra: Side, other: Side, rows: Indices | None) -> tuple[_Key, _Key] | None:
+def _better_keys(spectra: JoinSide, other: JoinSide, rows: Indices | None) -> tuple[_Key, _Key] | None:
     """Each table may number its rows in its own order, so columns that name the samples come before such numbers."""
     has_no_match = rows is None or (rows == -1).all()
     is_weak = has_no_match or _is_running(spectra.ids[0]) or _is_running(other.ids[0])
@@ -78,7 +79,7 @@ def _better_keys(spectra: Side, other: Side, rows: Indices | None) -> tuple[_Key
     return None
 
 
-def _may_be_positions(spectra: Side, other: Side) -> bool:
+def _may_be_positions(spectra: JoinSide, other: JoinSide) -> bool:
     """Return whether both tables have the same ids in the same order, and these count upwards or are not called ids."""
     ids = spectra.ids[0]
     if ids != other.ids[0] or spectra.id_place is None:
@@ -96,12 +97,12 @@ def _is_number(name: str) -> bool:
     return name.isdecimal() and len(name) < 16
 
 
-def _own_key(side: Side) -> _Key:
+def _own_key(side: JoinSide) -> _Key:
     name = "id" if side.id_place is None else side.table.names[side.id_place]
     return _Key(name, side.ids, is_called_id=True, is_text=not all(map(str.isdecimal, side.ids[0])))
 
 
-def _keys(side: Side) -> Iterator[_Key]:
+def _keys(side: JoinSide) -> Iterator[_Key]:
     """Yield the ids and the other columns of text or of whole numbers, except for dates."""
     table = side.table
     if side.ids and not _is_running(side.ids[0]):

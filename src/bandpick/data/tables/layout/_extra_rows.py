@@ -7,11 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from bandpick._arrays import Floats, Indices, Mask
-from bandpick.data._cell_array import spread
-from bandpick.data._cells import looks_missing, looks_numeric
-from bandpick.data._header import Header, is_even, is_ordered
-from bandpick.data._labels import counts, folded, names_an_axis, unit_in
-from bandpick.data._table import Hints, Table
+from bandpick.data._cell_text import looks_missing, looks_numeric
+from bandpick.data._labels import counts, folded, is_even, is_ordered, names_an_axis, unit_in
+from bandpick.data.formats import Hints, Table, spread
+from bandpick.data.tables.layout._header import Header
 
 _UNIT_OR_TYPE = re.compile(
     r"[(\[].*[)\]]|%.*|\w+ ?/ ?\w+|a\.?u\.?|abs.*|[mkµ]?g|°.|-"

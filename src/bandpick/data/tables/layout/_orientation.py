@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from bandpick._arrays import Floats
-from bandpick.data._header import Header, is_even, is_ordered
 from bandpick.data._labels import (
     counts,
     folded,
+    is_even,
+    is_ordered,
     names_a_quantity,
     names_an_axis,
     names_ids,
@@ -18,7 +19,9 @@ from bandpick.data._labels import (
     unit_in,
     words_in,
 )
-from bandpick.data._table import Hints, Table, listed
+from bandpick.data._messages import listed
+from bandpick.data.formats import Hints, Table
+from bandpick.data.tables.layout._header import Header
 
 _BASELINE = re.compile(
     r"(dark|dunkel|white|ref(erence|erenz)?|background|blank)( (ref(erence)?|counts|signal|spectrum))?"

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Floats, Mask
-from bandpick.data._axis import SAME_POSITION
-from bandpick.data._cells import as_text
+from bandpick.data._cell_text import as_text
+from bandpick.data._columns import SAME_POSITION
 from bandpick.data._labels import names_ids, unit_in
-from bandpick.data._layout import table_from_frame
-from bandpick.data._table import Decision, Hints, Table
+from bandpick.data._messages import Decision
+from bandpick.data.formats import Hints, Table, grid_of_frame
+from bandpick.data.tables.layout import lay_out
 
 
 def stacked(spectra: dict[Path, Table], name: str, resample: bool, with_columns: bool) -> Table:
@@ -49,7 +50,7 @@ def stacked(spectra: dict[Path, Table], name: str, resample: bool, with_columns:
         result = Table.of_array(name, values, axis)
     else:
         frame = pd.concat([named, pd.DataFrame(values, columns=axis)], axis=1)
-        result = table_from_frame(name, frame, Hints(samples_in="rows", all_rows=True))
+        result = lay_out(grid_of_frame(name, frame), Hints(samples_in="rows", all_rows=True))
         if not first.ids and any(not label or names_ids(label) for label in named):
             ids = []  # a column has them
     notes = [f"It is a folder of {len(spectra)} files of spectra.", *(f"{first.source}: {n}" for n in first.notes)]

@@ -1,17 +1,18 @@
-"""What the format readers take and give. In their messages, the name of an option stands in backticks."""
+"""A table whose layout is known, the options that bear on finding one, and the limit on its size."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from bandpick._arrays import Floats, Mask
-from bandpick.data._cell_array import Cells
-from bandpick.data._cells import NumberFormat, as_texts, visible
+from bandpick.data._cell_text import NumberFormat, as_texts, visible
 from bandpick.data._labels import axis_families, folded
+from bandpick.data._messages import Decision, listed
+from bandpick.data.formats._cells import Cells
 
 MAX_VALUES = 500_000_000
 
@@ -19,12 +20,6 @@ MAX_VALUES = 500_000_000
 def check_size(n_values: float, source: str, limit: int = MAX_VALUES) -> None:
     if n_values > limit:
         raise ValueError(f"{source} holds about {n_values:,.0f} values, and the limit is {limit:,}. Read a part of it.")
-
-
-def listed(names: Iterable[Any], most: int = 12) -> str:
-    """Quote the first few names for a message."""
-    quoted = [repr(text if len(text := str(name)) <= 60 else f"{text[:57]}...") for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
 
 
 @dataclass(frozen=True)
@@ -46,11 +41,6 @@ class Hints:
     group: str | None = None
     features: tuple[str, ...] = ()
     of_targets: bool = False  # whether the file is known to hold no spectra
-
-
-class Decision(NamedTuple):
-    option: str | None  # the one that overrides it
-    text: str
 
 
 @dataclass

@@ -18,7 +18,8 @@ from bandpick.data._labels import (
     names_ids,
     words_in,
 )
-from bandpick.data._table import Hints, Table, listed
+from bandpick.data._messages import listed
+from bandpick.data.formats import Hints, Table
 
 _TIME = re.compile(r"(.+[ :])?(date|datetime|time|timestamp|time start|doy|datum|fecha)|day( of year)?|t|image( ?id)?")
 _BAND = re.compile(r"(band|channel|feature|variable)s?( name| id)?")

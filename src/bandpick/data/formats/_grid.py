@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from bandpick.data._cell_array import Cells
-from bandpick.data._cells import NumberFormat
-from bandpick.data._table import Decision
+from bandpick.data._cell_text import NumberFormat
+from bandpick.data._messages import Decision
+from bandpick.data.formats._cells import Cells
 
 HEAD_ROWS = 400
 MAX_COLUMNS = 200_000
@@ -14,7 +14,7 @@ _HEAD_CELLS = 20_000
 _SMALL_RECTANGLE = 2_000_000
 _MAX_EMPTINESS = 20
 
-Rows = list[list[str]]
+TextRows = list[list[str]]
 
 
 class Body(NamedTuple):
@@ -36,20 +36,25 @@ class Stray(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grid:
+class CellGrid:
     source: str
-    head: Rows  # the first rows as text; empty cells at the end of a row are cut to one
-    typed: Rows  # the same, but with only those cells that the file stores as text
+    head: TextRows  # the first rows as text; empty cells at the end of a row are cut to one
+    typed: TextRows  # the same, but with only those cells that the file stores as text
     read: Callable[[Body], tuple[Cells, list[Stray]]]
     separator: str | None = None
     decisions: list[Decision] = field(default_factory=list)
+    name: str = ""  # of the sheet or variable
+    notes: list[str] = field(default_factory=list)
+    is_frame: bool = False  # whether the format itself says that the first row holds the labels
+    is_secondary: bool = False  # whether it is a sheet beside the one that was asked for, or else the largest
+    has_numbers: bool = True
 
 
 class Head:
     """Collects the first rows of a grid, and fewer of them where they are wide."""
 
     def __init__(self, header_row: int | None) -> None:
-        self.rows: Rows = []
+        self.rows: TextRows = []
         self._skipped, self._n_cells, self._n_wide = header_row or 0, 0, 0
 
     def add(self, row: list[str]) -> bool:
@@ -73,3 +78,10 @@ def check_not_mostly_empty(n_cells: int, n_filled: int, source: str) -> None:
             f"{source} spans at least {n_cells:,} cells, and fewer than 1 in {_MAX_EMPTINESS} of them are filled, "
             f"which is the limit for more than {_SMALL_RECTANGLE:,} cells. Clear the cells outside the table."
         )
+
+
+def surely_data(richness: list[int]) -> list[int]:
+    """Return the later half of the rows with many numbers. This leaves out titles, the header and footnotes."""
+    usual = sorted(richness)[-min(2, len(richness))] if richness else 0  # the richest alone may be a remark
+    rich = [place for place, count in enumerate(richness) if 2 * count >= max(usual, any(richness))]
+    return rich[len(rich) // 2 :]

@@ -9,9 +9,10 @@ from fnmatch import fnmatchcase
 import numpy as np
 
 from bandpick._arrays import Floats
-from bandpick.data._cells import looks_missing
+from bandpick.data._cell_text import looks_missing
 from bandpick.data._labels import folded, names_bookkeeping, position_of
-from bandpick.data._table import Table, listed
+from bandpick.data._messages import listed
+from bandpick.data.formats import Table
 
 _DAMAGED_POSITION = re.compile(r"^[\d#]|\b\d{3,}\b|(?i:^inf(inity)?$)")
 

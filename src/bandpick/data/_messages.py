@@ -1,9 +1,10 @@
-"""Errors of the parsers, ours and other libraries', as messages that name the file."""
+"""What the readers tell the user: their errors and decisions. The name of an option stands in backticks."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,3 +27,14 @@ def reading_as(what: str, path: Path) -> Iterator[None]:
     except Exception as error:
         cause = CUT_SHORT if isinstance(error, struct.error) else str(error).strip().rstrip(".")
         raise ValueError(f"{path.name} cannot be read as {what}: {cause or 'it is damaged'}.") from error
+
+
+def listed(names: Iterable[Any], most: int = 12) -> str:
+    """Quote the first few names for a message."""
+    quoted = [repr(text if len(text := str(name)) <= 60 else f"{text[:57]}...") for name in names]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
+
+
+class Decision(NamedTuple):
+    option: str | None  # the one that overrides it
+    text: str

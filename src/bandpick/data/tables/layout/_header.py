@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Floats
-from bandpick.data._cells import NumberFormat, are_numeric, looks_missing, looks_numeric, plain
-from bandpick.data._grid import Rows
-from bandpick.data._labels import axis_families, counts, folded, names_an_axis, names_ids, unit_in
-from bandpick.data._table import Hints
+from bandpick.data._cell_text import NumberFormat, are_numeric, looks_missing, looks_numeric, plain
+from bandpick.data._labels import axis_families, counts, folded, is_even, is_ordered, names_an_axis, names_ids, unit_in
+from bandpick.data.formats import Hints, TextRows, surely_data
 
 _THOUSANDS = re.compile(r"[ '](?=\d{3})")
 _MOST_COLUMNS = 1000  # that are looked at to tell what kind of row it is
@@ -28,7 +27,7 @@ class Header:
     is_of_bare_spectrum: bool = False
 
 
-def find_header(rows: Rows, hints: Hints, source: str) -> Header:
+def find_header(rows: TextRows, hints: Hints, source: str) -> Header:
     stated = hints.header
     filled = {place: row for place, row in enumerate(rows) if any(row) and not row[0].startswith("```")}
     if not filled:
@@ -55,7 +54,7 @@ def find_header(rows: Rows, hints: Hints, source: str) -> Header:
     return Header(labels, row, row + 1 + len(list(below)), numeric, width)
 
 
-def _start_of_bare_spectrum(rows: Rows, used: list[int], hints: Hints) -> int | None:
+def _start_of_bare_spectrum(rows: TextRows, used: list[int], hints: Hints) -> int | None:
     """Many instruments export two columns, of positions and of values, with only remarks above them."""
     if len(used) != 2:
         return None
@@ -89,14 +88,14 @@ def _is_title(pair: list[str], hints: Hints) -> bool:
     return is_of_axis or (names_ids(first) and first != "#") or bool(asked & {folded(first), folded(second)})
 
 
-def _looks_like_data(rows: Rows, row: int, used: list[int], numeric: list[int]) -> bool:
+def _looks_like_data(rows: TextRows, row: int, used: list[int], numeric: list[int]) -> bool:
     if _has_text(rows[row], numeric) or _is_axis(rows, row, numeric):
         return False
     corner = "".join(_cells(rows[row], used[:1])).lower()
     return corner not in ("", "id", "sample", "name") or not is_ordered(_values(_cells(rows[row], numeric)))
 
 
-def _column_kinds(rows: Rows) -> tuple[list[int], list[int]]:
+def _column_kinds(rows: TextRows) -> tuple[list[int], list[int]]:
     """Return the columns that are in use, and those of them that hold numbers."""
     marks = [are_numeric(row) for row in rows]
     sample = surely_data([sum(row) for row in marks])
@@ -111,14 +110,7 @@ def _column_kinds(rows: Rows) -> tuple[list[int], list[int]]:
     return sorted(used), np.flatnonzero(n_numbers >= n_texts.clip(1)).tolist()
 
 
-def surely_data(richness: list[int]) -> list[int]:
-    """Return the later half of the rows with many numbers. This leaves out titles, the header and footnotes."""
-    usual = sorted(richness)[-min(2, len(richness))] if richness else 0  # the richest alone may be a remark
-    rich = [place for place, count in enumerate(richness) if 2 * count >= max(usual, any(richness))]
-    return rich[len(rich) // 2 :]
-
-
-def _header_row(rows: Rows, full: list[int], columns: list[int], first_column: int) -> int:
+def _header_row(rows: TextRows, full: list[int], columns: list[int], first_column: int) -> int:
     """Find the first row that is about as wide as the table, unless it is a remark or a title above the axis."""
     row = full[0]
     for later in full[1:40]:
@@ -142,7 +134,7 @@ def _header_row(rows: Rows, full: list[int], columns: list[int], first_column: i
     return row + (prefers_second and bool(second) and not counts(_values(second)))
 
 
-def _ends_remarks(rows: Rows, row: int, later: int, columns: list[int]) -> bool:
+def _ends_remarks(rows: TextRows, row: int, later: int, columns: list[int]) -> bool:
     """Above a narrow table, remarks such as "Operator:, Ann" are as wide as its header."""
     width, later_width = (sum(map(bool, rows[place])) for place in (row, later))
     follows_gap = not any(rows[later - 1])
@@ -156,7 +148,7 @@ def _ends_remarks(rows: Rows, row: int, later: int, columns: list[int]) -> bool:
     return is_text or _is_axis(rows, later, columns)
 
 
-def _labels(rows: Rows, row: int, numeric: list[int]) -> list[str]:
+def _labels(rows: TextRows, row: int, numeric: list[int]) -> list[str]:
     """A row of positions often leaves the names of the other columns to the row above."""
     labels, above = [rows[row][0].removeprefix("# "), *rows[row][1:]], rows[row - 1] if row else []  # NumPy writes "# "
     if _has_text(labels, numeric) or sum(map(bool, above)) < 2:
@@ -164,7 +156,7 @@ def _labels(rows: Rows, row: int, numeric: list[int]) -> list[str]:
     return [label or (above[column] if column < len(above) else "") for column, label in enumerate(labels)]
 
 
-def _is_axis(rows: Rows, row: int, columns: list[int]) -> bool:
+def _is_axis(rows: TextRows, row: int, columns: list[int]) -> bool:
     """Return whether a row of numbers is ordered, and unlike the rows below it."""
     columns = columns[:: len(columns) // _MOST_COLUMNS + 1]
     n_numeric = len(columns)
@@ -178,18 +170,6 @@ def _is_axis(rows: Rows, row: int, columns: list[int]) -> bool:
     return bool(far.mean() > 0.5 or (is_even(values) and not any(map(is_even, below))))
 
 
-def is_ordered(values: Floats) -> bool:
-    """Return whether the values rise or fall. A few may step back, as where two detectors overlap."""
-    steps = np.diff(values)
-    return bool(not np.isnan(values).any() and max((steps > 0).sum(), (steps < 0).sum()) >= 0.95 * len(steps))
-
-
-def is_even(values: Floats) -> bool:
-    """Return whether nearly every step is about as long as the one before."""
-    steps = np.diff(values)
-    return bool(len(steps) >= 3 and (np.abs(np.diff(steps)) < 0.05 * np.abs(steps[1:])).mean() >= 0.9)
-
-
 def _values(cells: list[str]) -> Floats:
     """Parse the cells roughly, since the decimal mark is not known yet."""
     return pd.to_numeric([_THOUSANDS.sub("", plain(cell)).replace(",", ".") for cell in cells], errors="coerce").astype(
@@ -197,7 +177,7 @@ def _values(cells: list[str]) -> Floats:
     )
 
 
-def _wide(rows: Rows, columns: list[int]) -> Rows:
+def _wide(rows: TextRows, columns: list[int]) -> TextRows:
     return [row for row in rows if columns and len(row) > columns[-1] and row[columns[-1]]]
 
 

@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from bandpick.data._columns import Roles
-from bandpick.data._request import Request
-from bandpick.data._table import Hints, Table
-from bandpick.data.formats import main_table, named_table, read_file, read_folder
+from bandpick.data.formats import Hints, Table
+from bandpick.data.tables._file import main_table, named_table, read_file
+from bandpick.data.tables._folder import read_folder
+from bandpick.data.tables._named_columns import NamedColumns
+from bandpick.data.tables._request import TableRequest
 
 
-def roles_of(asked: Request) -> Roles:
-    return Roles(*_tables(asked.path, asked.targets_from, asked.hints), asked.id_column, taken=asked.target)
+def named_columns_of(asked: TableRequest) -> NamedColumns:
+    return NamedColumns(*_tables(asked.path, asked.targets_from, asked.hints), asked.id_column, taken=asked.target)
 
 
 def _tables(path: Path, targets_from: Any, hints: Hints) -> tuple[Table, list[Table], list[Table]]:

@@ -1,114 +1,23 @@
 """Take the features, targets and groups of the samples from their tables."""
 
 import warnings
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Floats
-from bandpick.data._cells import visible
-from bandpick.data._columns import Column, Roles
-from bandpick.data._dataset import Dataset
-from bandpick.data._features import choose_features, unit_of
+from bandpick.data._cell_text import visible
+from bandpick.data._choices import in_axis_range, rows_of_test
 from bandpick.data._fields import BATCHES, GROUPS, IDS, TEST, distinctly_labelled
-from bandpick.data._request import Request, in_axis_range, rows_of_test
-from bandpick.data._table import Table, listed
+from bandpick.data.formats import Table
+from bandpick.data.tables._features import choose_features, unit_of
+from bandpick.data.tables._named_columns import AlignedColumn, NamedColumns
+from bandpick.data.tables._reading import TableReading
+from bandpick.data.tables._request import TableRequest
 
 
-@dataclass
-class Reading:
-    """What a `Dataset` holds, but features may be missing, and it remembers where everything came from."""
-
-    name: str
-    X: Floats
-    axis: Floats | None
-    unit: str | None
-    y: Any
-    classes: bool
-    target_names: list[str] | None
-    fields: pd.DataFrame
-    columns: Roles
-    feature_places: list[int]
-    roles: dict[str, str]  # of the columns that were asked for, by label
-    notes: list[str]  # for the verdict and the report
-    of_scene: Dataset | None = None
-
-    @classmethod
-    def of(cls, scene: Dataset) -> Self:
-        """Return the labelled pixels of a scene, which have no other columns."""
-        table = Table.of_array(
-            scene.name, scene.X, scene.columns.labels, notes=scene.notes, named=scene.columns.are_labelled
-        )
-        return cls(
-            **{field.name: getattr(scene, field.name) for field in fields(cls) if field.name in vars(scene)},
-            fields=scene.fields,
-            columns=Roles(table, [], [], None, taken=[]),
-            feature_places=list(range(scene.X.shape[1])),
-            roles={},
-            of_scene=scene,
-        )
-
-    def _role(self, label: str) -> Any:
-        return self.fields[label].to_numpy() if label in self.fields else None
-
-    ids = property(lambda self: self._role(IDS))
-    groups = property(lambda self: self._role(GROUPS))
-    batches = property(lambda self: self._role(BATCHES))
-    test = property(lambda self: self._role(TEST))
-
-    @property
-    def labels(self) -> list[str]:
-        return [self.columns.main.labels[place] for place in self.feature_places]
-
-    @property
-    def feature_names(self) -> list[str] | None:
-        return self.labels if self.axis is None and self.columns.main.named else None
-
-    def dataset(self) -> Dataset:
-        if self.of_scene is not None:
-            return self.of_scene
-        table = self.columns.main
-        if self.feature_names is None:
-            check_complete(table, self.feature_places, self.X)
-        elif (missing := np.isnan(self.X)).any():
-            warnings.warn(
-                f"{table.source} has no value in {missing.sum():,} of its {missing.size:,} cells of features. These "
-                f"gaps are in {missing.any(axis=1).sum():,} of the {len(missing):,} samples, and in "
-                f"{listed(np.array(self.labels)[missing.any(axis=0)], 5)}. They were read as NaN.",
-                stacklevel=3,
-            )
-        return Dataset(
-            self.X,
-            self.y,
-            self.name,
-            axis=self.axis,
-            unit=self.unit,
-            classes=self.classes,
-            feature_names=self.feature_names,
-            target_names=self.target_names,
-            fields=self.fields,
-            notes=self.notes,
-        )
-
-
-def check_complete(table: Table, places: list[int], values: Floats) -> None:
-    if (missing := np.isnan(values)).any():
-        row, column = np.unravel_index(missing.argmax(), missing.shape)
-        if missing[row].all() and len(places) > 3 and not np.isfinite(table.cells.values[row]).any():
-            raise ValueError(
-                f"{table.source}, {table.line(int(row))} has no value in any column. If it is the title of another "
-                "table, save each table as its own file or sheet. Otherwise fill it in or remove it."
-            )
-        more = f", the first of {missing.sum()} such cells" if missing.sum() > 1 else ""
-        raise ValueError(
-            f"{table.where(int(row), places[column])} has no value{more}. Fill it in, remove the sample, "
-            "or leave the feature out with `ignore` or `axis_range`."
-        )
-
-
-def features_of(asked: Request, columns: Roles, taken: set[int]) -> tuple[list[int], Floats | None]:
+def features_of(asked: TableRequest, columns: NamedColumns, taken: set[int]) -> tuple[list[int], Floats | None]:
     """Return the places of the feature columns, and their positions on the axis. `taken` have other roles."""
     main = columns.main
     taken = taken | (set() if columns.id_place is None else {columns.id_place})
@@ -119,7 +28,9 @@ def features_of(asked: Request, columns: Roles, taken: set[int]) -> tuple[list[i
     return places, axis
 
 
-def read_samples(asked: Request, columns: Roles, features: tuple[list[int], Floats | None] | None = None) -> Reading:
+def read_samples(
+    asked: TableRequest, columns: NamedColumns, features: tuple[list[int], Floats | None] | None = None
+) -> TableReading:
     """Read the samples. `features` gives the places and positions of the feature columns if they are already known."""
     main, path = columns.main, asked.path
     targets = [columns.get(name, "target") for name in asked.target or _only_target(columns)]
@@ -145,11 +56,15 @@ def read_samples(asked: Request, columns: Roles, features: tuple[list[int], Floa
     per_row |= distinctly_labelled(
         (other.label, other.field()) for other in columns.other_columns(places, target_names)
     )
-    return Reading(
+    labels = [main.labels[place] for place in places]
+    return TableReading(
         name=asked.name or visible(path.resolve().name if path.is_dir() else path.stem),
+        source=main.source,
         X=X,
+        labels=labels,
         axis=axis,
         unit=unit,
+        feature_names=labels if axis is None and main.named else None,
         y=y,
         classes=classes,
         target_names=target_names or None,
@@ -158,6 +73,7 @@ def read_samples(asked: Request, columns: Roles, features: tuple[list[int], Floa
         feature_places=places,
         roles=roles,
         notes=_notes(main),
+        legend=None,
     )
 
 
@@ -169,7 +85,7 @@ def _notes(table: Table) -> list[str]:
     return [f"{table.source}: {text}" for text in texts]
 
 
-def _warn_of_shared_ids(columns: Roles) -> None:
+def _warn_of_shared_ids(columns: NamedColumns) -> None:
     ids = [name for name in columns.ids[0] if name] if columns.ids else []
     if len(set(ids)) < len(ids):
         main = columns.main
@@ -181,7 +97,7 @@ def _warn_of_shared_ids(columns: Roles) -> None:
         )
 
 
-def _only_target(columns: Roles) -> list[str]:
+def _only_target(columns: NamedColumns) -> list[str]:
     """A second file with a single column leaves no choice."""
     found = [
         table.labels[place]
@@ -192,7 +108,7 @@ def _only_target(columns: Roles) -> list[str]:
     return found if len(found) == 1 else []
 
 
-def _targets(targets: list[Column], classes: bool | None) -> tuple[Any, bool]:
+def _targets(targets: list[AlignedColumn], classes: bool | None) -> tuple[Any, bool]:
     values = [column.target(classes) for column in targets]
     if len(values) < 2:
         return (values[0], values[0].dtype == object) if values else (None, False)
@@ -201,7 +117,7 @@ def _targets(targets: list[Column], classes: bool | None) -> tuple[Any, bool]:
     return np.column_stack(values), False
 
 
-def _filled(column: Column, main: Table, option: str) -> Any:
+def _filled(column: AlignedColumn, main: Table, option: str) -> Any:
     labels = column.texts()
     if (missing := pd.isna(labels)).any():
         row = column.rows[missing.argmax()]

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bandpick._arrays import Floats, Indices, Mask
-from bandpick.data._cells import NumberFormat, as_texts
+from bandpick.data._cell_text import NumberFormat, as_texts
 
 _NUMBER_TYPES = frozenset([float, int, np.float64, np.float32, np.int64, np.int32])
 _ALL = slice(None)

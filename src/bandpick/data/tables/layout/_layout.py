@@ -5,26 +5,24 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from bandpick.data._cell_array import Cells, spread
-from bandpick.data._cells import NumberFormat, as_text, as_texts
-from bandpick.data._extra_rows import without_further_headers, without_remarks, without_unit_rows
-from bandpick.data._grid import Body, Grid, Stray
-from bandpick.data._header import Header, find_header
+from bandpick.data._cell_text import NumberFormat
 from bandpick.data._labels import folded, names_an_axis, names_bookkeeping, unit_in
-from bandpick.data._long import find_long_layout
-from bandpick.data._orientation import find_axis_column, from_axis_on, transposed
-from bandpick.data._summaries import without_summaries
-from bandpick.data._table import Hints, Table
-from bandpick.data._widening import widened
+from bandpick.data.formats import Body, CellGrid, Hints, Stray, Table, spread
+from bandpick.data.tables.layout._extra_rows import without_further_headers, without_remarks, without_unit_rows
+from bandpick.data.tables.layout._header import Header, find_header
+from bandpick.data.tables.layout._long import find_long_layout
+from bandpick.data.tables.layout._orientation import find_axis_column, from_axis_on, transposed
+from bandpick.data.tables.layout._summaries import without_summaries
+from bandpick.data.tables.layout._widening import widened
 
 _ROW_TITLES = ("Label", "Axisscale")  # of the header itself, in a first column of Eigenvector's exports
 _MOST_COLUMNS_FOR_DECIMALS = 700
 
 
-def lay_out(grid: Grid, hints: Hints) -> Table:
+def lay_out(grid: CellGrid, hints: Hints) -> Table:
     """Turn a grid into a table with one row per sample, and record each decision on the way."""
+    hints = replace(hints, header=1) if grid.is_frame else hints
     header = find_header(grid.head, hints, grid.source)
     table, strays = _table_below(grid, header, hints)
     table, totals = without_remarks(table, hints, after_spectrum=header.is_of_bare_spectrum)
@@ -48,31 +46,13 @@ def lay_out(grid: Grid, hints: Hints) -> Table:
         else:
             table = transposed(_without_frame(from_axis_on(table, axis_column or 0, header)), hints)
         table = without_summaries(without_further_headers(table, hints), hints, [])
-    table.unit = table.unit or _unit_in_titles(grid, header)
-    return table
+    if grid.is_frame:
+        table.decisions = [decision for decision in table.decisions if decision.option != "header"]
+    unit = table.unit or _unit_in_titles(grid, header)
+    return replace(table, name=grid.name, unit=unit, notes=table.notes + grid.notes)
 
 
-def table_from_frame(source: str, frame: pd.DataFrame, hints: Hints) -> Table:
-    """Lay out a frame whose column labels are the header. Its index is not read."""
-    first_rows = frame.head(12).to_numpy(dtype=object)
-    is_number = np.array([isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in frame.dtypes], dtype=bool)
-
-    def read(body: Body) -> tuple[Cells, list[Stray]]:
-        others = frame.iloc[:, ~is_number].astype(object).map(as_text).to_numpy(dtype=object)
-        pieces = [
-            (slice(None), is_number, Cells.of(frame.iloc[:, is_number].to_numpy(dtype=float))),
-            (slice(None), ~is_number, Cells.of(others, body.numbers)),
-        ]
-        return Cells.assembled(np.arange(len(frame)) + 2, np.arange(frame.shape[1]) + 1, pieces), []
-
-    head = [as_texts(row).tolist() for row in (frame.columns, *first_rows)]
-    typed = [[], *([cell if isinstance(cell, str) else "" for cell in row] for row in first_rows)]
-    table = lay_out(Grid(source, head, typed, read), replace(hints, header=1))
-    table.decisions = [decision for decision in table.decisions if decision.option != "header"]
-    return table
-
-
-def _table_below(grid: Grid, header: Header, hints: Hints) -> tuple[Table, list[Stray]]:
+def _table_below(grid: CellGrid, header: Header, hints: Hints) -> tuple[Table, list[Stray]]:
     """Read the rows below the header. One extra column is read, because it shows whether the header is too short."""
     width = _asked_width(header, hints) + 1
     numbers = _number_format(grid, header, hints.decimal)
@@ -94,7 +74,7 @@ def _asked_width(header: Header, hints: Hints) -> int:
     return max([header.width, *(min(int(match[1]), header.width + 20) for match in asked if match)])
 
 
-def _number_format(grid: Grid, header: Header, decimal: str | None) -> NumberFormat:
+def _number_format(grid: CellGrid, header: Header, decimal: str | None) -> NumberFormat:
     rows = grid.typed[header.start :]
     places = spread(header.numeric, _MOST_COLUMNS_FOR_DECIMALS).tolist()
     columns = [[row[place] for row in rows if place < len(row) and row[place]] for place in places]
@@ -160,7 +140,7 @@ def _without_frame(table: Table) -> Table:
     return table if table.named else replace(table, labels=table.names)
 
 
-def _unit_in_titles(grid: Grid, header: Header) -> str | None:
+def _unit_in_titles(grid: CellGrid, header: Header) -> str | None:
     """The header's own first cells come before the titles above it, which may describe another axis."""
     own = [label for label in header.labels[:3] if names_an_axis(label)]
     above = [cell for row in grid.head[: max(header.row, 0) + header.is_of_bare_spectrum] for cell in row[:20]]

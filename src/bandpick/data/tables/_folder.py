@@ -7,20 +7,22 @@ from pathlib import Path
 import numpy as np
 
 from bandpick.data._labels import natural_order
-from bandpick.data._table import Hints, Table, check_size, listed
-from bandpick.data.formats._any import (
+from bandpick.data._messages import listed
+from bandpick.data.formats import (
+    FORMAT_NAMES,
     FORMATS,
-    KNOWN,
     PARQUET,
     TEXT,
-    Format,
+    FileFormat,
+    Hints,
     R,
+    Table,
+    check_size,
     format_of,
     is_binary,
-    main_table,
-    read_file,
 )
-from bandpick.data.formats._stack import stacked
+from bandpick.data.tables._file import main_table, read_file
+from bandpick.data.tables._stack import stacked
 
 _IN_PARTS = (PARQUET, R)  # formats in which a large table is often saved as a folder of parts
 
@@ -32,7 +34,7 @@ def read_folder(folder: Path, hints: Hints, skip: Path | None) -> list[Table]:
         (path for path in paths if not (skip and path.samefile(skip))), key=lambda path: natural_order(path.name)
     )
     formats = {path: format_of(path) for path in paths if path.suffix.lower() != ".hdr"}  # read with its library
-    kinds: dict[Format, list[Path]] = {kind: [] for kind in FORMATS}  # the files of spectra in each format
+    kinds: dict[FileFormat, list[Path]] = {kind: [] for kind in FORMATS}  # the files of spectra in each format
     for path, known in formats.items():
         if known and known.is_instrument:
             kinds[known].append(path)
@@ -50,7 +52,7 @@ def read_folder(folder: Path, hints: Hints, skip: Path | None) -> list[Table]:
     if not kinds[chosen]:
         raise ValueError(
             f"The folder {folder} holds no instruments' files and no text files of one spectrum. bandpick reads "
-            f"{KNOWN}. If one table holds all the spectra, name that file."
+            f"{FORMAT_NAMES}. If one table holds all the spectra, name that file."
         )
     name = folder.resolve().name
     if unread := [path.name for kind, found in kinds.items() if kind is not chosen for path in found]:

@@ -8,30 +8,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bandpick.data._axis import Columns
-from bandpick.data._cells import as_text
-from bandpick.data._columns import Roles, warn_of_alike_classes
+from bandpick.data._cell_text import as_text
+from bandpick.data._classes import warn_of_alike_classes
+from bandpick.data._columns import Columns
 from bandpick.data._fields import BATCHES, GROUPS, IDS, TEST
-from bandpick.data._request import Request
-from bandpick.data._samples import Reading, check_complete, features_of, read_samples
-from bandpick.data._sources import roles_of
-from bandpick.data._table import listed
-from bandpick.data.scenes import is_scene
+from bandpick.data._messages import listed
+from bandpick.data.tables._named_columns import NamedColumns
+from bandpick.data.tables._reading import TableReading, check_complete
+from bandpick.data.tables._request import TableRequest
+from bandpick.data.tables._samples import features_of, read_samples
+from bandpick.data.tables._sources import named_columns_of
 
 
-def with_test_file(first: Reading, asked: Request) -> Reading:
-    if is_scene(asked.test_file):
-        raise ValueError("The `test_file` is a scene, but must be a table or a folder of spectra.")
+def with_test_file(first: TableReading, asked: TableRequest) -> TableReading:
     second = _read_like(first, asked)
-    source = second.columns.main.source
     if first.unit and second.unit and first.unit != second.unit:
         raise ValueError(
-            f"The axis of the `test_file` {source} is in {second.unit}, but that of {first.columns.main.source} is in "
+            f"The axis of the `test_file` {second.source} is in {second.unit}, but that of {first.source} is in "
             f"{first.unit}. Export both in one unit."
         )
     if first.feature_names is None:
         check_complete(second.columns.main, second.feature_places, second.X)
-    first.columns.main.decide("test_file", f"The last {len(second.X)} samples are the test set, from {source}.")
+    first.columns.main.decide("test_file", f"The last {len(second.X)} samples are the test set, from {second.source}.")
     return replace(
         first,
         X=np.vstack([first.X, second.X]),
@@ -42,7 +40,7 @@ def with_test_file(first: Reading, asked: Request) -> Reading:
     )
 
 
-def _fields(first: Reading, second: Reading) -> pd.DataFrame:
+def _fields(first: TableReading, second: TableReading) -> pd.DataFrame:
     """A field that only one file has is missing in the other's rows, unless it has a role."""
     ours, theirs = first.fields.assign(**{TEST: False}), second.fields.assign(**{TEST: True})
     if IDS in ours or IDS in theirs:
@@ -50,11 +48,11 @@ def _fields(first: Reading, second: Reading) -> pd.DataFrame:
     if GROUPS in ours:
         theirs[GROUPS] = _own_groups(first, second)
     if BATCHES in ours and BATCHES not in theirs:
-        theirs[BATCHES] = second.columns.main.source
+        theirs[BATCHES] = second.source
     return pd.concat([ours, theirs], ignore_index=True)
 
 
-def _read_like(first: Reading, asked: Request) -> Reading:
+def _read_like(first: TableReading, asked: TableRequest) -> TableReading:
     """`ignore` and `axis_range` have chosen among the first file's columns, and need not fit the second."""
     asked = replace(
         asked,
@@ -64,20 +62,20 @@ def _read_like(first: Reading, asked: Request) -> Reading:
         ignore=[],
         axis_range=None,
     )
-    columns = roles_of(replace(asked, targets_from=None))
+    columns = named_columns_of(replace(asked, targets_from=None))
     # Both files may number their samples from 1, so the first file's reference values must not replace the second's.
     has_own_targets = all(columns.has(name) and first.columns.main.find(name) is None for name in asked.target)
     if asked.targets_from is not None and not has_own_targets:
-        columns = roles_of(asked)
+        columns = named_columns_of(asked)
     if asked.batch is not None and not columns.has(asked.batch):
         asked = replace(asked, batch=None)
     return read_samples(asked, columns, (_matching_places(first, asked, columns), first.axis))
 
 
-def _matching_places(first: Reading, asked: Request, columns: Roles) -> list[int]:
+def _matching_places(first: TableReading, asked: TableRequest, columns: NamedColumns) -> list[int]:
     main, n_features = columns.main, first.X.shape[1]
     wanted = Columns(n_features, first.axis, first.unit, first.feature_names)
-    mismatch = f"The `test_file` {main.source} does not have the features of {first.columns.main.source}."
+    mismatch = f"The `test_file` {main.source} does not have the features of {first.source}."
     if not wanted.are_labelled:
         if len(main.labels) != len(first.columns.main.labels):
             raise ValueError(f"{mismatch} It has {len(main.labels)} columns, not {len(first.columns.main.labels)}.")
@@ -102,17 +100,17 @@ def _targets(first: Any, second: Any) -> Any:
     return np.array(texts, dtype=object)
 
 
-def _ids(reading: Reading) -> Any:
-    numbered = [f"{reading.columns.main.source}, sample {row + 1}" for row in range(len(reading.X))]
+def _ids(reading: TableReading) -> Any:
+    numbered = [f"{reading.source}, sample {row + 1}" for row in range(len(reading.X))]
     return np.array(numbered, dtype=object) if reading.ids is None else reading.ids
 
 
-def _own_groups(first: Reading, second: Reading) -> Any:
+def _own_groups(first: TableReading, second: TableReading) -> Any:
     """A label in both files may be one sample measured twice, or each file may number its groups from 1."""
     shared = set(first.groups) & set(second.groups)
     if shared:
         warnings.warn(
-            f"{len(shared)} groups are in both {first.columns.main.source} and {second.columns.main.source}: "
+            f"{len(shared)} groups are in both {first.source} and {second.source}: "
             f"{listed(sorted(shared), 3)}. Those of the `test_file` are treated as separate groups. If they are the "
             "same samples, the test error describes new measurements of known samples, not new samples.",
             stacklevel=6,

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Indices
-from bandpick.data._cell_array import Cells
-from bandpick.data._grid import check_not_mostly_empty
 from bandpick.data._labels import axis_families, names_ids, unit_in
-from bandpick.data._long import LongLayout, first_rows
-from bandpick.data._table import Table, listed
+from bandpick.data._messages import listed
+from bandpick.data.formats import Cells, Table, check_not_mostly_empty
+from bandpick.data.tables.layout._long import LongLayout, first_rows
 
 
 def widened(table: Table, layout: LongLayout) -> Table:

@@ -1,0 +1,48 @@
+"""Read the samples of a file or folder of tables, or only their features."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from bandpick.data.tables._features import unit_of
+from bandpick.data.tables._reading import TableReading, check_complete
+from bandpick.data.tables._request import TableRequest
+from bandpick.data.tables._samples import features_of, read_samples
+from bandpick.data.tables._sources import named_columns_of
+from bandpick.data.tables._test_file import with_test_file
+
+
+def read_tables(asked: TableRequest) -> TableReading:
+    reading = read_samples(asked, named_columns_of(asked))
+    return reading if asked.test_file is None else with_test_file(reading, asked)
+
+
+class Inputs(NamedTuple):
+    """The features of a file, for a model that may use only some of them."""
+
+    frame: pd.DataFrame  # labelled by position, name or number; NaN where a cell holds no number
+    ids: Any
+    unit: str | None
+    require: Callable[[Any], None]  # given numbers of columns of `frame`, refuses the first cell without a number
+
+
+def read_features(asked: TableRequest) -> Inputs:
+    """Read features without refusing gaps or text. Without an axis, every column but the ids is offered."""
+    columns = named_columns_of(asked)
+    main = columns.main
+    if main.named and not main.families and not main.named_features and not asked.features:
+        asked = replace(
+            asked, features=[label for label, count in Counter(main.labels).items() if label and count == 1]
+        )
+    places, axis = features_of(asked, columns, set())
+    labels = axis if axis is not None else [main.labels[place] for place in places] if main.named else None
+
+    def require(numbers: Any) -> None:
+        needed = [places[number] for number in numbers]
+        check_complete(main, needed, main.floats(needed))
+
+    frame = pd.DataFrame(main.parsed(places)[0], columns=labels)
+    return Inputs(frame, columns.sample_ids, asked.unit or (None if axis is None else unit_of(main, places)), require)

@@ -1,0 +1,1 @@
+from ._layout import lay_out as lay_out
