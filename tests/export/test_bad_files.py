@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bandpick import load_model
-from bandpick.export import _model, checked_model
+from bandpick import ExportedModel, load_model
+from bandpick.export import _model
 
 HERE = Path(__file__).parent
-VERSION_1, VERSION_2 = (json.loads((HERE / f"model_v{number}.json").read_text()) for number in (1, 2))
+VERSION_1, VERSION_2, VERSION_3 = (json.loads((HERE / f"model_v{number}.json").read_text()) for number in (1, 2, 3))
 PLAIN = VERSION_1 | {"axis": None, "filters": None, "n_filters": None}
 
 
@@ -46,7 +46,7 @@ def tree(children):
         ({"n_columns": 8000, "preprocessing": [{"step": "detrend", "polyorder": 7000}]}, "from 0 to 100, not 7,000"),
         ({"n_columns": 8000, "preprocessing": [window(7001)]}, "from 1 to 1,001"),
         ({"n_columns": 10**6, "preprocessing": [window(101)]}, "at most 10,000,000"),
-        ({"preprocessing": [window(3)] * 31}, "at most 30"),
+        ({"preprocessing": [window(3)] * 1000}, "at most 1,000 steps"),
         ({"tests": {"inputs": [[0, 2, 4, 6]] * 101}}, "at most 100 test cases"),
         ({"targets": ["x" * 1001]}, "at most 1,000 characters"),
         (tree([[0, 0]]), "lead to the same split"),
@@ -55,7 +55,7 @@ def tree(children):
 )
 def test_each_limit_is_stated(changes, message):
     with pytest.raises(ValueError, match=message):
-        checked_model(PLAIN | changes, "model.json")
+        ExportedModel.from_document(PLAIN | changes, "model.json")
 
 
 def test_a_file_that_is_too_long_is_not_read(monkeypatch):
@@ -96,7 +96,7 @@ VALUES = [
 
 
 @pytest.mark.filterwarnings("error", "ignore:.*(far outside|holds no range)")
-@pytest.mark.parametrize("original", [VERSION_1, VERSION_2])
+@pytest.mark.parametrize("original", [VERSION_1, VERSION_2, VERSION_3])
 def test_a_changed_file_is_refused_or_works(original, tmp_path):
     rng, paths, n_accepted = random.Random(0), list(places(original)), 0
     for _ in range(300):
@@ -108,7 +108,7 @@ def test_a_changed_file_is_refused_or_works(original, tmp_path):
         else:
             parent[key] = rng.choice([*VALUES, [parent[key]] * 2])
         try:
-            model = checked_model(document, "model.json")
+            model = ExportedModel.from_document(document, "model.json")
         except ValueError as error:
             assert str(error).startswith("model.json ") and len(str(error)) < 300
             continue

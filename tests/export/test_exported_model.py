@@ -1,10 +1,10 @@
 import json
-import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from back_ends import manual_evaluator
 from sklearn.feature_selection import SelectKBest
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
@@ -39,25 +39,15 @@ def fitted(steps=(), y=Y, **labels):
     return pipeline, ExportedModel.from_pipeline(pipeline, dataset)
 
 
-@pytest.fixture(scope="module")
-def evaluate():
-    """The NumPy-only function that the manual prints."""
-    page = (HERE.parents[1] / "docs" / "model-format.md").read_text(encoding="utf-8")
-    code = next(block for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if "def evaluate" in block)
-    assert "bandpick" not in code
-    exec(code, names := {})
-    return names["evaluate"]
-
-
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("steps", STEPS)
-def test_the_file_the_model_and_the_pipeline_agree(steps, target, evaluate, tmp_path):
+def test_the_file_the_model_and_the_pipeline_agree(steps, target, tmp_path):
     pipeline, model = fitted(STEPS[steps](), TARGETS[target])
     document = json.loads(model.save(tmp_path / "model.json").read_text())
     model = load_model(tmp_path / "model.json")
     new = spectra(4, 40, bands=(10, 28), seed=1)[0]
     measured = new[:, document["channels"]]
-    outputs = np.array([evaluate(document, row) for row in measured])
+    outputs = np.array([manual_evaluator()(document, row) for row in measured])
     for predicted in (model.predict(new), model.predict(measured), pipeline.predict(new)):
         if document["classes"]:
             assert predicted.tolist() == [document["classes"][i] for i in outputs.argmax(axis=1)]
@@ -165,7 +155,7 @@ def test_version_1_still_loads():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 3', "format 3.*Upgrade"),
+        ('"version": 1', '"version": 4', "format 4.*Upgrade"),
         ("bandpick-model", "other", "not a bandpick model"),
         ('"tests"', "", "not valid JSON"),
         ('"equation"', '"formula"', "damaged"),

@@ -2,14 +2,12 @@
 
 import ctypes
 import json
-import re
-import shutil
 import subprocess
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pytest
+from back_ends import compile_c, manual_evaluator
 from sklearn.base import is_classifier
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
@@ -23,10 +21,11 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeRegressor
+from sklearn.utils import all_estimators
 from synthetic import spectra
 
 from bandpick import MSC, PLS, SNV, VIP, Dataset, Detrend, ExportedModel, FilterBank, SavitzkyGolay
-from bandpick.export import checked_model, unexportable
+from bandpick.export import unexportable
 from bandpick.export._scikit_learn import MODELS, TRANSFORMERS
 from bandpick.models.derived import BandIndices, GapFiller
 from bandpick.models.kernel import KernelClassifier, KernelRegressor
@@ -62,32 +61,32 @@ def bands():
     return pick(1, 4, 8, 11)
 
 
-# The target, the version of the format, and the steps.
+# The target, whether the steps fold into one equation of the bands, and the steps.
 CASES = {
-    "scalers": ("several", 1, [MaxAbsScaler(), bands(), make_pipeline(RobustScaler(), MinMaxScaler(), Ridge())]),
-    "corrections": ("one", 1, [MSC(), Detrend(), SavitzkyGolay(5, 2, 1), bands(), PLS(2)]),
-    "filters": ("one", 1, [FilterBank(4, AXIS[2:-2], AXIS), SavitzkyGolay(3, 2, 1), pick(2, 9), PLSRegression(2)]),
-    "components": ("two classes", 1, [StandardScaler(), PCA(4, whiten=True), pick(0, 2), LogisticRegression()]),
-    "lda": ("four classes", 1, [bands(), TunedLDA()]),
-    "two_class_linear_svc": ("two classes", 1, [bands(), StandardScaler(), SVC(kernel="linear")]),
-    "scaler_first": ("one", 2, [StandardScaler(with_mean=False), SNV(), bands(), PLS(2)]),
-    "late_snv": ("one", 2, [bands(), SNV(), PLS(2)]),
-    "svr": ("several", 2, [bands(), TunedSVR()]),
-    "svc": ("four classes", 2, [SNV(), bands(), TunedSVC()]),
-    "two_class_svc": ("two classes", 2, [bands(), SVC(C=10)]),
-    "linear_svc": ("four classes", 2, [LinearDiscriminantAnalysis(), SVC(kernel="linear")]),
-    "search": ("one", 2, [bands(), GridSearchCV(make_pipeline(StandardScaler(), SVR()), {"svr__C": [1, 9]}, cv=2)]),
-    "no_support_vectors": ("one", 2, [bands(), SVR(epsilon=100)]),
-    "kernel": ("several", 2, [bands(), KernelRegressor()]),
-    "kernel_classes": ("two classes", None, [bands(), KernelClassifier()]),
-    "forest": ("several", 2, [bands(), TunedForestRegressor(random_state=0)]),
-    "forest_classes": ("four classes", 2, [bands(), TunedForestClassifier("f1_macro", 0)]),
-    "tied_forest": ("four classes", 2, [RandomForestClassifier(2, random_state=0)]),
-    "only_leaves": ("one", 2, [bands(), ExtraTreesRegressor(2, min_samples_split=99)]),
-    "ndi": ("one", 2, [BandIndices([[4, 1], [11, 8], [0, 15]]), pick(0, 1), PLS(2)]),
-    "ratio": ("one", 2, [bands(), BandIndices([[1, 0], [3, 2]], "ratio"), StandardScaler(), Ridge()]),
-    "gaps": ("one", 2, [Pick(lambda X, y: -np.arange(16), k=6), GapFiller(**SERIES), PLS(2)]),
-    "gaps_first": ("two classes", 2, [GapFiller(**SERIES), pick(1, 11), SVC()]),
+    "scalers": ("several", True, [MaxAbsScaler(), bands(), make_pipeline(RobustScaler(), MinMaxScaler(), Ridge())]),
+    "corrections": ("one", True, [MSC(), Detrend(), SavitzkyGolay(5, 2, 1), bands(), PLS(2)]),
+    "filters": ("one", True, [FilterBank(4, AXIS[2:-2], AXIS), SavitzkyGolay(3, 2, 1), pick(2, 9), PLSRegression(2)]),
+    "components": ("two classes", True, [StandardScaler(), PCA(4, whiten=True), pick(0, 2), LogisticRegression()]),
+    "lda": ("four classes", True, [bands(), TunedLDA()]),
+    "two_class_linear_svc": ("two classes", True, [bands(), StandardScaler(), SVC(kernel="linear")]),
+    "scaler_first": ("one", False, [StandardScaler(with_mean=False), SNV(), bands(), PLS(2)]),
+    "late_snv": ("one", False, [bands(), SNV(), PLS(2)]),
+    "svr": ("several", False, [bands(), TunedSVR()]),
+    "svc": ("four classes", False, [SNV(), bands(), TunedSVC()]),
+    "two_class_svc": ("two classes", False, [bands(), SVC(C=10)]),
+    "linear_svc": ("four classes", False, [LinearDiscriminantAnalysis(), SVC(kernel="linear")]),
+    "search": ("one", False, [bands(), GridSearchCV(make_pipeline(StandardScaler(), SVR()), {"svr__C": [1, 9]}, cv=2)]),
+    "no_support_vectors": ("one", False, [bands(), SVR(epsilon=100)]),
+    "kernel": ("several", False, [bands(), KernelRegressor()]),
+    "kernel_classes": ("two classes", False, [bands(), KernelClassifier()]),
+    "forest": ("several", False, [bands(), TunedForestRegressor(random_state=0)]),
+    "forest_classes": ("four classes", False, [bands(), TunedForestClassifier("f1_macro", 0)]),
+    "tied_forest": ("four classes", False, [RandomForestClassifier(2, random_state=0)]),
+    "only_leaves": ("one", False, [bands(), ExtraTreesRegressor(2, min_samples_split=99)]),
+    "ndi": ("one", False, [BandIndices([[4, 1], [11, 8], [0, 15]]), pick(0, 1), PLS(2)]),
+    "ratio": ("one", False, [bands(), BandIndices([[1, 0], [3, 2]], "ratio"), StandardScaler(), Ridge()]),
+    "gaps": ("one", False, [Pick(lambda X, y: -np.arange(16), k=6), GapFiller(**SERIES), PLS(2)]),
+    "gaps_first": ("two classes", False, [GapFiller(**SERIES), pick(1, 11), SVC()]),
 }
 
 
@@ -102,38 +101,32 @@ def case(name):
     known, new = (with_gaps(X), with_gaps(NEW)) if "gaps" in name else (X, NEW)
     columns = {"feature_names": [f"date {i}" for i in range(16)]} if "gaps" in name else {"axis": AXIS}
     pipeline = make_pipeline(*steps).fit(known, TARGETS[target])
-    document = ExportedModel.from_pipeline(pipeline, Dataset(known, TARGETS[target], **columns))._document
-    return pipeline, checked_model(json.loads(json.dumps(document, allow_nan=False)), name), new
+    document = ExportedModel.from_pipeline(pipeline, Dataset(known, TARGETS[target], **columns)).document
+    return pipeline, ExportedModel.from_document(json.loads(json.dumps(document, allow_nan=False)), name), new
 
 
 def exported(*steps, X=X, y=Y):
     return ExportedModel.from_pipeline(make_pipeline(*steps).fit(X, y), Dataset(X, y))
 
 
-@pytest.fixture(scope="module")
-def manual():
-    """The NumPy-only functions that the manual prints."""
-    page = (Path(__file__).parents[2] / "docs" / "model-format.md").read_text(encoding="utf-8")
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        if "def " in block:
-            exec(block, names)
-    return names
-
-
 @pytest.mark.filterwarnings("ignore:.*far outside")
 @pytest.mark.parametrize("name", CASES)
-def test_the_model_predicts_what_the_pipeline_does(name, manual):
+def test_the_model_predicts_what_the_pipeline_does(name):
     pipeline, model, new = case(name)
-    assert model._document["version"] == (CASES[name][1] or model._document["version"])
+    if CASES[name][1]:
+        take, equation = model.document["steps"][-2:]
+        assert (take["step"], equation["step"], len(equation["coefficients"][0])) == (
+            "take",
+            "linear",
+            len(model.bands),
+        )
     if model.classes is None:
         np.testing.assert_allclose(model.predict(new), pipeline.predict(new), rtol=1e-8, atol=1e-9)
     else:
         assert model.predict(new).tolist() == pipeline.predict(new).tolist()
-    values = new[:8, model._needed]
-    evaluate = manual["evaluate" if model._document["version"] == 1 else "evaluate_version_2"]
-    by_manual = [evaluate(model._document, row) for row in values]
-    np.testing.assert_allclose(by_manual, model._evaluate(values)[0], rtol=1e-8, atol=1e-8)
+    values = new[:8, model.document["channels"]]
+    by_manual = [manual_evaluator()(model.document, row) for row in values]
+    np.testing.assert_allclose(by_manual, model.predict_outputs(values)["prediction"], rtol=1e-8, atol=1e-8)
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -150,28 +143,7 @@ def test_each_registered_model_is_translated(name):
 
 @cache
 def scikit_learn():
-    from sklearn import (
-        cross_decomposition,
-        decomposition,
-        discriminant_analysis,
-        ensemble,
-        linear_model,
-        preprocessing,
-        svm,
-        tree,
-    )
-
-    modules = (
-        cross_decomposition,
-        decomposition,
-        discriminant_analysis,
-        ensemble,
-        linear_model,
-        preprocessing,
-        svm,
-        tree,
-    )
-    return {name: value for module in modules for name, value in vars(module).items()}
+    return dict(all_estimators())
 
 
 def test_each_registered_name_exists():
@@ -189,14 +161,14 @@ def test_trees_round_their_inputs_as_scikit_learn_does():
 def test_many_rows_of_any_type_are_evaluated_in_blocks():
     pipeline, model, _ = case("tied_forest")
     values = np.asfortranarray(np.tile(NEW, (1000, 1)), dtype=np.float32)
-    outputs, outside = model._evaluate(values, check=True)
+    outputs, _, check = model._program.run(values, check=True)
     np.testing.assert_array_equal(outputs, pipeline.predict_proba(values))
-    np.testing.assert_array_equal(outside, np.tile(model.check(NEW)["outside"], 1000))
+    np.testing.assert_array_equal(check.outside, np.tile(model.check(NEW)["outside"], 1000))
 
 
 def test_only_the_channels_that_matter_are_needed():
     assert case("ndi")[1].channels.tolist() == AXIS[[1, 4, 8, 11]].tolist()
-    assert case("gaps_first")[1]._needed.tolist() == [0, 1, 2, 3, 11]  # the whole series of the column 1
+    assert case("gaps_first")[1].document["channels"] == [0, 1, 2, 3, 11]  # the whole series of the column 1
     lasso = Lasso(0.1)
     model = exported(SavitzkyGolay(3), StandardScaler(), lasso)
     used = np.flatnonzero(lasso.coef_)
@@ -208,6 +180,10 @@ def test_what_cannot_be_exported_is_named_before_any_fit():
     class MySNV(SNV):
         pass
 
+    class Lasso(Ridge):  # it only shares the name and the module
+        __module__ = Ridge.__module__
+
+    assert unexportable([Lasso()]) == ["Lasso"]
     search = GridSearchCV(Pipeline([("model", Ridge())]), [{"model": [SVR()], "model__kernel": ["rbf", "poly"]}])
     fine = [FilterBank(5), SNV(), VIP(3), "passthrough", None, TunedSVC(), make_pipeline(PCA(), SVC()), GapFiller()]
     refused = [make_pipeline(MinMaxScaler(clip=True), KNeighborsRegressor()), search, MySNV(), SVC(break_ties=True)]
@@ -229,14 +205,6 @@ def test_a_pipeline_must_be_fitted_and_end_in_a_model():
         ExportedModel.from_pipeline(make_pipeline(SNV(), PLS()), Dataset(X, Y))
     with pytest.raises(ValueError, match="SNV cannot be exported as the last step"):
         exported(SNV())
-
-
-def compile_c(*arguments):
-    if not shutil.which("cc"):
-        pytest.skip("there is no C compiler")
-    flags = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Wdouble-promotion", "-Wvla", "-Werror"]
-    done = subprocess.run(["cc", *flags, *arguments, "-lm"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
 
 
 NAMES = ["*/ int x; /*", '"; exit(1); "', "a\\", "??/\nb", "Łódź 1 %s"]
@@ -262,14 +230,15 @@ def run_c(library, prefix, inputs, n_outputs, real):
     return outputs, codes
 
 
+@pytest.mark.filterwarnings("ignore:.*far outside")
 @pytest.mark.parametrize(("name", "real"), [(name, float) for name in CASES] + [(name, "f4") for name in SINGLE])
 def test_c_gives_the_same_outputs_and_the_same_check(name, real, library):
     pipeline, model, new = case(name)
     prefix, tolerance = (name, 1e-9) if real is float else (f"{name}_f", 1e-3)
-    inputs = new[:, model._needed]
+    inputs = new[:, model.document["channels"]]
     if model.filters is not None:
         inputs = FilterBank(model.filters["fwhm"], model.filters["centre"], AXIS).fit_transform(new)
-    expected = model._evaluate(new[:, model._needed])[0]
+    expected = model.predict_outputs(new)["prediction"]
     outputs, codes = run_c(library, prefix, inputs, expected.shape[1], real)
     np.testing.assert_allclose(outputs, expected, rtol=tolerance, atol=tolerance)
     assert codes == model.check(new)["outside"].tolist() and set(codes) == {0, 1}
@@ -293,7 +262,7 @@ def test_names_stay_inside_their_strings(library):
 def test_the_self_test_notices_a_changed_coefficient(tmp_path):
     model = case("corrections")[1]
     source = model.write_c(tmp_path / "model.c")
-    coefficient = model._document["equation"]["coefficients"][0][0]
+    coefficient = model.document["steps"][-1]["coefficients"][0][0]
     for value, code in ((coefficient, 0), (coefficient * 1.001, 1)):
         source.write_text(source.read_text().replace(repr(coefficient), repr(value)))
         compile_c("-O2", "-DBANDPICK_SELF_TEST", "-o", tmp_path / "test", source)

@@ -9,7 +9,7 @@ import click
 
 from bandpick.cli._console import echo_json
 from bandpick.cli._folder import MODEL
-from bandpick.cli._options import json_option
+from bandpick.cli._options import COMMON, Command, heading, json_option
 from bandpick.cli._reading import file_options
 
 _EXAMPLES = """\b
@@ -27,8 +27,9 @@ def model_file(path: Path) -> Path:
     return path / MODEL if path.is_dir() else path
 
 
-@click.command(epilog=_EXAMPLES)
+@click.command(cls=Command, epilog=_EXAMPLES)
 @model_argument
+@heading(COMMON)
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="Write to this new CSV file, or GeoTIFF for a scene."
 )

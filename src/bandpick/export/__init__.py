@@ -1,4 +1,4 @@
-"""A fitted recipe as plain numbers: write it, read it back and evaluate it, without pickle."""
+"""A fitted pipeline as a program of plain steps, which is saved as JSON and runs in NumPy, in C and over scenes."""
 
 import lazy_loader
 

@@ -14,7 +14,8 @@ from bandpick import __version__
 from bandpick._arrays import Floats
 from bandpick.data import label_text
 from bandpick.export._cases import case_values
-from bandpick.export._program import Program
+from bandpick.export._graph import SPECTRUM
+from bandpick.export._program import DISTANCES, RESULTS, Program, end_to_end
 from bandpick.export.steps import Step
 
 _TYPES = {"double": "double", "single": "float"}
@@ -43,7 +44,10 @@ def c_source(model: Any, prefix: str, precision: str) -> str:
     if precision not in _TYPES:
         raise ValueError(f"`precision` must be 'double' or 'single', not {precision!r}.")
     program, real = model._program, _TYPES[precision]
-    steps = program.filling + program.steps
+    parameters = end_to_end({name: len(value) for name, value in program.parameters.items()})
+    arrays = {SPECTRUM: "inputs", RESULTS: "results", DISTANCES: "distances"}
+    arrays |= {name: name.replace(" ", "_") for name in program.buffers}
+    arrays |= {name: f"parameters + {place.start}" for name, place in parameters.items()}
     environment = Environment(
         trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined
     )
@@ -54,9 +58,9 @@ def c_source(model: Any, prefix: str, precision: str) -> str:
         P=prefix.upper(),
         real=real,
         program=program,
-        steps=steps,
-        # Steps write to two buffers in turn.
-        buffers=[max(step.n_outputs for step in steps[:-1][turn::2]) for turn in range(min(2, len(steps) - 1))],
+        arrays=arrays,
+        parameters=parameters,
+        stored=np.concatenate([[], *program.parameters.values()]),
         is_device=model.filters is not None,
         has_classes=model.classes is not None,
         input_names=_strings(_input_names(model)),
@@ -70,24 +74,27 @@ def c_source(model: Any, prefix: str, precision: str) -> str:
 def _self_test(model: Any, *, single: bool) -> _SelfTest:
     """Return the model's test cases, and made-up ones that vary in all the ways that its calibration did."""
     program: Program = model._program
-    inputs = program.inputs(case_values(model._document["tests"], program))
+    inputs = program.inputs(case_values(model.document["tests"], program))
     if program.range is not None:
         inputs = np.vstack([inputs, program.range.typical_inputs(_MADE_UP_CASES)])
     outputs, outside = _results(program, inputs)
+    scores = slice(0 if model.classes is None else program.n_outputs)  # those of all classes share one scale
     if not single:
-        sizes = np.abs(outputs).max(axis=0 if model.classes is None else None)
-        return _SelfTest(inputs, outputs, outside, _DOUBLE_TOLERANCE * sizes + np.zeros(program.n_outputs))
+        sizes = np.abs(outputs).max(axis=0)
+        sizes[scores] = sizes[scores].max(initial=0)
+        return _SelfTest(inputs, outputs, outside, _DOUBLE_TOLERANCE * sizes)
 
-    spread = np.ptp(outputs, axis=0) if model.classes is None else np.median(np.ptp(outputs, axis=1))
+    spread, predicted = np.ptp(outputs, axis=0), slice(program.n_outputs)
+    spread[scores] = np.median(np.ptp(outputs[:, predicted], axis=1))
     if program.range is not None and program.range.bounds is not None:  # a wild made-up case must not relax the test
-        spread = np.minimum(spread, np.ptp(program.range.bounds, axis=0))
-    tolerances = _SINGLE_TOLERANCE * spread + np.zeros(program.n_outputs)
+        spread[predicted] = np.minimum(spread[predicted], np.ptp(program.range.bounds, axis=0))
+    tolerances = _SINGLE_TOLERANCE * spread
     rounded, rounded_outside = _results(program.in_single_precision(), inputs)
     errors = np.abs(rounded - outputs).max(axis=0)
     if not (errors <= tolerances / _SAFETY).all():
         worst = np.argmin(errors <= tolerances / _SAFETY)
         fault = f"an output changes by {errors[worst]:.2g}, where {tolerances[worst] / _SAFETY:.2g} is allowed"
-    elif model.classes is not None and (rounded.argmax(axis=1) != outputs.argmax(axis=1)).any():
+    elif model.classes is not None and (rounded[:, scores].argmax(axis=1) != outputs[:, scores].argmax(axis=1)).any():
         fault = "a class changes"
     elif (rounded_outside != outside).any():
         fault = "the check of the range changes"
@@ -97,7 +104,7 @@ def _self_test(model: Any, *, single: bool) -> _SelfTest:
 
 
 def _results(program: Program, inputs: Floats) -> tuple[Floats, Any]:
-    outputs, check = program.run(inputs, check=True)
+    outputs, _, check = program.run(inputs, check=True)
     return outputs, (np.zeros(len(inputs)) if check is None else check.outside).astype(int)
 
 
@@ -121,7 +128,8 @@ def _function(name: str, step: Step, real: str) -> str:
     code = Template(step.c_code).substitute(words, n_inputs=step.n_inputs, n_outputs=step.n_outputs)
     lines = [_constant(*item, real) for item in step.c_constants().items()] + [textwrap.dedent(code).strip("\n")]
     body = textwrap.indent("\n".join(lines), "    ")
-    return f"static void {name}(const {real} *in, {real} *out)\n{{\n{body}\n}}"
+    inputs = ", ".join(f"const {real} *{pointer}" for pointer in step.c_inputs)
+    return f"static void {name}({inputs}, {real} *out)\n{{\n{body}\n}}"
 
 
 def _constant(name: str, value: Any, real: str) -> str:

@@ -9,20 +9,17 @@ from bandpick.export._program import Program
 from bandpick.export.steps import numbers
 
 MOST_CASES = 100
-_LINEAR_CASES, _OTHER_CASES, _FEWEST_SAMPLES = 3, 12, 3
+_FEWEST_CASES, _USUAL_CASES, _FEWEST_SAMPLES = 3, 12, 3
 
 
-def describe_cases(document: dict[str, Any], values: Floats, outputs: Floats) -> dict[str, Any]:
+def describe_cases(document: dict[str, Any], values: Floats, outputs: Floats, *, linear: bool) -> dict[str, Any]:
     """Return the field "tests", from the calibration's values at the channels and the model's outputs for them.
 
     Each input is the mean of samples with similar outputs. So the cases span the model, and give away no single sample.
     """
     program = Program(document)
-    if document["version"] == 1:
-        order, n_cases = np.argsort(outputs[:, 0]), _LINEAR_CASES
-    else:
-        order = np.argsort(outputs.argmax(axis=1) if document["classes"] else outputs[:, 0], kind="stable")
-        n_cases = min(max(len(values) // _FEWEST_SAMPLES, _LINEAR_CASES), _OTHER_CASES)
+    order = np.argsort(outputs.argmax(axis=1) if document["classes"] else outputs[:, 0], kind="stable")
+    n_cases = _FEWEST_CASES if linear else min(max(len(values) // _FEWEST_SAMPLES, _FEWEST_CASES), _USUAL_CASES)
     means = [
         np.ma.masked_invalid(values[rows]).mean(axis=0) for rows in np.array_split(order, min(n_cases, len(order)))
     ]
@@ -30,7 +27,7 @@ def describe_cases(document: dict[str, Any], values: Floats, outputs: Floats) ->
     if program.accepts_gaps:
         with_gaps = np.where((np.arange(inputs.shape[1]) + np.arange(3)[:, None]) % 3 == 0, np.nan, inputs[0])
         inputs = np.vstack([inputs, with_gaps[~np.isnan(with_gaps).all(axis=1)]])
-    results, check = program.run(inputs, are_inputs=False, check=True)
+    results, _, check = program.run(inputs, are_inputs=False, check=True)
     assert check is not None
     readings = {} if program.device is None else {"readings": program.inputs(inputs).tolist()}
     as_json = np.where(np.isnan(inputs), None, inputs).tolist()  # type: ignore[call-overload]
@@ -47,7 +44,7 @@ def case_values(tests: dict[str, Any], program: Program) -> Floats:
 def reproduces(tests: dict[str, Any], program: Program) -> bool:
     """Return whether the program gives all results that the test cases list."""
     values = case_values(tests, program)
-    outputs, check = program.run(values, are_inputs=False, check=True)
+    outputs, _, check = program.run(values, are_inputs=False, check=True)
     agrees = _agree(outputs, numbers("the test outputs", tests["outputs"], outputs.shape))
     if "readings" in tests:
         readings = program.inputs(values)

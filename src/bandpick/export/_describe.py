@@ -12,14 +12,14 @@ from bandpick import __version__
 from bandpick._arrays import Floats, Indices
 from bandpick.data import Dataset
 from bandpick.export._cases import describe_cases
-from bandpick.export._program import FORMAT, Program, check_size, through
+from bandpick.export._graph import chained
+from bandpick.export._program import FORMAT, VERSION, Program
 from bandpick.export._range import describe_range
 from bandpick.export._translate import entries, parts, unexportable
 from bandpick.export.steps import Linear, Scale, Step, Take, folded, narrowed, read_steps
 from bandpick.models import FilterBank
 from bandpick.validation import group_numbers
 
-_VERSION_1_STEPS = {"snv", "msc", "savitzky_golay", "detrend"}
 _VERIFIED_ROWS = 500
 
 
@@ -35,17 +35,20 @@ def describe(pipeline: Any, dataset: Dataset, noise: float) -> dict[str, Any]:
             raise ValueError("Every row of the data set has a gap in the channels that the model needs.")
         dataset = dataset if usable.all() else dataset.take(usable)
         values = dataset.X[:, program.channels]
-        outputs = program.run(values, are_inputs=False).outputs
+        outputs = program.run(values, are_inputs=False).prediction
         _verify(pipeline, dataset.X, program, outputs, document["classes"])
 
-    inputs = through(program.filling, program.inputs(values))
+    inputs = program.inputs(values)
+    if program.filling is not None:
+        inputs = program.filling.apply(inputs)
     if noise:
         inputs = inputs + np.random.default_rng(0).normal(0, noise, inputs.shape)
     targets = None if document["classes"] else outputs
     if targets is not None and dataset.y is not None and not dataset.classes and dataset.y.size == outputs.size:
         targets = np.vstack([targets, dataset.y.reshape(outputs.shape)])
     document["range"] = describe_range(inputs, group_numbers(dataset.groups, len(inputs)), targets)
-    return document | {"tests": describe_cases(document, values, outputs)}
+    linear = [entry["step"] for entry in document["steps"][-2:]] == [Take.kind, Linear.kind]
+    return document | {"tests": describe_cases(document, values, outputs, linear=linear)}
 
 
 def _model_fields(pipeline: Any, dataset: Dataset) -> dict[str, Any]:
@@ -65,25 +68,22 @@ def _model_fields(pipeline: Any, dataset: Dataset) -> dict[str, Any]:
     found = [entry for step in transformers for entry in entries(step, predicts=False)] + entries(model, predicts=True)
     try:
         steps = read_steps(found, len(labels))
-        check_size(steps)
     except ValueError as error:
         raise ValueError(f"The pipeline cannot be exported: {error}.") from None
 
     preprocessing, columns, equation = _arranged(steps)
     is_linear = len(equation) == 1 and isinstance(equation[0], Linear)
-    version = 1 if is_linear and all(step.kind in _VERSION_1_STEPS for step in preprocessing) else 2
     shortened, used = narrowed(equation, np.arange(equation[-1].n_outputs))
-    if version == 1 and isinstance(steps[-2:][0], Take):  # each band that a selector chose stays a term of the equation
+    if is_linear and isinstance(steps[-2:][0], Take):  # each band that a selector chose stays a term of the equation
         used = np.arange(len(columns))
-    elif version == 1:
+    elif is_linear:
         equation, columns, used = shortened, columns[used], np.arange(len(used))
     inputs = narrowed(preprocessing, np.unique(columns[used]))[1]
     filters = None if bank is None else _filters(bank, inputs)
-    formula = [step.entry() for step in equation]
     classes = model.classes_.tolist() if is_classifier(model) else None
     return {
         "format": FORMAT,
-        "version": version,
+        "version": VERSION,
         "written_by": f"bandpick {__version__}",
         "targets": dataset.target_names,
         "classes": classes,
@@ -95,9 +95,8 @@ def _model_fields(pipeline: Any, dataset: Dataset) -> dict[str, Any]:
         "channels": inputs.tolist() if filters is None else _channels(filters),
         "n_filters": None if bank is None else len(labels),
         "filters": filters,
-        "preprocessing": [step.entry() for step in preprocessing],
-        "equation": {"columns": columns.tolist(), "bands": labels[columns].tolist()}
-        | ({name: formula[0][name] for name in Linear.fields} if version == 1 else {"steps": formula}),
+        "bands": labels[columns[used]].tolist(),
+        **chained([step.entry() for step in (*preprocessing, Take(len(labels), columns), *equation)]),
     }
 
 

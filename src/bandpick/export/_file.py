@@ -25,15 +25,15 @@ def predict_file(
     if check and not model.has_range:
         raise ValueError(NO_RANGE)
     inputs, places, readings = _located(model, path, readings, reading)
-    if not model._accepts_gaps:
+    if not model._program.accepts_gaps:
         inputs.require(places)
     values = model._matcher.numbers(inputs.frame, places, readings)
-    outputs, found = model._program.run(values, are_inputs=readings, check=True)
-    predictions = model._frame(model._answer(outputs), inputs.ids)
-    if found is None:
+    results = model._program.run(values, are_inputs=readings, check=True)
+    predictions = model._frame(model._answer(results), inputs.ids)
+    if results.check is None:
         warnings.warn(NO_RANGE, stacklevel=2)
         return predictions
-    checks = found.frame()
+    checks = results.check.frame()
     if len(ids := predictions.iloc[:, 0][checks["outside"]]):
         named = ", ".join(repr(str(name)) for name in ids.head(_NAMED_SAMPLES))
         more = f" and {len(ids) - _NAMED_SAMPLES} more" if len(ids) > _NAMED_SAMPLES else ""
@@ -51,7 +51,6 @@ def predict_file(
 
 def _located(model: ExportedModel, path: Any, readings: bool | None, reading: Any) -> tuple[Any, Indices, bool]:
     """Return the file, the places of the columns that the model needs, and whether they are readings."""
-
     if reading.get("resample") and model._columns.axis is not None and not readings:
         reading = reading | {"resample": tuple(model.channels)}
 
@@ -59,7 +58,7 @@ def _located(model: ExportedModel, path: Any, readings: bool | None, reading: An
         features = reading.get("features") or list(names)
         inputs = read_inputs(path, **reading | {"features": features})
         model._matcher.check_unit(inputs.unit)
-        return inputs, *model._locate(labels_of(inputs.frame), inputs.frame.shape[1], readings)
+        return inputs, *model._matcher.locate(labels_of(inputs.frame), inputs.frame.shape[1], readings)
 
     # Unless the reader is asked for them by name, it takes labels such as B2 and B3 for positions on an axis.
     channel_names: Any = model.channels if model._columns.are_named else []

@@ -22,6 +22,12 @@ def read_columns(document: dict[str, Any]) -> Columns:
     )
 
 
+def read_bands(document: dict[str, Any], columns: Columns) -> Any:
+    """Return the labels of the chosen bands. Those of filters are their centres."""
+    bands = _checked("bands", document["bands"], len(document["bands"]), (str, int, float))
+    return np.array(bands, dtype=float if document["filters"] else columns.labels.dtype)
+
+
 def read_outputs(document: dict[str, Any], n_outputs: int) -> tuple[list[str] | None, Any]:
     """Return the names of the targets, and the classes as an array or None."""
     targets, classes = document["targets"], document["classes"]

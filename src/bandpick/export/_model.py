@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -10,15 +11,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bandpick._arrays import Floats, Indices, Mask
+from bandpick._arrays import Floats
 from bandpick._files import write_whole
 from bandpick.data import Dataset
 from bandpick.export._cases import reproduces
-from bandpick.export._labels import read_columns, read_filters, read_legend, read_outputs
+from bandpick.export._labels import read_bands, read_columns, read_filters, read_legend, read_outputs
 from bandpick.export._matching import Matcher
-from bandpick.export._program import FORMAT, VERSIONS, Program
-from bandpick.export._range import Check
-from bandpick.export.steps import numbers
+from bandpick.export._older import converted
+from bandpick.export._program import FORMAT, VERSION, Program, Results
 
 MOST_BYTES = 256_000_000
 NO_RANGE = (
@@ -31,7 +31,7 @@ _FAR = 10  # times the limit of T² or Q
 class ExportedModel:
     """Filters, preprocessing and a model as plain numbers, which `save` writes as JSON and `load_model` reads.
 
-    Get one from `Advice.model`, `load_model` or `from_pipeline`.
+    Get one from `Advice.model`, `load_model`, `from_pipeline` or `from_document`.
 
     Attributes
     ----------
@@ -49,6 +49,8 @@ class ExportedModel:
         The `code` and the `colour` of each class in the label raster that the model was fitted to.
     has_range : bool
         Whether `check` works. It does for all models but those of the first release.
+    document : dict
+        What `save` writes, as plain lists and numbers. Do not change it.
 
     Examples
     --------
@@ -66,14 +68,10 @@ class ExportedModel:
     def __init__(self, document: dict[str, Any]) -> None:
         self.document = self._document = document
         self._program = program = Program(document)
-        self._columns, self._needed, self._accepts_gaps = read_columns(document), program.channels, program.accepts_gaps
-        self.filters = read_filters(document)
-        self._matcher = Matcher(self._columns, self._needed, self.filters, self._accepts_gaps)
-        if self.filters is None:
-            self.bands = self._columns.labels[program.columns[program.terms]]
-        else:
-            self.bands = numbers("bands", document["equation"]["bands"], program.columns.shape)[program.terms]
-        self.channels = self._columns.labels[self._needed]
+        self._columns, self.filters = read_columns(document), read_filters(document)
+        self._matcher = Matcher(self._columns, program.channels, self.filters, program.accepts_gaps)
+        self.bands = read_bands(document, self._columns)
+        self.channels = self._columns.labels[program.channels]
         self.unit = self._columns.unit
         self.target_names, self.classes = read_outputs(document, program.n_outputs)
         self.legend = read_legend(document)
@@ -101,10 +99,29 @@ class ExportedModel:
 
         return cls(describe(pipeline, dataset, noise))
 
-    @staticmethod
-    def from_document(document: Any, source: str = "The document") -> "ExportedModel":
-        """Restore a model from its `document`."""
-        return checked_model(document, source)
+    @classmethod
+    def from_document(cls, document: Any, source: str = "The document") -> Self:
+        """Restore a model from its `document`, of any version of the format, once it has passed its own tests.
+
+        It refuses what `load_model` does. The message calls the document `source`.
+        """
+        if not isinstance(document, dict) or document.get("format") != FORMAT:
+            raise ValueError(f"{source} is not a bandpick model.")
+        if document.get("version") not in range(1, VERSION + 1):
+            raise ValueError(
+                f"{source} has model format {document.get('version')!r:.20}, and this bandpick reads formats up to "
+                f"{VERSION}. Upgrade bandpick."
+            )
+        try:
+            with np.errstate(all="ignore"):
+                model = cls(converted(document))
+                passed = reproduces(document["tests"], model._program)
+        except (LookupError, TypeError, ValueError, ArithmeticError) as error:
+            cause = f"it lacks the field {error}" if isinstance(error, KeyError) else str(error)[:200]
+            raise ValueError(f"{source} is damaged or too large: {cause}. Export it again.") from None
+        if not passed:
+            raise ValueError(f"{source} is damaged: it does not reproduce its own test outputs. Export it again.")
+        return model
 
     def predict(self, X: Any, axis: Any = None) -> NDArray[Any]:
         """Predict from raw spectra, and warn if some lie far outside the calibration.
@@ -122,18 +139,28 @@ class ExportedModel:
         -------
         ndarray of shape (n_samples,) or (n_samples, n_targets)
         """
-        return self._predict(X, axis, None)
+        return self._answer(self._run(X, axis, None))
 
     def predict_frame(self, dataset: Dataset) -> pd.DataFrame:
         """Predict as a table: an `id` column (the row number from 1, where there are no ids), then the targets."""
-        return self._frame(self._predict(dataset, None, None), dataset.ids)
+        return self._frame(self._answer(self._run(dataset, None, None)), dataset.ids)
 
     def predict_readings(self, readings: Any) -> NDArray[Any]:
         """Predict from the readings of a filter device.
 
         The columns are labelled by the filters' centres or names, or else they are the rows of `filters`, in order.
         """
-        return self._predict(readings, None, True)
+        return self._answer(self._run(readings, None, True))
+
+    def predict_outputs(
+        self, X: Any, axis: Any = None, parameters: Mapping[str, Any] | None = None
+    ) -> dict[str, Floats]:
+        """Return each of the model's named outputs, with one row per sample. For classes, `prediction` holds scores.
+
+        `X` and `axis` are as for `predict`. `parameters` replaces the values of some of the model's parameters.
+        """
+        outputs = self._run(X, axis, None, parameters).outputs
+        return {name: outputs[:, place] for name, place in self._program.outputs.items()}
 
     def predict_raster(self, scene: Any, out: str | PathLike[str], **options: Any) -> Any:
         """Write a map of the predictions for each pixel of a scene, as a GeoTIFF. It needs the extra `raster`."""
@@ -164,12 +191,14 @@ class ExportedModel:
             If the model holds no range.
         """
         values, readings = self._matcher.values(X, axis, readings)
-        table = _required(self._program.run(values, are_inputs=readings, check=True).check).frame()
+        if (found := self._program.run(values, are_inputs=readings, check=True).check) is None:
+            raise ValueError(NO_RANGE)
+        table = found.frame()
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Write the model as JSON, and return the path."""
-        lines = (f"  {json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in self._document.items())
+        lines = (f"  {json.dumps(key)}: {_json(key, value)}" for key, value in self.document.items())
         text = "{\n" + ",\n".join(lines) + "\n}\n"
         if len(text) > MOST_BYTES:
             raise ValueError(
@@ -203,32 +232,20 @@ class ExportedModel:
         count = self._program.n_outputs if self.classes is None else 1
         return self.target_names or (["prediction"] if count == 1 else [f"prediction_{n + 1}" for n in range(count)])
 
-    def _locate(self, labels: Any, n_columns: int, readings: bool | None = None) -> tuple[Indices, bool]:
-        """Return which of a table's columns the model needs, and whether they are readings."""
-        return self._matcher.locate(labels, n_columns, readings)
-
-    def _evaluate(
-        self, values: NDArray[Any], check: bool = False, readings: bool = False
-    ) -> tuple[Floats, Mask | None]:
-        """Return the outputs for very many rows of located values, which are not validated,
-        and which rows lie outside.
-        """
-        outputs, found = self._program.run(values, are_inputs=readings, check=check)
-        return outputs, _required(found).outside if check else None
-
-    def _predict(self, X: Any, axis: Any, readings: bool | None) -> NDArray[Any]:
+    def _run(self, X: Any, axis: Any, readings: bool | None, parameters: Mapping[str, Any] | None = None) -> Results:
         values, readings = self._matcher.values(X, axis, readings)
-        outputs, found = self._program.run(values, are_inputs=readings, check=True)
+        results = self._program.run(values, are_inputs=readings, check=True, parameters=parameters)
         # A few good samples in a hundred are just outside, and a warning about those would teach users to ignore it.
-        if found is not None and (far := found.unlike(_FAR)).any():
+        if results.check is not None and (far := results.check.unlike(_FAR)).any():
             warnings.warn(
                 f"{far.sum()} of {len(far)} samples lie far outside the calibration, the first in row {far.argmax()} "
                 "(counted from 0). Do not trust their predictions. The model's check gives the details.",
                 stacklevel=3,
             )
-        return self._answer(outputs)
+        return results
 
-    def _answer(self, outputs: Floats) -> NDArray[Any]:
+    def _answer(self, results: Results) -> NDArray[Any]:
+        outputs = results.prediction
         if not (finite := np.isfinite(outputs).all(axis=1)).all():
             raise ValueError(f"Row {finite.argmin()} (counted from 0) holds numbers too large to predict from.")
         if self.classes is not None:
@@ -242,10 +259,11 @@ class ExportedModel:
         return frame
 
 
-def _required(check: Check | None) -> Check:
-    if check is None:
-        raise ValueError(NO_RANGE)
-    return check
+def _json(field: str, value: Any) -> str:
+    """Each step gets a line of its own, so that a reader finds the equation."""
+    if field == "steps":
+        return "[\n    " + ",\n    ".join(json.dumps(step, allow_nan=False) for step in value) + "\n  ]"
+    return json.dumps(value, allow_nan=False)
 
 
 def load_model(path: str | PathLike[str]) -> ExportedModel:
@@ -263,25 +281,7 @@ def load_model(path: str | PathLike[str]) -> ExportedModel:
         document = json.loads(Path(path).read_bytes())
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is not a bandpick model: it is not valid JSON ({error}).") from None
-    return checked_model(document, str(path))
+    return ExportedModel.from_document(document, str(path))
 
 
-def checked_model(document: Any, source: str) -> ExportedModel:
-    """Return the model of a document that was read from `source`, once it has passed its own tests."""
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError(f"{source} is not a bandpick model.")
-    if document.get("version") not in VERSIONS:
-        raise ValueError(
-            f"{source} has model format {document.get('version')!r:.20}, and this bandpick reads formats up to "
-            f"{VERSIONS[-1]}. Upgrade bandpick."
-        )
-    try:
-        with np.errstate(all="ignore"):
-            model = ExportedModel(document)
-            passed = reproduces(document["tests"], model._program)
-    except (LookupError, TypeError, ValueError, ArithmeticError) as error:
-        cause = f"it lacks the field {error}" if isinstance(error, KeyError) else str(error)[:200]
-        raise ValueError(f"{source} is damaged or too large: {cause}. Export it again.") from None
-    if not passed:
-        raise ValueError(f"{source} is damaged: it does not reproduce its own test outputs. Export it again.")
-    return model
+checked_model = ExportedModel.from_document

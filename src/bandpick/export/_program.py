@@ -1,7 +1,7 @@
-"""A model's document as a checked list of steps, and the NumPy back end that runs them."""
+"""A model's document as checked operations, and the NumPy back end that runs them."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from bandpick._arrays import Floats, Indices
+from bandpick.export._graph import MOST_COLUMNS, PREDICTION, SPECTRUM, Graph, Operation, in_buffers
 from bandpick.export._range import Check, Range
-from bandpick.export.steps import Fill, Linear, Step, Sums, Take, count, indices, narrowed, numbers, read_steps
+from bandpick.export.steps import Fill, Step, Sums, Take, count, indices, numbers
 
-FORMAT, VERSIONS = "bandpick-model", (1, 2)
-MOST_COLUMNS, MOST_STEPS, MOST_DERIVED = 1_000_000, 30, 10_000_000
+FORMAT, VERSION = "bandpick-model", 3
+RESULTS, DISTANCES = "all results", "all distances"  # with a space, unlike any name in a document
 # A block should fit in the processor's cache, but a matrix product is efficient only with enough rows.
 _BLOCK_VALUES, _BLOCK_ROWS, _MOST_BLOCK_VALUES = 2**18, 128, 2**22
 
@@ -21,7 +22,8 @@ _BLOCK_VALUES, _BLOCK_ROWS, _MOST_BLOCK_VALUES = 2**18, 128, 2**22
 class Results(NamedTuple):
     """What a program gives for some rows."""
 
-    outputs: Floats
+    outputs: Floats  # all of them, end to end
+    prediction: Floats  # their first columns
     check: Check | None
 
 
@@ -32,16 +34,18 @@ class Program:
 
     Attributes
     ----------
-    channels, columns : ndarray
-        The numbers of the raw columns that are needed, and of the preprocessed columns that the equation takes.
-    terms : ndarray
-        Which of `columns` the outputs depend on.
+    channels : ndarray
+        The numbers of the raw columns that are needed.
     device : Step or None
         Turns the channels into the readings.
-    filling : list of Step
-        A fill step that acts on the inputs themselves, if there is one. The range is checked after it.
-    steps : list of Step
-        Turn the filled inputs into the outputs.
+    parameters : dict of ndarray
+        The values that can be set at run time, as the document gives them.
+    outputs : dict of slice
+        Where each output stands among the results. The prediction comes first, and has `n_outputs` values.
+    operations : list of Operation
+        They read `SPECTRUM` and the parameters, and write the `buffers`, `RESULTS` and, with a range, `DISTANCES`.
+    filling : Step or None
+        A fill step that acts on the inputs themselves. The range is checked after it.
     range : Range or None
     """
 
@@ -55,87 +59,89 @@ class Program:
             self.device = _device(filters, self.channels, width)
             width = count("n_filters", document["n_filters"], 1, MOST_COLUMNS)
             inputs = _ascending("the filters' columns", [entry["column"] for entry in filters], width)
+        self.parameters = {name: numbers(name, value, (None,)) for name, value in dict(document["parameters"]).items()}
+        lengths = {name: len(value) for name, value in self.parameters.items()}
 
-        equation = document["equation"]
-        preprocessing = read_steps(_few(document["preprocessing"]), width)
-        take = Take(width, equation["columns"])
-        if not all(step.keeps_columns for step in preprocessing):
-            raise ValueError("a preprocessing step does not keep the columns in their places")
-        if document["version"] == 1:
-            model: list[Step] = [Linear(take.n_outputs, equation["coefficients"], equation["intercepts"])]
-        else:
-            model = read_steps(_few(equation["steps"]), take.n_outputs)
-        if not model or isinstance(model[-1], Take):
-            raise ValueError("the equation does not end in a model")
-        check_size(preprocessing + model)
-        self.columns, self.n_inputs, self.n_outputs = take.columns, len(inputs), model[-1].n_outputs
-        self.accepts_gaps = any(isinstance(step, Fill) for step in preprocessing + model)
+        graph, names = Graph(document["steps"], [(SPECTRUM, width), *lengths.items()]), tuple(document["outputs"])
+        if names[:1] != (PREDICTION,) or len(set(names)) < len(names):
+            raise ValueError(f"outputs must start with {PREDICTION!r}, and name nothing twice")
+        operations = graph.operations(names, {SPECTRUM: inputs} | {name: np.arange(n) for name, n in lengths.items()})
+        self.outputs = end_to_end({name: graph.widths[name] for name in names})
+        self.n_inputs, self.n_outputs = len(inputs), graph.widths[PREDICTION]
+        self.n_results, kept = operations[-1].step.n_outputs, {operations[-1].output: RESULTS, DISTANCES: DISTANCES}
+        self.accepts_gaps = any(isinstance(operation.step, Fill) for operation in operations)
 
-        model, used = narrowed(model, np.arange(self.n_outputs))
-        self.terms = np.arange(take.n_outputs) if document["version"] == 1 else used
-        preprocessing, needed = narrowed([*preprocessing, take], used)
-        steps = [*Take.unless_all(len(inputs), _places(needed, inputs)), *preprocessing, *model]
-        self.filling, self.steps = _split_filling(steps)
-        entry = document.get("range")
-        self.range = None if entry is None else Range(self.n_inputs, self.n_outputs, entry)
+        filling, operations = _split_filling(operations)
+        self.filling, self.range = filling[0].step if filling else None, None
+        if (entry := document.get("range")) is not None:
+            self.range = Range(self.n_inputs, self.n_outputs, entry)
+            operations.insert(0, Operation(self.range, (filling[0].output if filling else SPECTRUM,), DISTANCES))
+        self.operations, self.buffers = in_buffers(filling + operations, kept)
 
     def inputs(self, values: NDArray[Any]) -> Floats:
         """Return the inputs for rows that hold the values of the channels."""
         return values if self.device is None else self.device.apply(values)
 
-    def run(self, values: NDArray[Any], *, are_inputs: bool = True, check: bool = False) -> Results:
+    def run(
+        self,
+        values: NDArray[Any],
+        *,
+        are_inputs: bool = True,
+        check: bool = False,
+        parameters: Mapping[str, Any] | None = None,
+    ) -> Results:
         """Evaluate each row and, with `check`, compare it with the range if there is one.
 
         The values are inputs, or else the channels. They may be of any numeric type, and are converted block by block.
         """
-        known = self.range if check else None
-        outputs: Floats = np.empty((len(values), self.n_outputs), self._precision, order="F")
+        known, settings = self.range if check else None, self._settings(parameters or {})
+        operations = [operation for operation in self.operations if known or operation.output != DISTANCES]
+        outputs: Floats = np.empty((len(values), self.n_results), self._precision, order="F")
         distances: Floats = np.empty((len(values), 2), self._precision)
         blank = np.empty(len(values), bool)
         with np.errstate(all="ignore"):  # an overflow shows in the results
             for rows in self._blocks(*values.shape):
                 # With one memory order, the last digits do not depend on how the caller's table was laid out.
                 block: Floats = np.asfortranarray(values[rows], dtype=self._precision)
-                inputs = block if are_inputs else self.inputs(block)
-                filled = through(self.filling, inputs)
-                outputs[rows] = through(self.steps, filled)
+                vectors = {name: np.tile(value, (len(block), 1)) for name, value in settings.items()}
+                vectors[SPECTRUM] = block if are_inputs else self.inputs(block)
+                for step, inputs, output in operations:
+                    vectors[output] = step.apply(*(vectors[name] for name in inputs))
+                outputs[rows] = vectors[RESULTS]
                 if known:
-                    distances[rows], blank[rows] = known.apply(filled), known.blank(inputs)
-        return Results(outputs, Check(distances, known.limits, blank, known.beyond(outputs)) if known else None)
+                    distances[rows], blank[rows] = vectors[DISTANCES], known.blank(vectors[SPECTRUM])
+        prediction = outputs[:, : self.n_outputs]
+        found = Check(distances, known.limits, blank, known.beyond(prediction)) if known else None
+        return Results(outputs, prediction, found)
 
     def in_single_precision(self) -> Self:
         """Return a copy that rounds its constants, its inputs and each result to float32."""
         single = copy.copy(self)
         with np.errstate(all="ignore"):
-            single.filling = [step.in_single_precision() for step in self.filling]
-            single.steps = [step.in_single_precision() for step in self.steps]
+            single.operations = [one._replace(step=one.step.in_single_precision()) for one in self.operations]
             single.range = self.range and self.range.in_single_precision()
         single._precision = np.float32
         return single
 
+    def _settings(self, given: Mapping[str, Any]) -> dict[str, Floats]:
+        if unknown := [name for name in given if name not in self.parameters]:
+            raise ValueError(f"The model has no parameter {unknown[0]!r}. It has {list(self.parameters) or 'none'}.")
+        return {
+            name: numbers(f"The parameter {name}", given.get(name, stored), stored.shape).astype(self._precision)
+            for name, stored in self.parameters.items()
+        }
+
     def _blocks(self, n_rows: int, n_columns: int) -> Iterator[slice]:
-        widest = max([n_columns, *(step.n_outputs + step.n_temporaries for step in self.filling + self.steps)])
+        held = sum(self.buffers.values()) + sum(map(len, self.parameters.values()))
+        widest = max(n_columns, held // 2, *(step.n_outputs + step.n_temporaries for step, _, _ in self.operations))
         size = max(_BLOCK_VALUES // widest, min(_BLOCK_ROWS, _MOST_BLOCK_VALUES // widest), 1)
         return (slice(start, start + size) for start in range(0, n_rows, size))
 
 
-def through(steps: Sequence[Step], Z: Floats) -> Floats:
-    """Apply the steps in order."""
-    for step in steps:
-        Z = step.apply(Z)
-    return Z
-
-
-def check_size(steps: Sequence[Step]) -> None:
-    """Refuse steps whose few settings stand for very many weights, before those are computed."""
-    if (total := sum(step.n_derived for step in steps)) > MOST_DERIVED:
-        raise ValueError(f"the preprocessing needs {total:,} weights, and at most {MOST_DERIVED:,} are allowed")
-
-
-def _few(entries: Any) -> Any:
-    if len(entries) > MOST_STEPS:
-        raise ValueError(f"a list of steps may hold at most {MOST_STEPS}")
-    return entries
+def end_to_end(lengths: dict[str, int]) -> dict[str, slice]:
+    """Return where each vector stands when they are laid end to end."""
+    ends = np.cumsum(list(lengths.values()), dtype=int).tolist()
+    return {name: slice(end - length, end) for (name, length), end in zip(lengths.items(), ends, strict=True)}
 
 
 def _ascending(name: str, value: Any, stop: int) -> Indices:
@@ -145,12 +151,6 @@ def _ascending(name: str, value: Any, stop: int) -> Indices:
     return columns
 
 
-def _places(needed: Indices, offered: Indices) -> Indices:
-    if not np.isin(needed, offered).all():
-        raise ValueError("the steps use columns that are not listed as needed")
-    return np.searchsorted(offered, needed)
-
-
 def _device(filters: list[dict[str, Any]], channels: Indices, width: int) -> Sums:
     lengths = [len(entry["channels"]) for entry in filters]
     if lengths != [len(entry["weights"]) for entry in filters]:
@@ -158,15 +158,22 @@ def _device(filters: list[dict[str, Any]], channels: Indices, width: int) -> Sum
     columns = indices("a filter's channels", [c for entry in filters for c in entry["channels"]], (None,), width)
     weights = numbers("a filter's weights", [w for entry in filters for w in entry["weights"]], (None,))
     used, rows = weights != 0, np.repeat(np.arange(len(filters)), lengths)
-    contents = weights[used], (rows[used], _places(columns[used], channels))
+    if not np.isin(columns[used], channels).all():
+        raise ValueError("the filters use channels that are not listed as needed")
+    contents = weights[used], (rows[used], np.searchsorted(channels, columns[used]))
     return Sums(sparse.csr_array(contents, shape=(len(filters), len(channels))))
 
 
-def _split_filling(steps: list[Step]) -> tuple[list[Step], list[Step]]:
-    """Set apart a fill step that nothing precedes but a reordering of the inputs."""
-    match steps:
-        case [Fill() as fill, _, *_]:
-            return [fill], steps[1:]
-        case [Take() as take, Fill() as fill, *rest] if len(set(take.columns)) == take.n_outputs:
-            return [fill.moved(take.columns, take.n_inputs)], [take, *rest]
-    return [], steps
+def _split_filling(operations: list[Operation]) -> tuple[list[Operation], list[Operation]]:
+    """Set apart a first fill step that nothing precedes but a reordering of the inputs."""
+    match operations:
+        case [Operation(Fill(), [source]) as first, _, *_] if source == SPECTRUM:
+            return [first], operations[1:]
+        case [Operation(Take() as take, [source], taken) as first, Operation(Fill() as fill) as second, *rest] if (
+            source == SPECTRUM
+            and len(set(take.columns)) == take.n_outputs
+            and not any(taken in operation.inputs for operation in rest)
+            and taken in second.inputs
+        ):
+            return [first._replace(step=fill.moved(take.columns, take.n_inputs))], [second._replace(step=take), *rest]
+    return [], operations

@@ -32,8 +32,8 @@ class Check:
 
     def unlike(self, times: float) -> Mask:
         """Return which rows are blank, or have a distance above `times` its limit."""
-        t2, q = self.distances.T
-        return self.blank | ~((t2 <= times * self.limits[0]) & (q <= times * self.limits[1]))
+        (t2, q), (t2_limit, q_limit) = self.distances.T, self.limits.tolist()
+        return self.blank | ~((t2 <= times * t2_limit) & (q <= times * q_limit))
 
     def frame(self) -> pd.DataFrame:
         """Return the table that `ExportedModel.check` returns."""

@@ -1,4 +1,4 @@
-"""Estimators and transformers for spectra."""
+"""Models, preprocessing and simulated devices as scikit-learn estimators, and the protocols that they declare."""
 
 import lazy_loader
 

@@ -18,7 +18,7 @@ def needed_bands(model: Any, scene: Scene, axis: Any) -> tuple[Indices, bool]:
         raise ValueError(f"`axis` has {len(axis)} entries, but the scene has {count} bands.")
     labels = _labels(model, scene) if axis is None else axis
     try:
-        located = model._locate(labels, count)
+        located = model._matcher.locate(labels, count)
     except ValueError as error:
         raise ValueError(f"The scene's bands do not fit the model. {error}") from None
     if labels is None and model._columns.are_labelled:

@@ -35,7 +35,7 @@ def new_geotiff(path: Path, grid: Grid, layers: Layers, legend: dict[int, Any], 
         "interleave": "band",
         "compress": "deflate",
         "zlevel": 1,
-        "predictor": 3 if layers.codes is None else 1,
+        "predictor": 3 if layers.dtype.kind == "f" else 1,
         "bigtiff": "if_safer",
         "num_threads": n_threads,
     }

@@ -1,4 +1,4 @@
-"""What the pixels of a map hold: class codes or quantities, and perhaps the result of the model's check."""
+"""What the pixels of a map hold: class codes or quantities, the model's further outputs, and its check."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandpick._arrays import Floats
+from bandpick.export._model import NO_RANGE
 
 _CHUNK = 2**14  # pixels at a time, so that the arrays between the steps stay in the processor's cache
 _SPOT_CHECKS = 100  # pixels per window
@@ -17,19 +18,21 @@ class Layers:
     Attributes
     ----------
     names : list of str
+        First `n_predicted` for the prediction, then one for each value of a further output, then the check.
     codes : ndarray or None
         The code of each of the model's classes: that of its label raster, or else 1, 2 and so on.
     dtype, nodata
-        Class codes take the smallest type that leaves its largest value free to mean no data.
+        Class codes take the smallest type that leaves its largest value free to mean no data. A GeoTIFF has one type
+        for all bands, so beside further outputs they are floats.
     """
 
     dtype: np.dtype[Any]
 
     def __init__(self, model: Any, check: bool, readings: bool) -> None:
-        self._model, self.check, self._readings = model, check, readings
+        if check and not model.has_range:
+            raise ValueError(NO_RANGE)
+        self._program, self.check, self._readings = model._program, check, readings
         self._spot_checks: list[NDArray[Any]] = []
-        # A model that holds no range refuses `check` here, before any file is opened.
-        model._evaluate(np.ones((1, len(model.filters if readings else model.channels))), check, readings)
         if model.classes is None:
             self.names = list(model._prediction_names)
             self.codes, self.dtype, self.nodata = None, np.dtype("float32"), np.nan
@@ -40,6 +43,11 @@ class Layers:
             ranges = [np.iinfo(name) for name in ("uint8", "uint16", "int32", "int64")]
             fitting = next(limits for limits in ranges if limits.min <= min(codes) and max(codes) < limits.max)
             self.codes, self.dtype, self.nodata = np.array(codes, fitting.dtype), fitting.dtype, fitting.max
+        self.n_predicted = len(self.names)
+        for name, place in list(self._program.outputs.items())[1:]:
+            length = place.stop - place.start
+            self.names += [name] if length == 1 else [f"{name}_{number + 1}" for number in range(length)]
+            self.dtype, self.nodata = np.result_type(self.dtype, "float32"), np.nan
         self.names += ["outside"] * check
 
     def of(self, bands: NDArray[Any]) -> NDArray[Any]:
@@ -48,10 +56,10 @@ class Layers:
         layers = np.full((len(self.names), pixels.shape[1]), self.nodata, self.dtype)
         for start in range(0, pixels.shape[1], _CHUNK):
             self._predict(pixels[:, start : start + _CHUNK], layers[:, start : start + _CHUNK])
-        if self._model.has_range and not self.check:
+        if self._program.range is not None and not self.check:
             some = pixels[:, :: pixels.shape[1] // _SPOT_CHECKS + 1]
             some = some[:, self._usable(np.isfinite(some))]
-            self._spot_checks.append(self._model._evaluate(some.T, True, self._readings)[1])
+            self._spot_checks.append(self._program.run(some.T, are_inputs=self._readings, check=True).check.outside)
         return layers.reshape(-1, *bands.shape[1:])
 
     def share_outside(self) -> float:
@@ -59,10 +67,10 @@ class Layers:
         return sum(map(np.sum, self._spot_checks)) / max(sum(map(len, self._spot_checks)), 1)
 
     def has_data(self, layer: NDArray[Any]) -> NDArray[np.bool_]:
-        return ~np.isnan(layer) if self.codes is None else layer != self.nodata
+        return ~np.isnan(layer) if self.dtype.kind == "f" else layer != self.nodata
 
     def _usable(self, finite: NDArray[Any]) -> Any:
-        return finite.any(axis=0) if self._model._accepts_gaps else finite.all(axis=0)
+        return finite.any(axis=0) if self._program.accepts_gaps else finite.all(axis=0)
 
     def _predict(self, pixels: NDArray[Any], layers: NDArray[Any]) -> None:
         usable: Any = slice(None)
@@ -71,12 +79,13 @@ class Layers:
             if not usable.any():
                 return
             pixels = np.where(finite, pixels, np.nan)[:, usable]
-        outputs, outside = self._model._evaluate(pixels.T, self.check, self._readings)
+        outputs, prediction, check = self._program.run(pixels.T, are_inputs=self._readings, check=self.check)
         with np.errstate(over="ignore"):
             outputs = np.ascontiguousarray(outputs.T, self.dtype if self.codes is None else None)
-        found = outputs if self.codes is None else self.codes.take(_first_largest(outputs))[None]
-        if self.check:
-            found = np.vstack([found, outside])
+        scores, further = np.split(outputs, [prediction.shape[1]])
+        found = scores if self.codes is None else self.codes.take(_first_largest(scores))[None]
+        if rest := [*further, *([] if check is None else [check.outside])]:
+            found = np.vstack([found, *rest])
         if not (finite := np.isfinite(outputs)).all():  # numbers too large to predict from, such as undeclared no-data
             found[:, ~finite.all(axis=0)] = self.nodata
         layers[:, usable] = found

@@ -114,9 +114,10 @@ def predict_raster(
     written = WrittenMap(out, None, grid.height * grid.width, n_predicted, n_outside if check else None)
     if not picture:
         return written
-    shown = np.concatenate(preview, axis=1)
+    drawn = [*range(layers.n_predicted), *[-1] * check]
+    shown = np.concatenate(preview, axis=1)[drawn]
     shown = np.where(layers.has_data(shown), shown, np.nan)
-    save_map(out.with_suffix(".png"), shown, layers.names, legend, check, *_frame(grid))
+    save_map(out.with_suffix(".png"), shown, [layers.names[n] for n in drawn], legend, check, *_frame(grid))
     return written._replace(picture=out.with_suffix(".png"))
 
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from bandpick._arrays import Floats, Indices
 
+MOST_DERIVED = 10_000_000
+
 
 class Step:
     """A function from `n_inputs` numbers to `n_outputs` numbers.
@@ -21,6 +23,7 @@ class Step:
     fields: ClassVar[tuple[str, ...]] = ()
     keeps_columns: ClassVar[bool] = False  # whether each output stands at the same place on the axis as its input
     c_code: str
+    c_inputs: tuple[str, ...] = ("in",)
     n_derived = 0  # the weights that are computed from the fields, so that the size of a file does not limit them
     n_temporaries = 0  # the numbers that `apply` holds for each row, besides inputs and outputs
 
@@ -74,6 +77,27 @@ class Take(Step):
     def narrowed(self, wanted: Indices) -> tuple[list[Step], Indices]:
         needed, places = np.unique(self.columns[wanted], return_inverse=True)
         return self.unless_all(len(needed), places), needed
+
+
+class Join(Step):
+    """Several vectors, end to end. It goes before a step that names several inputs, so each kind needs only one."""
+
+    kind = "join"
+
+    def __init__(self, widths: list[int]) -> None:
+        super().__init__(sum(widths))
+        self.c_inputs = tuple(f"in_{number}" for number in range(len(widths)))
+        loops = zip(widths, self.c_inputs, strict=True)
+        self.c_code = "\n".join(f"for (long i = 0; i < {width}; i++) *out++ = {name}[i];" for width, name in loops)
+
+    def apply(self, Z: Floats, *others: Floats) -> Floats:
+        return np.hstack([Z, *others])
+
+
+def check_size(steps: Sequence[Step]) -> None:
+    """Refuse steps whose few settings stand for very many weights, before those are computed."""
+    if (total := sum(step.n_derived for step in steps)) > MOST_DERIVED:
+        raise ValueError(f"the preprocessing needs {total:,} weights, and at most {MOST_DERIVED:,} are allowed")
 
 
 def narrowed(steps: Sequence[Step], wanted: Indices) -> tuple[list[Step], Indices]:
