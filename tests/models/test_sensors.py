@@ -1,5 +1,3 @@
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 from bandpick import Dataset, Detrend, FilterBank, SavitzkyGolay
-from bandpick.models.sensors import SENSORS, device_steps, sensor_bank
+from bandpick.models.sensors import SENSORS, filter_steps, sensor_bank, sensor_steps, sensor_table
 
 AXIS = np.arange(400.0, 2501, 2)
 WITH_GAP = AXIS[(AXIS <= 1350) | (AXIS >= 1450)]
@@ -69,7 +67,7 @@ def test_the_unit_of_the_axis_changes_the_centres_but_no_reading(axis, unit, cen
 
 def test_a_sensors_own_readings_are_not_filtered_again():
     dataset = spectra(SENSORS["as7265x"]["centre"].to_numpy()[1:])
-    (bank,), notes = device_steps(dataset, None, 0, None, "as7265x")
+    (bank,), notes = sensor_steps(dataset, "as7265x")
     np.testing.assert_array_equal(bank.transform(dataset.X), dataset.X)
     assert len(notes) == 2
     assert "A (410 nm)" in notes[1]
@@ -141,35 +139,42 @@ def test_bad_sensors_are_named(sensor, dataset, message):
         sensor_bank(sensor, dataset)
 
 
-@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="A fingerprint also covers the standard library.")
 @pytest.mark.parametrize(
     ("axis", "settings", "message"),
     [
-        (WITH_GAP, (10, 0, [1330, 1400, 1470]), "filter at 1400 lies in a gap.*between 1350 and 1450"),
-        (np.linspace(1, 1.09, 10), (10, 0, [1.02, 1.05]), "10 wide, such as that at 1.02, do not fit"),
-        (np.linspace(1, 1.09, 10), (10, 0, None), "10 wide do not fit"),
-        (AXIS, (10, 0, [500, 500]), "same centre"),
-        (AXIS, (10, 0, None, "as7341"), "either sensor, or fwhm"),
-        (AXIS, (None, 0.1, None), "as fwhm"),
+        (WITH_GAP, (10, [1330, 1400, 1470]), "filter at 1400 lies in a gap.*between 1350 and 1450"),
+        (np.linspace(1, 1.09, 10), (10, [1.02, 1.05]), "10 wide, such as that at 1.02, do not fit"),
+        (np.linspace(1, 1.09, 10), (10,), "10 wide do not fit"),
+        (AXIS, (10, [500, 500]), "same centre"),
     ],
 )
 def test_filters_that_cannot_be_simulated_are_refused(axis, settings, message):
     with pytest.raises(ValueError, match=message):
-        device_steps(spectra(axis), *settings)
+        filter_steps(spectra(axis), *settings)
 
 
 def test_no_filter_is_offered_within_a_width_of_an_end_or_a_gap():
-    (bank, noise), notes = device_steps(spectra(WITH_GAP), 10, 0.01, None)
+    (bank, noise), notes = filter_steps(spectra(WITH_GAP), 10, noise=0.01)
     np.testing.assert_array_equal(bank.centres_, np.r_[410:1341:2, 1460:2491:2])
     assert (noise.sigma, notes) == (0.01, [])
 
 
 def test_flattering_or_meaningless_settings_are_noted():
-    def notes(*settings, **more):
-        return " ".join(device_steps(spectra(WITH_GAP), *settings, **more)[1])
+    def notes(steps, *settings):
+        return " ".join(steps(spectra(WITH_GAP), *settings)[1])
 
-    assert "without noise" in notes(10, 0, None)
-    assert "without noise" in notes(None, 0, None, "rededge")
-    assert "400 (50%), 1350 (50%)" in notes(10, 0.1, [400, 900, 1350])
-    assert "from 20 to 200" in notes(10, 0.1, [500, 520, 720], preprocessing=[SavitzkyGolay(3, 1, 1)])
-    assert notes(10, 0.1, [500, 520, 540], preprocessing=[Detrend()]) == notes(None, 0, None) == ""
+    assert "without noise" in notes(filter_steps, 10)
+    assert "without noise" in notes(sensor_steps, "rededge")
+    assert "400 (50%), 1350 (50%)" in notes(filter_steps, 10, [400, 900, 1350], 0.1)
+    assert "from 20 to 200" in notes(filter_steps, 10, [500, 520, 720], 0.1, [SavitzkyGolay(3, 1, 1)])
+    assert notes(filter_steps, 10, [500, 520, 540], 0.1, [Detrend()]) == ""
+
+
+def test_the_table_of_a_sensor_stands_in_for_its_file(tmp_path):
+    path = tmp_path / "camera.csv"
+    path.write_text("band,centre,fwhm\nred,650,20\nnir,840,40\n")
+    table = sensor_table(path)
+    path.unlink()
+    bank = sensor_bank(table, spectra(AXIS))[0]
+    assert (list(bank.band_names), list(bank.centres), list(bank.fwhm)) == (["red", "nir"], [650, 840], [20, 40])
+    assert "camera.csv" in repr(bank) and sensor_table("AS-7341") == sensor_table("as7341") in list(SENSORS)

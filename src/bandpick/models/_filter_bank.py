@@ -116,7 +116,7 @@ def placement_fault(axis: Floats, centres: Floats, widths: Floats) -> str | None
     if (too_wide := widths > np.ptp(axis)).any():
         return (
             f"Filters {widths[too_wide][0]:g} wide, such as that at {centres[too_wide][0]:g}, do not fit on an axis "
-            f"from {axis.min():g} to {axis.max():g}. Give fwhm in the unit of the axis."
+            f"from {axis.min():g} to {axis.max():g}. Give `fwhm` in the unit of the axis."
         )
     gaps = axis_gaps(axis)
     if (in_gap := (share_in(gaps, centres, widths) > 0.5) & ~np.isin(centres, axis)).any():
@@ -125,7 +125,7 @@ def placement_fault(axis: Floats, centres: Floats, widths: Floats) -> str | None
         others = f" So do {in_gap.sum() - 1} more." if in_gap.sum() > 1 else ""
         return (
             f"The filter at {centre:g} lies in a gap of the axis: nothing was measured between {start:g} and {end:g}."
-            f"{others} Leave such filters out of centres."
+            f"{others} Leave such filters out of `centres`."
         )
     return None
 
@@ -133,12 +133,12 @@ def placement_fault(axis: Floats, centres: Floats, widths: Floats) -> str | None
 def checked_centres(given: Any, axis: Floats) -> Floats:
     centres = np.array(given, dtype=float, ndmin=1)
     if centres.ndim != 1 or not centres.size:
-        raise ValueError(f"centres must be a list of positions, but its shape is {centres.shape}.")
+        raise ValueError(f"`centres` must be a list of positions, but its shape is {centres.shape}.")
     outside = ~((axis.min() <= centres) & (centres <= axis.max()))
     if outside.any():
         raise ValueError(
             f"The filter at {centres[outside][0]:g} is off the axis, which runs from {axis.min():g} to {axis.max():g}. "
-            "Give centres and axis in the same unit."
+            "Give `centres` and the axis in the same unit."
         )
     return centres
 
@@ -146,7 +146,7 @@ def checked_centres(given: Any, axis: Floats) -> Floats:
 def checked_widths(given: Any, n_filters: int) -> Floats:
     widths = np.array(given, dtype=float)
     if widths.shape not in ((), (n_filters,)) or not (np.isfinite(widths) & (widths > 0)).all():
-        raise ValueError(f"fwhm must be one positive number, or one for each of the {n_filters} filters.")
+        raise ValueError(f"`fwhm` must be one positive number, or one for each of the {n_filters} filters.")
     return np.full(n_filters, widths)
 
 

@@ -10,7 +10,7 @@ from bandpick._arrays import Floats
 from bandpick.data import Dataset
 from bandpick.models._filter_bank import FilterBank
 from bandpick.models.sensors._bands import Passband
-from bandpick.models.sensors._tables import Sensor, read_sensor
+from bandpick.models.sensors._tables import SensorBands, read_sensor
 from bandpick.models.sensors._units import converted, evident_unit, unit_named
 
 NEGLIGIBLE = 0.01  # the share of a Gaussian's light that lies more than one width to one side of its centre
@@ -95,7 +95,7 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(names[:_MOST_LISTED]) + more
 
 
-def _units(sensor: Sensor, axis: Floats, given: str | None) -> tuple[str | None, str | None, list[str]]:
+def _units(sensor: SensorBands, axis: Floats, given: str | None) -> tuple[str | None, str | None, list[str]]:
     """The unit of the sensor, that of the data, and notes on what was assumed."""
     unit, data_unit, notes = sensor.unit, given and (unit_named(given) or given), []
     centres = np.array([band.centre for band in sensor.bands])
@@ -125,7 +125,7 @@ def _own_channels(bands: list[Passband], axis: Floats) -> dict[Passband, int]:
     return own if sorted(own.values()) == list(range(len(axis))) else {}
 
 
-def _covered(sensor: Sensor, axis: Floats, unit: str | None, notes: list[str]) -> list[Passband]:
+def _covered(sensor: SensorBands, axis: Floats, unit: str | None, notes: list[str]) -> list[Passband]:
     shares = {band: band.unmeasured(axis) for band in sensor.bands}
     bands = [band for band, share in shares.items() if share <= _MOST_UNMEASURED]
     if not bands:

@@ -46,19 +46,43 @@ def device_steps(
 
     There are none without `fwhm` or `sensor`. `preprocessing` holds the transformers that will follow the device.
     """
-    noise = check_number("noise", noise, 0, low_allowed=True)
     if fwhm is None and sensor is None:
         if noise or centres is not None:
             raise ValueError("noise and centres describe a filter device. Give the width of its filters too, as fwhm.")
         return [], []
     if sensor is not None and (fwhm is not None or centres is not None):
         raise ValueError("A sensor has its own centres and widths. Give either sensor, or fwhm and centres.")
-    bank, notes = _filter_bank(dataset, fwhm, centres) if sensor is None else sensor_bank(sensor, dataset)
+    if sensor is None:
+        return filter_steps(dataset, fwhm, centres, noise, preprocessing)
+    return sensor_steps(dataset, sensor, noise, preprocessing)
+
+
+def filter_steps(
+    dataset: Dataset, fwhm: Any, centres: Any = None, noise: float = 0, preprocessing: Sequence[Any] = ()
+) -> tuple[list[Any], list[str]]:
+    """The transformers that simulate Gaussian filters, with their bank fitted, and what the user should know.
+
+    `preprocessing` holds the transformers that will follow them.
+    """
+    return _with_detector(*_filter_bank(dataset, fwhm, centres), dataset, noise, preprocessing)
+
+
+def sensor_steps(
+    dataset: Dataset, sensor: Any, noise: float = 0, preprocessing: Sequence[Any] = ()
+) -> tuple[list[Any], list[str]]:
+    """As `filter_steps`, for the bands of a real sensor."""
+    return _with_detector(*sensor_bank(sensor, dataset), dataset, noise, preprocessing)
+
+
+def _with_detector(
+    bank: FilterBank, notes: list[str], dataset: Dataset, noise: float, preprocessing: Sequence[Any]
+) -> tuple[list[Any], list[str]]:
+    noise = check_number("`noise`", noise, 0, low_allowed=True)
     bank.fit(dataset.X)
     if not noise and bank.weights_.nnz > len(bank.centres_):  # channels used as they are have their real noise
         notes.append(
             "The readings were simulated without noise, so a real device will probably do worse. Give the standard "
-            "deviation of its repeated readings as noise."
+            "deviation of its repeated readings as `noise`."
         )
     notes += _spacing_notes(bank.centres_, preprocessing)
     return [bank, ReadingNoise(noise)] if noise else [bank], notes
@@ -67,9 +91,9 @@ def device_steps(
 def _filter_bank(dataset: Dataset, fwhm: Any, centres: Any) -> tuple[FilterBank, list[str]]:
     axis = dataset.axis
     if axis is None:
-        raise ValueError("Filters need an axis, in whose unit fwhm is given. Give the data set its wavelengths.")
+        raise ValueError("Filters need an axis, in whose unit `fwhm` is given. Give the data set its wavelengths.")
     if centres is None:
-        return FilterBank(fwhm, _whole_filters(axis, check_number("Without centres, fwhm", fwhm, 0)), axis), []
+        return FilterBank(fwhm, _whole_filters(axis, check_number("Without `centres`, `fwhm`", fwhm, 0)), axis), []
     positions = checked_centres(centres, axis)
     widths = checked_widths(fwhm, len(positions))
     if len(np.unique(positions)) < len(positions):
@@ -91,7 +115,7 @@ def _whole_filters(axis: Floats, fwhm: float) -> Floats:
         where = "between the gaps of" if len(axis_gaps(axis)) else "on"
         raise ValueError(
             f"Filters {fwhm:g} wide do not fit {where} an axis from {axis.min():g} to {axis.max():g}. "
-            "Give fwhm in the unit of the axis."
+            "Give `fwhm` in the unit of the axis."
         )
     return centres
 

@@ -24,29 +24,32 @@ _LAYOUTS = (
 )
 
 
-class Sensor(NamedTuple):
+class SensorBands(NamedTuple):
     name: str
     bands: list[Passband]
     unit: str | None
 
 
-def read_sensor(sensor: Any) -> Sensor:
-    """The bands of a name in `SENSORS`, of a frame, or of the table in a file."""
+def sensor_table(sensor: Any) -> str | pd.DataFrame:
+    """What stands for a sensor without any file: its name as `SENSORS` spells it, or else its table."""
     if isinstance(sensor, pd.DataFrame):
-        return _of_frame(sensor, "the sensor")
+        return sensor
     if not isinstance(sensor, str | PathLike):
-        raise TypeError(f"sensor must be a name, a DataFrame or a path, not {type(sensor).__name__}.")
+        raise TypeError(f"`sensor` must be a name, a DataFrame or a path, not {type(sensor).__name__}.")
     if isinstance(sensor, str) and sensor in SENSORS:
-        return _of_frame(SENSORS[sensor], SENSORS[sensor].attrs["name"])
+        return SENSORS[sensor].attrs["name"]
     if not Path(sensor).expanduser().is_file():
         raise ValueError(f"{str(sensor)!r} is neither a file nor a known sensor. The known ones: {', '.join(SENSORS)}.")
     reading = read_table(sensor, features="*", samples_in="rows")
     table = pd.DataFrame(reading.X, index=reading.ids, columns=reading.labels)
-    table.attrs["unit"] = reading.unit
-    return _of_frame(table, Path(sensor).name)
+    table.attrs = {"name": Path(sensor).name, "unit": reading.unit}
+    return table
 
 
-def _of_frame(table: pd.DataFrame, name: str) -> Sensor:
+def read_sensor(sensor: Any) -> SensorBands:
+    """The bands of a name in `SENSORS`, of a frame, or of the table in a file."""
+    table = SENSORS[found] if isinstance(found := sensor_table(sensor), str) else found
+    name = table.attrs.get("name", "the sensor")
     if table.empty:
         raise ValueError(f"The table of {name} is empty. {_LAYOUTS}")
     width = _find(table, _WIDTH)
@@ -54,7 +57,7 @@ def _of_frame(table: pd.DataFrame, name: str) -> Sensor:
     names = pd.Index([band.name for band in bands])
     if names.has_duplicates:
         raise ValueError(f"Two bands of {name} are called {names[names.duplicated()][0]!r}. Give each its own name.")
-    return Sensor(name, bands, unit or table.attrs.get("unit"))
+    return SensorBands(name, bands, unit or table.attrs.get("unit"))
 
 
 def _passbands(table: pd.DataFrame, width: int) -> tuple[list[Passband], str | None]:
