@@ -80,8 +80,9 @@ def test_a_file_keeps_its_other_columns_and_none_takes_a_role(tmp_path):
 
 
 def test_a_test_file_brings_its_fields(tmp_path):
-    (tmp_path / "a.csv").write_text("id,fat,year,site,900,910\nA,1,2020,n,1,2\nB,2,2021,s,3,4\n")
-    (tmp_path / "b.csv").write_text("id,fat,year,900,910\nC,3,2022,5,6\nD,4,2023,7,9\n")
+    (tmp_path / "a.csv").write_text("id,fat,year,site,lot,900,910\nA,1,2020,n,7,1,2\nB,2,2021,s,8,3,4\n")
+    (tmp_path / "b.csv").write_text("id,fat,year,lot,900,910\nC,3,2022,9a,5,6\nD,4,2023,9b,7,9\n")
     fields = read_dataset(tmp_path / "a.csv", "fat", test_file=tmp_path / "b.csv").fields
     assert fields["year"].tolist() == [2020, 2021, 2022, 2023]
+    assert fields["lot"].tolist() == ["7", "8", "9a", "9b"]
     assert fields["site"].isna().tolist() == fields[".test"].tolist() == [False, False, True, True]

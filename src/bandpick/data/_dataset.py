@@ -61,7 +61,8 @@ class Dataset:
         For each class, its `code` and its `colour` (red, green and blue from 0 to 255, or None) on a map.
     fields : DataFrame or dict of columns, optional
         Whatever else is known of each row, such as its date or place. The attribute of this name also holds the ids,
-        groups, batches and test mask, labelled ``.ids``, ``.groups``, ``.batches`` and ``.test``, and fits here.
+        groups, batches and test mask, labelled ``.ids``, ``.groups``, ``.batches`` and ``.test``. Columns with
+        those labels have the same roles here.
 
     Examples
     --------
@@ -99,13 +100,14 @@ class Dataset:
         self.notes: list[str] = [notes] if isinstance(notes, str) else list(notes or [])
         self.X = checked_matrix(X)
         n_rows, n_columns = self.X.shape
-        check_same_order(X, {"y": y, "groups": groups, "test": test, "batches": batches, "fields": fields})
+        fields = {} if fields is None else dict(fields)
+        of_fields = {f"fields[{label!r}]": values for label, values in fields.items()}
+        check_same_order(X, {"y": y, "groups": groups, "test": test, "batches": batches} | of_fields)
         self.classes = bool(y is not None and holds_classes(without_missing(y)) if classes is None else classes)
         self.y = None if y is None else checked_targets(y, n_rows, self.classes)
         self.train_size = checked_train_size(train_size, n_rows)
         roles = {IDS: ids, GROUPS: groups, BATCHES: batches, TEST: test}
-        given = {label: values for label, values in roles.items() if values is not None}
-        self.fields = ({} if fields is None else dict(fields)) | given
+        self.fields = fields | {label: values for label, values in roles.items() if values is not None}
 
         labelled = Columns.of_labels(X.columns) if isinstance(X, pd.DataFrame) else Columns(n_columns)
         self.unit = labelled.unit if unit is None and axis is None else unit

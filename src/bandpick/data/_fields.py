@@ -1,11 +1,14 @@
 """What travels with each row besides its features and targets."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from bandpick.data._cell_text import as_text
 
 IDS, GROUPS, BATCHES, TEST = ROLES = (".ids", ".groups", ".batches", ".test")
 
@@ -27,11 +30,12 @@ class Role:
 def distinctly_labelled(columns: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """Return the columns of a file by label. A label that a role or an earlier column has gets .1, .2 and so on."""
     fields: dict[str, Any] = {}
+    n_repeats: Counter[str] = Counter()
     for label, values in columns:
-        free, n_repeats = label, 0
+        free = label
         while free in fields or free in ROLES:
-            n_repeats += 1
-            free = f"{label}.{n_repeats}"
+            n_repeats[label] += 1
+            free = f"{label}.{n_repeats[label]}"
         fields[free] = values
     return fields
 
@@ -43,7 +47,9 @@ def plain_field(values: Any) -> NDArray[Any]:
         column = column.astype(object).where(column.notna(), np.nan).infer_objects()
     if _is_plain(column):
         return column.to_numpy(copy=True)
-    return np.where(column.isna(), np.array(None), column.astype(object).map(str).to_numpy(dtype=object))
+    texts = np.array([cell if isinstance(cell, str) else as_text(cell) for cell in column], dtype=object)
+    texts[column.isna()] = None
+    return texts
 
 
 def _is_plain(column: pd.Series) -> bool:

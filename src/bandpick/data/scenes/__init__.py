@@ -1,4 +1,7 @@
-"""Rasters and cubes, and the labelled pixels in them. All but `is_scene` need the extra `raster`."""
+"""Rasters and cubes, and the labelled pixels in them.
+
+`open_scene` is the one source of pixels, for `read_scene` and for maps. Both need the extra `raster`.
+"""
 
 from typing import Any
 

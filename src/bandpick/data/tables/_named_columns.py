@@ -29,7 +29,7 @@ class AlignedColumn:
 
     @property
     def label(self) -> str:
-        return self.table.names[self.place]
+        return self.table.labels[self.place] or self.table.names[self.place]
 
     def texts(self) -> Any:
         """Return the column as text, with None where a value is missing."""
@@ -110,7 +110,7 @@ class NamedColumns:
         found = []
         for table in (*self.preferred, self.main, *self.others):
             if id(table) in self._rows and table.named:
-                used = set(features) if table is self.main else {self.id_column_of(table)}
+                used = set(features) if table is self.main else {self.id_column_of(table)}  # the key of the join
                 places = [place for place in self.named(table) if place not in used]
                 found += [
                     AlignedColumn(table, place, self._rows[id(table)])
