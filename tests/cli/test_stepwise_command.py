@@ -8,6 +8,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import root_mean_squared_error
 
 from bandpick.cli._main import main
+from bandpick.models.tuned import TunedForestRegressor
 from bandpick.selectors.stepwise import _stop
 
 BANDS = [f"{band}_t{date}" for band in ("red", "nir") for date in range(1, 7)]
@@ -46,7 +47,7 @@ def test_it_finds_the_dates_and_stops_at_the_plateau(run, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("target", "name"), [("harvest", "ridge"), ("harvest", "pls"), ("crop", "knn"), ("crop", "pls")]
+    ("target", "name"), [("harvest", "ridge"), ("harvest", "pls"), ("crop", "knn"), ("crop", "pls"), ("crop", "kernel")]
 )
 def test_named_estimators(run, target, name):
     done = run(target, *DATES, "--estimator", name, "--keep", 1, "--folds", 2, "--json", "--quiet")
@@ -61,6 +62,19 @@ def test_a_test_set_scores_the_result(run, table):
     X, y = table[found["columns"]], table["harvest"]
     predicted = LinearRegression().fit(X[:90], y[:90]).predict(X[90:])
     assert found["test_score"] == pytest.approx(-root_mean_squared_error(y[90:], predicted))
+
+
+def test_the_test_set_is_scored_by_the_model_that_a_study_knows_by_that_name(run, table):
+    options = ["--estimator", "forest", "--keep", 1, "--folds", 2, "--shortlist", 1, "--test", "split=val", "--seed", 3]
+    found = json.loads(run("harvest", *DATES, *options, "--json").stdout)
+    X, y = table[found["columns"]], table["harvest"]
+    predicted = TunedForestRegressor(random_state=3).fit(X[:90], y[:90]).predict(X[90:])
+    assert found["test_score"] == pytest.approx(-root_mean_squared_error(y[90:], predicted))
+
+
+def test_a_test_set_can_be_scored_by_probabilities(run):
+    done = run("crop", *DATES, "--keep", 2, "--scoring", "roc_auc", "--test", "split=val", "--json")
+    assert json.loads(done.stdout)["test_score"] > 0.95
 
 
 def test_gaps_missing_targets_and_unmatched_columns_are_reported(run, table):

@@ -12,13 +12,14 @@ from sklearn.model_selection import KFold, ShuffleSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+from bandpick.criteria import Score
 from bandpick.data._tecator import load_tecator
 from bandpick.ffgs import StepwiseSelection
 from bandpick.models._pls import PLS
 from bandpick.scoring import _shortcut, _updates
 from bandpick.scoring._class_scores import Counts, score_bounds
-from bandpick.scoring._estimator import EstimatorScorer, Problem
 from bandpick.scoring._fastest import fastest_scorer
+from bandpick.scoring._refit import Problem, RefitScorer
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -64,7 +65,7 @@ def assert_same_search(model, X, y, scoring=None, cv=2, **options):
 
 
 def general_scorer(model, X, y, scoring=None, **more):
-    return EstimatorScorer(Problem(model, X, y, list(KFold(2).split(X)), scoring, **more))
+    return RefitScorer(Problem(model, X, y, list(KFold(2).split(X)), Score(scoring), **more))
 
 
 @pytest.fixture

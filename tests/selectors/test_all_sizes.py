@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 from synthetic import spectra
 
-from bandpick import CARS, MCUVE, SMC, UVE, VIP, Jackknife, SelectivityRatio
+from bandpick import CARS, MCUVE, SMC, UVE, VIP, Jackknife, SelectivityRatio, StepwiseSelection
+from bandpick.recipes._selection import gives_all_sizes
+from bandpick.selectors import METHODS, is_built_in, selector_named
 
 
 @pytest.mark.parametrize("method", [VIP, MCUVE, UVE, Jackknife, SMC, SelectivityRatio])
@@ -22,7 +24,7 @@ def test_a_smaller_size_equals_a_fresh_fit(method, classes):
         return method(size, random_state=0).set_output(transform="pandas").fit(X, y, **options)
 
     largest = fitted(15)
-    assert largest._gives_all_sizes
+    assert gives_all_sizes(largest)
     for size in 1, 6, 13:
         found, expected = largest._at_size(size), fitted(size)
         assert (found.get_params(), found.support_.tolist()) == (expected.get_params(), expected.support_.tolist())
@@ -36,8 +38,20 @@ def test_only_our_own_ranking_methods_claim_all_sizes():
     class Own(VIP):
         pass
 
-    assert not Own()._gives_all_sizes
-    assert not getattr(CARS(), "_gives_all_sizes", False)
+    assert not gives_all_sizes(Own())
+    assert not gives_all_sizes(CARS())
+
+
+def test_only_a_plain_forward_search_gives_all_sizes():
+    assert gives_all_sizes(StepwiseSelection("any", k_groups=3))
+    assert not gives_all_sizes(StepwiseSelection("any", k_groups=3, floating=True))
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_subclass_is_not_built_in_whatever_its_module_is_called(name):
+    selector = selector_named(name)
+    assert is_built_in(selector)
+    assert not is_built_in(type(name, (type(selector),), {"__module__": type(selector).__module__})())
 
 
 def test_a_saved_selector_holds_no_training_rows():

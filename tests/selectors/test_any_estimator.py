@@ -9,13 +9,15 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
 from sklearn.linear_model import Ridge, RidgeClassifier
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import bandpick as bp
-from bandpick.scoring._batched_lda import class_probabilities
+from bandpick.criteria import CRITERIA, BrierScore, Score
+from bandpick.scoring import NO_COLUMNS, Problem, RefitScorer, fastest_scorer
+from bandpick.selectors import with_metric
 
 X = np.random.default_rng(0).normal(size=(60, 6))
 y = X[:, 2] ** 2 + X[:, 3] ** 2 + 0.3 * X[:, 5]
@@ -96,18 +98,46 @@ def test_several_targets_are_standardised_and_threads_change_nothing():
 
 
 @given(st.integers(0, 999), st.sampled_from([9, 40]), st.sampled_from([0, 1e-7, 1]), st.sampled_from([0, 1e5]))
-def test_batched_lda_equals_scikit_learns(seed, n_train, difference, separation):
+def test_the_fast_lda_equals_scikit_learns(seed, n_train, difference, separation):
     rng = np.random.default_rng(seed)
     table, classes = rng.normal(size=(50, 9)), np.append(np.arange(49) % 3 + 1, 0)  # class 0 is never seen
     table[:, 1], table[:, 2] = table[:, 0] + difference * table[:, 1], 0
     table[:, 3] += separation * (classes == 1)
     train, test, subsets = np.arange(n_train), np.arange(n_train, 50), np.array([range(8), range(1, 9)])
-    for subset, ours in zip(subsets, class_probabilities(table, classes, subsets, train, test), strict=True):
-        model = LDA().fit(table[train][:, subset], classes[train])
-        np.testing.assert_allclose(
-            ours[1:].T, model.predict_proba(table[test][:, subset]), atol=1e-3 if separation else 1e-6
-        )
-        assert not ours[0].any()
+    refit = RefitScorer(Problem(LDA(), table, classes, [(train, test)], Score(BrierScore(np.arange(4)))))
+    for subset, ours in zip(subsets, fastest_scorer(refit).estimate(NO_COLUMNS, subsets, False)[0], strict=True):
+        shares = LDA().fit(table[train][:, subset], classes[train]).predict_proba(table[test][:, subset])
+        errors = np.insert(shares, 0, 0, axis=1) - np.eye(4)[classes[test]]
+        np.testing.assert_allclose(-ours, np.mean(errors**2), atol=1e-4 if separation else 1e-7)
+
+
+@pytest.mark.parametrize(
+    ("model", "target", "metric", "scoring"),
+    [
+        (Ridge(), y, "mae", "neg_mean_absolute_error"),
+        (LDA(), LABELS, "error_rate", "accuracy"),
+        (LDA(), LABELS, "balanced_error", "balanced_accuracy"),
+        (GaussianNB(), LABELS, "f1_macro", "f1_macro"),
+    ],
+)
+def test_the_metric_judges_the_subsets(model, target, metric, scoring):
+    scores = np.array([cross_val_score(model, X[:, [j]], target, cv=FOLDS, scoring=scoring).mean() for j in range(6)])
+    history = judged_by(model, bp.IPLS(1, 1, metric=metric)).fit(X, target).history_
+    np.testing.assert_allclose(history["rmse"], (metric != "mae") - scores)
+
+
+def test_a_study_gives_its_metric_to_a_copy_of_a_selector_with_an_estimator():
+    balanced, selector = CRITERIA["balanced_error"], bp.BiPLS(estimator="lda")
+    assert with_metric(selector, balanced).metric == "balanced_error"
+    assert with_metric(bp.PseudoIntervalSelector(selector), balanced).selector.metric == "balanced_error"
+    assert with_metric(selector, CRITERIA["error_rate"]).metric is None
+    assert with_metric(bp.BiPLS(), balanced).metric is None
+    assert with_metric(bp.BiPLS(estimator="lda", metric="f1_macro"), balanced).metric == "f1_macro"
+
+
+def test_a_named_score_also_judges_plain_predictions():
+    assert Score("neg_mean_absolute_error").value([1, 2], [2, 5]) == -2
+    assert Score("accuracy").value(list("aab"), list("abb")) == pytest.approx(2 / 3)
 
 
 def test_an_estimator_that_takes_groups_gets_them():
@@ -117,7 +147,7 @@ def test_an_estimator_that_takes_groups_gets_them():
 
 
 def test_a_long_step_is_announced(monkeypatch):
-    monkeypatch.setattr("bandpick.scoring._refit._LONG_BATCH", 0)
+    monkeypatch.setattr("bandpick.scoring._estimator_scorer._LONG_BATCH", 0)
     with pytest.warns(UserWarning, match="refits Squares on 6 subsets") as caught:
         judged_by(Squares(), bp.FiPLS(2, 1)).fit(X, y)
     assert len(caught) == 1
@@ -128,6 +158,8 @@ def test_a_long_step_is_announced(monkeypatch):
     [
         ({"estimator": "forrest"}, "must be 'lda' or an object"),
         ({"estimator": Ridge}, "must be 'lda' or an object"),
+        ({"metric": "mae"}, "Give estimator too"),
+        ({"estimator": Ridge(), "metric": "f1_macro"}, "does not fit the target"),
         ({"estimator": "lda"}, "continuous"),
         ({"estimator": Ridge(), "pls": bp.PLS(2)}, "would have no effect"),
         ({"estimator": PLSRegression(2)}, "PLSRegression failed on a subset of 1 column"),

@@ -13,10 +13,10 @@ from synthetic import spectra
 import bandpick as bp
 from bandpick.scoring._engine_scorer import EngineScorer
 from bandpick.scoring._settings import Setting
-from bandpick.selectors import _boss, _cars, _genetic, _iriv, _random_frog, _vcpa, _vissa
-from bandpick.selectors._sampling import binary_matrix, weighted_draws
-from bandpick.selectors._size_rules import decay, trim_or_fill
-from bandpick.selectors._ties import best, ranked
+from bandpick.selectors.base._sampling import binary_matrix, weighted_draws
+from bandpick.selectors.base._size_rules import decay, trim_or_fill
+from bandpick.selectors.base._ties import best, ranked
+from bandpick.selectors.methods import _boss, _cars, _genetic, _iriv, _random_frog, _vcpa, _vissa
 
 X, y = spectra(40, 30, bands=(8, 21))
 Z = (X - X.mean(axis=0)) / X.std(axis=0, ddof=1)

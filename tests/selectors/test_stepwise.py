@@ -30,12 +30,12 @@ class Idle(RegressorMixin, BaseEstimator):
 
 def scripted(score, n_columns=5, n_folds=2, **options):
     """A search in which `score(columns, fold)` is all there is."""
-    X = np.arange(n_columns) + 100 * np.arange(n_folds)[:, None]
+    X = np.arange(n_columns) + 100 * np.arange(n_folds).repeat(2)[:, None]
 
     def scoring(estimator, X, y):
         return score(tuple(X[0] % 100), X[0, 0] // 100)
 
-    return StepwiseSelection(Idle(), scoring=scoring, cv=n_folds, **options).fit(X, np.arange(n_folds))
+    return StepwiseSelection(Idle(), scoring=scoring, cv=n_folds, **options).fit(X, np.arange(n_folds).repeat(2))
 
 
 def by_size(*scores):
@@ -158,9 +158,9 @@ def test_sizes_with_groups_and_fixed_features(data, size, columns):
 def test_parsimonious_is_within_one_true_standard_error_on_every_fit():
     # Folds of 10 - 1 and 10 + 1 have a standard error of 1; their standard deviation over their count is 0.5.
     selector = scripted(lambda columns, fold: [8.9, 9.1, 9.6, 10, 9][len(columns) - 1] + 2 * fold - 1)
-    X = np.arange(5) + 100 * np.arange(2)[:, None]
+    X = np.arange(5) + 100 * np.arange(2).repeat(2)[:, None]
     selector.set_params(k_features="parsimonious")
-    assert [len(selector.fit(X, [0, 1]).k_feature_idx_) for _ in range(2)] == [2, 2]
+    assert [len(selector.fit(X, [0, 0, 1, 1]).k_feature_idx_) for _ in range(2)] == [2, 2]
 
 
 @pytest.mark.parametrize(("size", "kept"), [(5, 3), ("best", 2), ("parsimonious", 2), ((4, 5), 3)])

@@ -9,14 +9,14 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pytest
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.neighbors import KNeighborsRegressor
 
 from bandpick.ffgs import StepwiseSelection
-from bandpick.scoring._estimator import Problem
-from bandpick.selectors.stepwise import _checkpoint
+from bandpick.scoring._refit import Problem
 
 X = np.random.default_rng(0).normal(size=(30, 6))
 y = X[:, 4] + X[:, 1] / 2
@@ -120,7 +120,7 @@ def test_a_checkpoint_of_another_search_is_refused_and_kept(tmp_path, options, a
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b'{"format": "bandpick-stepwise", "version": 2}', "version 2"),
+        (b'{"format": "bandpick-stepwise", "version": 3}', "version 3"),
         (b'{"format": "bandpick-step', "damaged"),
         (b"[1, 2]", "no stepwise checkpoint"),
         (b"\x89PNG\xff\xfe", "no stepwise checkpoint"),
@@ -141,13 +141,51 @@ def test_a_path_that_cannot_be_written_fails_before_any_work(tmp_path, scored):
     assert not scored
 
 
-def test_version_1_opens(tmp_path, monkeypatch):
-    monkeypatch.setattr(_checkpoint, "fingerprint", lambda value: "same")  # real digests depend on what is installed
-    file = shutil.copy(Path(__file__).with_name("stepwise_checkpoint_v1.json"), tmp_path)
+@pytest.fixture(params=["version_1_release_0.1", "version_1_release_0.2", "version_2"])
+def stored(request, tmp_path):
+    """Two steps of `StepwiseSelection(Ridge(), 2, cv=2).fit(X, y)`."""
+    return Path(shutil.copy(Path(__file__).parent / "checkpoints" / f"{request.param}.json", tmp_path))
+
+
+def test_a_stored_search_opens_whole_and_resumes(stored):
+    content = json.loads(stored.read_text())
+    stored.write_text(json.dumps(content | {"failures": [{"columns": [5], "reason": "no luck"}]}))
     with pytest.warns(FitFailedWarning):
-        selector = StepwiseSelection(Ridge(), 2, cv=2, checkpoint=file).fit(X, y)
-    assert path_of(selector) == {1: ((3,), [0.25, 0.5]), 2: ((0, 3), [0.5, 0.75])}
-    assert selector.failures_ == {"5": "the score on fold 0 is nan"}
+        selector = StepwiseSelection(Ridge(), 4, cv=2, checkpoint=stored).fit(X, y)
+    assert selector.failures_ == {"5": "no luck"}
+    assert selector.k_group_labels_ == StepwiseSelection(Ridge(), 4, cv=2).fit(X, y).k_group_labels_
+    resumed = json.loads(stored.read_text())
+    assert (resumed["version"], resumed["steps"][:2], len(resumed["steps"])) == (2, content["steps"], 4)
+
+
+@pytest.mark.parametrize(
+    ("options", "data", "what"),
+    [
+        ({}, X + (np.arange(6) == 0), "data"),  # a column that no stored subset holds
+        ({"estimator__alpha": 1.1}, X, "estimator"),
+        ({"scoring": lambda model, X, y: 1.0}, X, "(estimator or )?scoring"),
+        ({"scoring": "neg_mean_squared_error"}, X, "scoring"),
+        ({"cv": 3}, X, "folds"),
+        ({"floating": True}, X, "direction"),
+        ({"shortlist": 2}, X, "shortlist"),
+    ],
+)
+def test_a_stored_search_of_other_data_or_settings_is_refused_and_kept(stored, options, data, what):
+    before = stored.read_bytes()
+    with pytest.raises(ValueError, match=f"differs in: {what}\\."):
+        StepwiseSelection(Ridge(), 4, cv=2, checkpoint=stored).set_params(**options).fit(data, y)
+    assert stored.read_bytes() == before
+
+
+def test_an_older_search_with_an_unseeded_estimator_resumes_with_a_warning(tmp_path):
+    file = tmp_path / "search.json"
+    np.random.seed(0)  # noqa: NPY002
+    selector = StepwiseSelection(ExtraTreesRegressor(3), 2, cv=3, checkpoint=file).fit(X, y)
+    content = json.loads(file.read_text())
+    file.write_text(json.dumps(content | {"edition": "older", "digests": content["digests"] | {"estimator": "older"}}))
+    with pytest.warns(UserWarning, match="no seed"):
+        selector.set_params(k_features=3).fit(X, y)
+    assert json.loads(file.read_text())["steps"][:2] == content["steps"]
 
 
 def nearest(**options):

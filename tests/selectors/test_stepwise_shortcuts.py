@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bandpick.cli._main import main
 from bandpick.ffgs import ForwardFeatureGroupSelection, StepwiseSelection, TargetScore, sfs_metrics_to_dataframe
-from bandpick.scoring._estimator import Problem
+from bandpick.scoring._refit import Problem
 
 X = np.random.default_rng(0).normal(size=(60, 8))
 y = 3 * X[:, 5] + 2 * X[:, 1] + X[:, 6]

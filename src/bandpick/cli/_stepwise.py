@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from bandpick.cli._console import echo_json
-from bandpick.cli._options import jobs_option, json_option, quiet_option, seed_option
+from bandpick.cli._options import COMMON, Command, heading, jobs_option, json_option, quiet_option, seed_option
 from bandpick.cli._reading import reading_options
+from bandpick.models import MODELS
 
 _EXAMPLES = """\b
 Examples:
@@ -26,16 +27,20 @@ def _keep(context: click.Context, parameter: click.Parameter, text: str) -> int 
     raise click.BadParameter("give a number of groups, 'best' or 'parsimonious'")
 
 
-@click.command(epilog=_EXAMPLES, context_settings={"show_default": True})
+@click.command(cls=Command, epilog=_EXAMPLES, context_settings={"show_default": True})
+@heading(COMMON)
 @click.option("--pattern", metavar="REGEX", help="Columns whose names give the same match form a group.")
 @click.option(
     "--estimator",
-    type=click.Choice(["lda", "ridge", "linear", "pls", "knn", "forest"]),
+    type=click.Choice(MODELS),
     help="The model.  [default: lda for classes, ridge for numbers]",
 )
 @click.option(
     "--keep", metavar="SIZE", default="parsimonious", callback=_keep, help="A number of groups, best or parsimonious."
 )
+@click.option("--plot", type=_FILE, help="Save the learning curve as PNG, SVG or PDF.")
+@reading_options()
+@heading("The search")
 @click.option("--direction", type=click.Choice(["forward", "backward"]), default="forward", help="Add or remove.")
 @click.option("--floating", is_flag=True, help="Take earlier steps back where that scores better.")
 @click.option(
@@ -44,6 +49,7 @@ def _keep(context: click.Context, parameter: click.Parameter, text: str) -> int 
 @click.option("--fixed", metavar="NAME", multiple=True, help="A column or group that is always in. Repeatable.")
 @click.option("--scoring", metavar="NAME", help="A scikit-learn score.  [default: accuracy, or negative RMSE]")
 @click.option("--folds", type=click.IntRange(min=2), metavar="N", default=5, help="Folds of the cross-validation.")
+@heading("When to stop")
 @click.option(
     "--patience",
     type=click.IntRange(min=0),
@@ -53,9 +59,8 @@ def _keep(context: click.Context, parameter: click.Parameter, text: str) -> int 
 @click.option("--tolerance", metavar="SHARE", default=0.005, help="The relative gain that counts as none.")
 @click.option("--stop-at", type=float, metavar="SCORE", help="Stop at this score.")
 @click.option("--max-seconds", type=click.FloatRange(min=0), metavar="N", help="Start no step after this time.")
+@heading("Running")
 @click.option("--checkpoint", type=_FILE, help="Save each step here, and resume from it.")
-@click.option("--plot", type=_FILE, help="Save the learning curve as PNG, SVG or PDF.")
-@reading_options()
 @jobs_option
 @seed_option
 @quiet_option

@@ -1,4 +1,4 @@
-"""What predictions are judged by. A user's function becomes a `Criterion` where it comes in."""
+"""What predictions are judged by. A user's function or scorer becomes a `Criterion` where it comes in."""
 
 import lazy_loader
 

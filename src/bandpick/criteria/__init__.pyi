@@ -5,3 +5,5 @@ from ._losses import Loss as Loss
 from ._losses import PowerMean as PowerMean
 from ._losses import Rate as Rate
 from ._losses import criterion_for as criterion_for
+from ._scores import BrierScore as BrierScore
+from ._scores import Score as Score

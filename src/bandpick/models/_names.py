@@ -1,15 +1,38 @@
 """The models and preprocessing steps that can be asked for by name. `bandpick --help` imports this: keep it light."""
 
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
-# For each name: the package, then the class for a quantity and the class for classes.
+
+class _Model(NamedTuple):
+    """One name. A search fits a model for every subset, so it ranks columns by the `stand_in` if there is one."""
+
+    package: str
+    kinds: tuple[str | None, str | None]  # the class for a quantity, and the class for classes
+    scaled: bool = False  # whether a StandardScaler comes first
+    stand_in: "_Model | None" = None
+
+    def build(self, classes: bool) -> Any:
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import StandardScaler
+
+        model = getattr(import_module(self.package), str(self.kinds[classes]))()
+        return make_pipeline(StandardScaler(), model) if self.scaled else model
+
+
+_PLAIN_LDA = _Model("sklearn.discriminant_analysis", (None, "LinearDiscriminantAnalysis"))
+_PLAIN_FOREST = _Model("sklearn.ensemble", ("RandomForestRegressor", "RandomForestClassifier"))
 _MODELS = {
-    "pls": ("bandpick.models", "PLS", "PLSDA"),
-    "lda": ("bandpick.models.tuned", None, "TunedLDA"),
-    "kernel": ("bandpick.models.kernel", "KernelRegressor", "KernelClassifier"),
-    "svm": ("bandpick.models.tuned", "TunedSVR", "TunedSVC"),
-    "forest": ("bandpick.models.tuned", "TunedForestRegressor", "TunedForestClassifier"),
+    "pls": _Model("bandpick.models", ("PLS", "PLSDA")),
+    "lda": _Model("bandpick.models.tuned", (None, "TunedLDA"), stand_in=_PLAIN_LDA),
+    "kernel": _Model("bandpick.models.kernel", ("KernelRegressor", "KernelClassifier")),
+    "svm": _Model("bandpick.models.tuned", ("TunedSVR", "TunedSVC")),
+    "forest": _Model(
+        "bandpick.models.tuned", ("TunedForestRegressor", "TunedForestClassifier"), stand_in=_PLAIN_FOREST
+    ),
+    "ridge": _Model("sklearn.linear_model", ("Ridge", "RidgeClassifier"), scaled=True),
+    "linear": _Model("sklearn.linear_model", ("LinearRegression", None), scaled=True),
+    "knn": _Model("sklearn.neighbors", ("KNeighborsRegressor", "KNeighborsClassifier"), scaled=True),
 }
 MODELS = tuple(_MODELS)
 
@@ -27,13 +50,16 @@ PREPROCESSING = {name: meaning for name, (_, _, meaning) in _STEPS.items()}
 
 def model_names(classes: bool) -> list[str]:
     """The names of the models for classes, or for a quantity."""
-    return [name for name, (_, *kinds) in _MODELS.items() if kinds[classes]]
+    return [name for name, model in _MODELS.items() if model.kinds[classes]]
 
 
-def model_named(name: str, classes: bool, metric: str | None = None) -> Any:
-    """A new model for this kind of target. One that can tune itself by a metric is told which."""
-    package, *kinds = _MODELS[name]
-    model = getattr(import_module(str(package)), str(kinds[classes]))()
+def model_named(name: str, classes: bool, metric: str | None = None, *, stand_in: bool = False) -> Any:
+    """A new model for this kind of target. One that can tune itself by a metric is told which.
+
+    With `stand_in`, it is the model by which a search ranks columns: the untuned form, if the name declares one.
+    """
+    entry = _MODELS[name]
+    model = (entry.stand_in if stand_in and entry.stand_in else entry).build(classes)
     return model.set_params(metric=metric) if "metric" in model.get_params() else model
 
 

@@ -17,7 +17,7 @@ from bandpick.recipes._estimators import (
     target_of,
 )
 from bandpick.scoring import NOT_SHARED, SharedWork, unshared_seconds
-from bandpick.selectors import FeatureDescriptor, IntervalSelector, SpectralSelector
+from bandpick.selectors import FeatureDescriptor, IntervalSelector, NestedSizes, SpectralSelector, is_built_in
 
 SIZE_PARAMETERS = ("n_features_to_select", "k", "max_features", "k_features")
 
@@ -70,6 +70,11 @@ def wrapped_estimator(method: Any) -> Any:
     return getattr(method, "estimator", None)
 
 
+def gives_all_sizes(method: Any) -> bool:
+    """Whether one search for the largest size is sure to give what a search for each smaller size would."""
+    return is_built_in(method) and isinstance(method, NestedSizes) and method.has_nested_sizes
+
+
 def select(method: Any, size: Size, rows: Dataset, seed: int, shared: SharedWork = NOT_SHARED) -> Selected:
     """Fit a copy of the selector `method`, so that it chooses `size` of the columns of `rows`.
 
@@ -110,8 +115,8 @@ def _fit_spectral(selector: SpectralSelector, rows: Dataset, shared: SharedWork)
         selector.cv = folds
     takes_groups = groups is not None and "groups" in inspect.signature(selector.fit).parameters
     # A user's code may change or replace the rows.
-    is_built_in = all(type(part).__module__.startswith("bandpick.") for part in (selector, options))
-    X, selector._shared_work = (rows.X, shared) if is_built_in else (rows.X.copy(), NOT_SHARED)
+    is_trusted = is_built_in(selector) and is_built_in(options)
+    X, selector._shared_work = (rows.X, shared) if is_trusted else (rows.X.copy(), NOT_SHARED)
     selector.fit(X, target_of(rows), **({"groups": np.array(groups)} if takes_groups else {}))
     del selector._shared_work
     selector.cv = given  # folds of these rows would not suit a later fit on others

@@ -1,14 +1,14 @@
 from ._branch_and_bound import SubsetSearch as SubsetSearch
 from ._engine_scorer import EngineScorer as EngineScorer
-from ._estimator import EstimatorScorer as EstimatorScorer
-from ._estimator import Problem as Problem
+from ._estimator_scorer import EstimatorScorer as EstimatorScorer
 from ._fastest import fastest_scorer as fastest_scorer
+from ._interface import NO_COLUMNS as NO_COLUMNS
 from ._interface import Scorer as Scorer
 from ._lasso import Lasso as Lasso
 from ._lasso import LassoFit as LassoFit
 from ._pls import PLSScorer as PLSScorer
+from ._refit import Problem as Problem
 from ._refit import RefitScorer as RefitScorer
-from ._refit import checked_estimator as checked_estimator
 from ._ridge import GrowingFits as GrowingFits
 from ._ridge import RidgeFits as RidgeFits
 from ._ridge import RidgeProblem as RidgeProblem

@@ -10,7 +10,7 @@ from joblib import effective_n_jobs
 
 from bandpick._arrays import Floats, Indices, Mask, Split
 from bandpick.models import PLS, PLSDA, first_minimum, indicators
-from bandpick.scoring._interface import Judgement
+from bandpick.scoring._interface import Merits
 from bandpick.scoring._random_sets import random_sets
 from bandpick.scoring._settings import Setting
 from bandpick.scoring._shared_work import NOT_SHARED, SharedWork
@@ -105,7 +105,7 @@ class EngineScorer:
             rmse[filled] = self.score(table_of_members(members[filled], columns)).rmse
         return rmse
 
-    def judge(self, base: Indices, units: Sequence[Indices] | Indices, *, remove: bool = False) -> Judgement:
+    def judge(self, base: Indices, units: Sequence[Indices] | Indices, *, remove: bool = False) -> Merits:
         """Score `base` plus (or minus) each unit of columns, as a stepwise search asks."""
         from bandpick.engine import Neighbourhood
 
@@ -121,7 +121,7 @@ class EngineScorer:
         is_repeatable = not any(engine.follows_search(near, self.most_components) for engine in self._engines.values())
         key = Neighbourhood, base.tobytes(), changes.shape, changes.tobytes(), remove
         scores = (self.shared if is_repeatable else NOT_SHARED).once(key, lambda: self.score(table, near))
-        return Judgement(-scores.rmse, -scores.fold_mse)
+        return Merits(-scores.rmse, -scores.fold_mse)
 
     def coefficients(self, table: Indices, rows: Mask | None = None, n_components: Indices | None = None) -> Floats:
         """Coefficients (subsets, row sets, targets, columns) for the columns as the model scales them.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bandpick._arrays import Floats, Indices
-from bandpick.scoring._estimator import EstimatorScorer
+from bandpick.scoring._refit import RefitScorer
 from bandpick.scoring._shortcut import UpdateShortcut
 from bandpick.scoring._updates import Forms, System
 
@@ -39,7 +39,7 @@ class LeastSquaresShortcut(UpdateShortcut[_Truth]):
     `cutoff` is the relative size below which the estimator drops singular values; None if it drops none.
     """
 
-    def __init__(self, general: EstimatorScorer, *, alpha: float, cutoff: float | None, standardize: bool) -> None:
+    def __init__(self, general: RefitScorer, *, alpha: float, cutoff: float | None, standardize: bool) -> None:
         super().__init__(general)
         self._alpha, self._cutoff, self._standardize = alpha, cutoff, standardize
         self._y = self._problem.y.reshape(len(self._problem.y), -1).astype(float)
@@ -66,4 +66,4 @@ class LeastSquaresShortcut(UpdateShortcut[_Truth]):
         rmse = np.sqrt(((batch.values - truth.centred) ** 2).mean(axis=2))
         reach = np.sqrt((batch.left_norms**2).mean(axis=1))
         slack = np.outer(error * reach, truth.train_norm) + 8 * self._precision * (truth.level + rmse)
-        return score_with_margin(self._problem.scoring, rmse, slack, truth.variance)
+        return score_with_margin(self._problem.criterion.scoring, rmse, slack, truth.variance)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from bandpick._arrays import Floats, Indices
-from bandpick.scoring._estimator import EstimatorScorer, moved
 from bandpick.scoring._least_squares import score_with_margin, variance_for_r2
+from bandpick.scoring._refit import RefitScorer, moved
 from bandpick.scoring._shortcut import Shortcut, precision_of
 from bandpick.scoring._subsets import table_of
 
@@ -18,7 +18,7 @@ OF_ERROR, OF_SPREAD = 1e-4, 1e-8
 class PLSShortcut(Shortcut):
     """`stops_at_rank` says whether the estimator, like the engine, uses fewer components when the rank is lower."""
 
-    def __init__(self, general: EstimatorScorer, *, n_components: int, scale: bool, stops_at_rank: bool) -> None:
+    def __init__(self, general: RefitScorer, *, n_components: int, scale: bool, stops_at_rank: bool) -> None:
         from bandpick.engine import Engine
 
         super().__init__(general)
@@ -43,7 +43,7 @@ class PLSShortcut(Shortcut):
             trusted &= ~repeats & (np.count_nonzero(table >= 0, axis=1) >= self._count)
         rmse = np.sqrt(press[..., -1:] / self._n_test[:, None])
         slack = np.where(trusted, share, np.inf)[:, None, None] * self._spread + OF_ERROR * rmse
-        return score_with_margin(self._general.problem.scoring, rmse, slack, self._variance)
+        return score_with_margin(self._general.problem.criterion.scoring, rmse, slack, self._variance)
 
 
 def _offsets(columns: Floats) -> Floats:

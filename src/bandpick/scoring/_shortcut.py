@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from bandpick._arrays import Floats, Indices
-from bandpick.scoring._estimator import EstimatorScorer, Problem
-from bandpick.scoring._interface import Judgement
+from bandpick.scoring._interface import Merits
+from bandpick.scoring._refit import Problem, RefitScorer
 from bandpick.scoring._updates import Forms, System, forms
 
 EXACT = 1e-10  # a relative margin that is too small to matter, a tenth of the tolerance for ties
@@ -22,14 +22,14 @@ Truth = TypeVar("Truth")
 class Shortcut(ABC):
     """A scorer that picks the same winner, with the same score, as `general`."""
 
-    def __init__(self, general: EstimatorScorer) -> None:
+    def __init__(self, general: RefitScorer) -> None:
         self._general = general
 
     @abstractmethod
     def estimate(self, base: Indices, units: Sequence[Indices], remove: bool) -> tuple[Floats, Floats]:
         """Scores (n_units, n_folds), and a bound on each one's error, which is infinite if unknown."""
 
-    def judge(self, base: Indices, units: Sequence[Indices], *, remove: bool = False) -> Judgement:
+    def judge(self, base: Indices, units: Sequence[Indices], *, remove: bool = False) -> Merits:
         """Score `base` plus (or minus) each unit. Only a candidate that surely loses keeps an inexact score."""
         with np.errstate(all="ignore"):
             scores, margins = self.estimate(base, units, remove)
@@ -45,13 +45,13 @@ class Shortcut(ABC):
         contenders = np.flatnonzero(merit + margin >= floor - NEAR * abs(floor))
         negligible = EXACT * abs(floor) if len(contenders) == 1 else 0
         refit(contenders[margin[contenders] > negligible])
-        return Judgement(merit, scores)
+        return Merits(merit, scores)
 
 
 class UpdateShortcut(Shortcut, Generic[Truth]):
     """A fast path for a model whose output on a fold is a form of `_updates`."""
 
-    def __init__(self, general: EstimatorScorer) -> None:
+    def __init__(self, general: RefitScorer) -> None:
         super().__init__(general)
         self._problem: Problem = general.problem
         self._columns = np.ascontiguousarray(self._problem.X.T, dtype=float)

@@ -6,18 +6,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import softmax
 
 from bandpick._arrays import Floats, Indices, varies
+from bandpick.criteria import Score
 from bandpick.scoring._discriminant import DiscriminantShortcut, Truth
-from bandpick.scoring._estimator import EstimatorScorer, Problem
-from bandpick.scoring._interface import Judgement
+from bandpick.scoring._interface import Merits
 from bandpick.scoring._least_squares import LeastSquaresShortcut
+from bandpick.scoring._refit import Problem, RefitScorer
 from bandpick.scoring._shortcut import Shortcut
 from bandpick.scoring._updates import Forms
 
 _PENALTY = 1e-8  # per row, on standardised columns: just enough to make constant and duplicate columns harmless
-_CLASSES_COUNT_ALIKE = ("balanced_accuracy", "f1_macro", "recall_macro", "precision_macro", "jaccard_macro")
 
 
 class ShortlistScorer:
@@ -26,11 +25,11 @@ class ShortlistScorer:
     If all of those fail, the next `length` are tried.
     """
 
-    def __init__(self, general: EstimatorScorer, length: int, *, classes: bool) -> None:
+    def __init__(self, general: RefitScorer, length: int, *, classes: bool) -> None:
         self._general, self._length = general, length
         self._linear = _linear_model(general.problem, classes)
 
-    def judge(self, base: Indices, units: Sequence[Indices], *, remove: bool = False) -> Judgement:
+    def judge(self, base: Indices, units: Sequence[Indices], *, remove: bool = False) -> Merits:
         """Score `base` plus (or minus) each unit on the shortlist."""
         if len(units) <= self._length:
             return self._general.judge(base, units, remove=remove)
@@ -44,16 +43,16 @@ class ShortlistScorer:
             merit[listed], scores[listed] = self._general.judge(base, [units[i] for i in listed], remove=remove)
             if not np.isnan(merit[listed]).all():
                 break
-        return Judgement(merit, scores)
+        return Merits(merit, scores)
 
 
 class _ProbabilityOfTruth(DiscriminantShortcut):
     """The mean probability that discriminant analysis gives to the true class, which does not tie as accuracy does."""
 
     def assess(self, batch: Forms, truth: Truth) -> tuple[Floats, Floats]:
-        probabilities = softmax(truth.divisor * self.discriminants(batch, truth), axis=1)
+        probabilities = self.probabilities(batch, truth)
         weights = np.ones(len(truth.classes))
-        if self._problem.scoring in _CLASSES_COUNT_ALIKE:
+        if self._problem.criterion.per_class:
             weights /= np.bincount(truth.classes)[truth.classes]
         is_true = truth.seen[:, None] == truth.classes
         return np.einsum("ckr,kr->c", probabilities, is_true * weights / weights.sum()), np.zeros(len(probabilities))
@@ -68,9 +67,9 @@ def _linear_model(problem: Problem, classes: bool) -> Shortcut:
         raise ValueError("shortlist needs one column of classes, or quantities, as y for its linear model.")
     problem, penalty = replace(problem, X=_standardised(X)), _PENALTY * len(y)
     if classes:
-        return _ProbabilityOfTruth(EstimatorScorer(replace(problem, y=y.ravel())), tol=0, alpha=penalty)
-    problem = replace(problem, y=_standardised(y, related=False), scoring="neg_mean_squared_error")
-    return LeastSquaresShortcut(EstimatorScorer(problem), alpha=penalty, cutoff=None, standardize=False)
+        return _ProbabilityOfTruth(RefitScorer(replace(problem, y=y.ravel())), tol=0, alpha=penalty)
+    problem = replace(problem, y=_standardised(y, related=False), criterion=Score("neg_mean_squared_error"))
+    return LeastSquaresShortcut(RefitScorer(problem), alpha=penalty, cutoff=None, standardize=False)
 
 
 def _standardised(table: object, *, related: bool = True) -> Floats:

@@ -54,8 +54,13 @@ class Forms(NamedTuple):
     condition: Floats  # (n_candidates,): at least the scatter's condition number in the estimator's units
 
 
-def forms(system: System, base: Indices, units: Sequence[Indices], remove: bool, precision: float) -> Iterator[Forms]:
-    """The form on `base` plus (or minus) each unit that is not empty. `precision` is the estimator's epsilon."""
+def forms(
+    system: System, base: Indices, units: Sequence[Indices], remove: bool, precision: float, least: float = -np.inf
+) -> Iterator[Forms]:
+    """The form on `base` plus (or minus) each unit that is not empty. `precision` is the estimator's epsilon.
+
+    Directions in which a joining unit adds no more scatter than `least` are dropped.
+    """
     train, left, right = system.train[base], system.left[base], system.right[base]
     root = _inverse_root(train @ train.T + np.diag(system.penalty[base]))
     white_left, white_right = root @ left, root @ right
@@ -67,7 +72,7 @@ def forms(system: System, base: Indices, units: Sequence[Indices], remove: bool,
         block = system.train[columns]
         cross = _times(_times(block, train.T), root.T)
         schur = block @ block.mT - cross @ cross.mT + system.penalty[columns][..., None] * np.eye(columns.shape[1])
-        whiten = _inverse_root(schur)
+        whiten = _inverse_root(schur, least)
         grown = inverse_diagonal + ((whiten @ _times(cross, root)) ** 2).sum(axis=1)
         return (
             whiten @ (system.left[columns] - _times(cross, white_left)),
@@ -111,10 +116,10 @@ def _batches(units: Sequence[Indices], system: System, n_base: int) -> Iterator[
             yield batch, np.array([units[position] for position in batch])
 
 
-def _inverse_root(matrices: Floats) -> Floats:
+def _inverse_root(matrices: Floats, least: float = -np.inf) -> Floats:
     """R with R' R = the inverse. A singular matrix gives a huge R, and so a huge error bound, not an exception."""
     eigenvalues, vectors = np.linalg.eigh(matrices)
-    return vectors.mT / np.sqrt(np.maximum(eigenvalues, EPSILON))[..., None]
+    return vectors.mT / np.sqrt(np.where(eigenvalues <= least, np.inf, np.maximum(eigenvalues, EPSILON)))[..., None]
 
 
 def _times(stack: Floats, matrix: Floats) -> Floats:

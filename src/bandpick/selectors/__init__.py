@@ -1,4 +1,4 @@
-"""One selection method a file, on the base classes."""
+"""Ways to choose columns: the spectral `methods` on their `base`, `stepwise` searches, and band `indices`."""
 
 import lazy_loader
 

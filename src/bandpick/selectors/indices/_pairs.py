@@ -4,7 +4,7 @@ import numpy as np
 
 from bandpick._arrays import EPSILON, Floats
 from bandpick.models.derived import index_of
-from bandpick.selectors._orthogonal import new_direction
+from bandpick.selectors.base import new_direction
 
 _BLOCK = 2**14  # values in one block of indices, so that it and its temporaries stay in the processor's cache
 _NOTHING_NEW = 1e-10  # an index with a smaller share of its variance left is a combination of the earlier ones

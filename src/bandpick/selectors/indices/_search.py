@@ -12,11 +12,12 @@ from sklearn.utils.validation import check_is_fitted
 from bandpick._arrays import Floats, Indices, Mask, holds_classes, varies
 from bandpick.models import check_count, check_same_axis, check_spectra, check_targets
 from bandpick.models.derived import BandIndices, check_kind, index_of
-from bandpick.selectors._ties import first_best
+from bandpick.selectors.base import NestedSizes, built_in, first_best
 from bandpick.selectors.indices._pairs import extended, pair_scores
 
 
-class IndexSearch(SelectorMixin, BaseEstimator):
+@built_in
+class IndexSearch(NestedSizes, SelectorMixin, BaseEstimator):
     """Search all pairs of bands for the indices that explain the target best.
 
     The first index has the highest R squared. Each further one adds most to a linear regression on those before it.
@@ -49,10 +50,6 @@ class IndexSearch(SelectorMixin, BaseEstimator):
     >>> IndexSearch().fit(X, (X[:, 9] - X[:, 4]) / (X[:, 9] + X[:, 4])).pairs_
     array([[9, 4]])
     """
-
-    _algorithm_version = 1
-
-    _gives_all_sizes = True
 
     def __init__(self, n_features_to_select: int = 1, kind: str = "ndi", max_rows: int | None = 2000) -> None:
         self.n_features_to_select = n_features_to_select

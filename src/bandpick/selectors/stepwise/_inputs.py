@@ -9,12 +9,14 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
+from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold, check_cv
 from sklearn.utils import Tags, check_array, check_consistent_length, get_tags
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 
 from bandpick._arrays import Split, holds_classes
+from bandpick.scoring import Problem
 from bandpick.selectors.stepwise._layout import as_list
+from bandpick.validation import resolve_folds
 
 
 def tags_of(estimator: Any) -> Tags:
@@ -28,9 +30,8 @@ def has_classes(estimator: Any, y: Any) -> bool:
 
 
 def may_take_nan(estimator: Any) -> bool:
-    """Whether NaN may be allowed. Only plain estimators have reliable tags: a pipeline with an imputer does not."""
-    is_plain = type(estimator).__module__.startswith(("sklearn.", "bandpick.")) and not _parts(estimator)
-    return tags_of(estimator).input_tags.allow_nan or not is_plain
+    """Whether NaN may be allowed. Tags do not tell for an estimator with parts, such as a pipeline with an imputer."""
+    return tags_of(estimator).input_tags.allow_nan or bool(_parts(estimator))
 
 
 def checked_features(X: Any, estimator: Any) -> Any:
@@ -40,15 +41,24 @@ def checked_features(X: Any, estimator: Any) -> Any:
         if not is_numeric or any(isinstance(part, ColumnTransformer) for part in _parts(estimator)):
             return X
     takes_sparse = tags_of(estimator).input_tags.sparse
-    X = check_array(X, accept_sparse="csc" if takes_sparse else False, ensure_all_finite=False, input_name="X")
-    if not may_take_nan(estimator) and not np.isfinite(X.data if sparse.issparse(X) else X).all():
+    return check_array(X, accept_sparse="csc" if takes_sparse else False, ensure_all_finite=False, input_name="X")
+
+
+def check_gaps(problem: Problem) -> bool:
+    """Whether X holds NaN or infinity that the estimator takes without declaring so. If it fails, X is refused."""
+    X, estimator = problem.X, problem.estimator
+    if may_take_nan(estimator) or isinstance(X, pd.DataFrame) or np.isfinite(X.data if sparse.issparse(X) else X).all():
+        return False
+    try:
+        problem.fitted(X, np.arange(X.shape[0]))
+    except ValueError as error:
         cells = sparse.coo_array(X)
         first = np.flatnonzero(~np.isfinite(cells.data))[0]
         raise ValueError(
             f"X holds NaN or infinity, first at row {cells.row[first]}, column {cells.col[first]} (from 0), which "
             f"{type(estimator).__name__} does not take. Put an imputer before it in a pipeline, or drop those rows."
-        )
-    return X
+        ) from error
+    return True
 
 
 def column_names(X: Any, n_columns: int, custom: Sequence[Any] | None) -> list[Any]:
@@ -88,21 +98,19 @@ def splitter_for(cv: Any, y: Any, groups: Any, estimator: Any) -> Any:
     if groups is None or not isinstance(cv, Integral):
         return check_cv(cv, y, classifier=classifier)
     stratify = classifier and type_of_target(y) in ("binary", "multiclass")
-    return (StratifiedGroupKFold if stratify else GroupKFold)(int(cv))
+    return plain_splitter(int(cv), stratified=stratify, grouped=True)
+
+
+def plain_splitter(n_folds: int, *, stratified: bool, grouped: bool, seed: int | None = None) -> Any:
+    """scikit-learn's own folds, which a stepwise search uses. With a seed they are shuffled."""
+    by_row, by_group = (StratifiedKFold, StratifiedGroupKFold) if stratified else (KFold, GroupKFold)
+    return (by_group if grouped else by_row)(n_folds, shuffle=seed is not None, random_state=seed)
 
 
 def draw_splits(splitter: Any, X: Any, y: Any, groups: Any) -> list[Split]:
     """Draw the folds once, so that a splitter that shuffles gives all candidates the same folds."""
     rows = np.arange(X.shape[0])
-    if splitter is None:
-        return [(rows, rows)]
-    try:
-        splits = [(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
-    except IndexError as error:
-        raise ValueError(f"The splits of cv do not fit the {len(rows)} rows of X: {error}") from None
-    if not splits or not all(len(part) for split in splits for part in split):
-        raise ValueError("cv gave no split, or one with an empty side. A generator of splits can be used only once.")
-    return splits
+    return [(rows, rows)] if splitter is None else resolve_folds(splitter.split(X, y, groups), rows, y, None)
 
 
 def _parts(estimator: Any) -> list[Any]:

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from bandpick._aliases import aliases
-from bandpick._arrays import Floats
 from bandpick.selectors.stepwise._layout import as_list, group_labels
+from bandpick.validation import standard_error
 
 Metrics: TypeAlias = dict[int, dict[str, Any]]
 
@@ -21,14 +21,10 @@ class LiveMetrics(dict[int, dict[str, Any]]):
     seconds: float
 
 
-def standard_error(fold_scores: Floats) -> float:
-    return float(fold_scores.std(ddof=1) / np.sqrt(len(fold_scores))) if len(fold_scores) > 1 else np.nan
-
-
 def with_spread(subset: dict[str, Any], confidence: float = 0.95) -> dict[str, Any]:
     """An entry of `subsets_` as an entry of the metric dict."""
     scores = np.array(subset["cv_scores"])
-    error = standard_error(scores)
+    error = float(standard_error(scores))
     bound = float(error * stdtrit(len(scores) - 1, (1 + confidence) / 2))
     return subset | {"cv_scores": scores, "std_dev": float(scores.std()), "std_err": error, "ci_bound": bound}
 

@@ -7,10 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bandpick._arrays import Floats, Indices, Mask
-from bandpick.scoring import Scorer
-from bandpick.selectors._ties import beats, best
-
-NO_COLUMNS: Indices = np.empty(0, dtype=np.intp)
+from bandpick.scoring import NO_COLUMNS, Scorer
+from bandpick.selectors.base import beats, best
 
 
 class Step(NamedTuple):

@@ -3,29 +3,31 @@
 import copy
 import inspect
 from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.metrics import check_scoring
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
 
 from bandpick._arrays import Mask
+from bandpick.criteria import Score
 from bandpick.models import axis_of, check_count, check_same_axis
-from bandpick.scoring import EstimatorScorer, Problem, Scorer, ShortlistScorer, fastest_scorer
+from bandpick.scoring import Problem, RefitScorer, Scorer, ShortlistScorer, fastest_scorer
+from bandpick.selectors.base import NestedSizes, built_in
 from bandpick.selectors.stepwise import _inputs
 from bandpick.selectors.stepwise._checkpoint import Checkpoint
 from bandpick.selectors.stepwise._layout import Layout
 from bandpick.selectors.stepwise._metrics import Metrics, with_spread
-from bandpick.selectors.stepwise._size import Size
+from bandpick.selectors.stepwise._size import SizeRange
 from bandpick.selectors.stepwise._stop import Rule, check_rule
 from bandpick.selectors.stepwise._walk import Walk
 
 
-class StepwiseSelection(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
+@built_in
+class StepwiseSelection(NestedSizes, SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     """Add or remove one feature, or one group of features, at a time, by the cross-validated score of any estimator.
 
     Parameters
@@ -88,9 +90,6 @@ class StepwiseSelection(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     >>> StepwiseSelection(LinearRegression(), 3, direction="backward").fit(X, y).k_feature_names_
     ('bmi', 'bp', 's5')
     """
-
-    _added_parameters: ClassVar = {"shortlist": None}
-    shortlist: int | None = None  # for pickles and subclasses that do not have the parameter
 
     def __init__(
         self,
@@ -156,16 +155,19 @@ class StepwiseSelection(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         """
         rule = self.custom_early_stop if custom_early_stop is None else custom_early_stop
         self._check_settings(rule)
+        criterion = Score(self.scoring)
+        criterion.scorer(self.estimator)  # an unknown score fails here, and not on each candidate
         table = _inputs.checked_features(X, self.estimator)
         y = _inputs.checked_target(y, table, self.estimator)
         names = _inputs.column_names(X, table.shape[1], custom_feature_names)
         layout = Layout.of(names, self.fgroups if fgroups is None else fgroups, self.fixed_features)
         in_groups = self.k_groups is not None
-        size = Size.of(self.k_groups if in_groups else self.k_features, layout, in_groups=in_groups)
+        size = SizeRange.of(self.k_groups if in_groups else self.k_features, layout, in_groups=in_groups)
         splitter = _inputs.splitter_for(self.cv, y, groups, self.estimator)
         in_place = not self.clone_estimator and splitter is None and self.n_jobs in (1, None)
         splits = _inputs.draw_splits(splitter, table, y, groups)
-        problem = Problem(self.estimator, table, y, splits, self.scoring, fit_params, in_place)
+        problem = Problem(self.estimator, table, y, splits, criterion, fit_params, in_place)
+        has_gaps = _inputs.check_gaps(problem)
         validate_data(BaseEstimator(), X, skip_check_array=True)  # labels that would be refused after the search
 
         search_options = {"forward": self.direction == "forward", "floating": bool(self.floating)}
@@ -176,11 +178,11 @@ class StepwiseSelection(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
                 self.checkpoint, problem, layout, splitter, groups, shortlist=self.shortlist, **search_options
             )
             problem = checkpoint.problem
-        with EstimatorScorer(problem, self._watch, n_jobs=self.n_jobs, pre_dispatch=self.pre_dispatch) as general:
+        with RefitScorer(problem, self._watch, n_jobs=self.n_jobs, pre_dispatch=self.pre_dispatch) as general:
             walk.run(self._scorer(general), general, rule, checkpoint)
 
         validate_data(self, X, skip_check_array=True)
-        self._column_axis = axis_of(X)
+        self._column_axis, self._had_gaps = axis_of(X), has_gaps
         self._keep(walk)
         return self
 
@@ -205,23 +207,23 @@ class StepwiseSelection(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         return {k: with_spread(subset, confidence_interval) for k, subset in self.subsets_.items()}
 
     @property
-    def _gives_all_sizes(self) -> bool:
+    def has_nested_sizes(self) -> bool:
         """Whether the first steps of this search are sure to be those of a search for fewer groups."""
         is_plain = self.direction == "forward" and not self.floating and self.custom_early_stop is None
         return is_plain and self.k_groups is not None
 
-    def _at_size(self, n_groups: int) -> Self:
-        """A fitted copy that equals a fresh search with `k_groups=n_groups`, from the steps that this search made."""
+    def _at_size(self, size: int) -> Self:
+        """A fitted copy that equals a fresh search with `k_groups=size`, from the steps that this search made."""
         check_is_fitted(self)
-        walk = self._walk.cut_at(Size.of(n_groups, self._walk.size.layout, in_groups=True))
-        smaller = copy.copy(self).set_params(k_features=self._default_size(), k_groups=n_groups)
+        walk = self._walk.cut_at(SizeRange.of(size, self._walk.size.layout, in_groups=True))
+        smaller = copy.copy(self).set_params(k_features=self._default_size(), k_groups=size)
         smaller._keep(walk)
         return smaller
 
     def _default_size(self) -> Any:
         return inspect.signature(type(self)).parameters["k_features"].default
 
-    def _scorer(self, general: EstimatorScorer) -> Scorer:
+    def _scorer(self, general: RefitScorer) -> Scorer:
         """An estimator with a fast path needs no shortlist, so its search stays exact."""
         fastest = fastest_scorer(general)
         if self.shortlist is None or fastest is not general:
@@ -235,9 +237,6 @@ class StepwiseSelection(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             raise ValueError(f"direction must be 'forward' or 'backward', not {self.direction!r}.")
         if self.k_groups is not None and self.k_features not in (self._default_size(), None):
             raise ValueError("Give the size once: as k_features, in columns, or as k_groups, in groups.")
-        if isinstance(self.scoring, list | tuple | set | dict):
-            raise ValueError("scoring must be one score, such as 'accuracy': a search can follow only one.")
-        check_scoring(self.estimator, self.scoring)
         if self.shortlist is not None:
             check_count("shortlist", self.shortlist)
         if rule is not None:
@@ -263,12 +262,13 @@ class StepwiseSelection(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags, inner = super().__sklearn_tags__(), _inputs.tags_of(self.estimator)
-        tags.input_tags.allow_nan = _inputs.may_take_nan(self.estimator)
+        tags.input_tags.allow_nan = _inputs.may_take_nan(self.estimator) or vars(self).get("_had_gaps", False)
         tags.input_tags.sparse = inner.input_tags.sparse
         tags.target_tags.required = inner.target_tags.required
         return tags
 
 
+@built_in
 class ForwardFeatureGroupSelection(StepwiseSelection):
     """Add the best feature, or the best group of features, at each step.
 

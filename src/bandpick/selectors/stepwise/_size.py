@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from bandpick._arrays import Indices
-from bandpick.selectors._ties import beats, best
+from bandpick.selectors.base import beats, best
 from bandpick.selectors.stepwise._layout import Layout
-from bandpick.selectors.stepwise._metrics import standard_error
 from bandpick.selectors.stepwise._search import Step
+from bandpick.validation import standard_error
 
 
 class _WrongSize(ValueError, AttributeError):
@@ -19,7 +19,7 @@ class _WrongSize(ValueError, AttributeError):
 
 
 @dataclass(frozen=True)
-class Size:
+class SizeRange:
     """A range of sizes, in columns or in groups, and the rule that chooses within it."""
 
     layout: Layout
@@ -29,7 +29,7 @@ class Size:
     rule: str  # "exact", "best" or "parsimonious"
 
     @classmethod
-    def of(cls, asked: Any, layout: Layout, *, in_groups: bool) -> "Size":
+    def of(cls, asked: Any, layout: Layout, *, in_groups: bool) -> "SizeRange":
         if in_groups:
             name, least, most = "k_groups", int(not len(layout.fixed)), len(layout.units)
             limits = f"there are {most} groups to choose from"
@@ -67,6 +67,6 @@ class Size:
         top = eligible[best(np.array([step.merit for step in eligible]))]
         if self.rule != "parsimonious":
             return top
-        floor = top.merit - np.nan_to_num(standard_error(top.fold_scores))
+        floor = top.merit - float(np.nan_to_num(standard_error(top.fold_scores)))
         near = [step for step in eligible if not beats(floor, step.merit)]
         return min(near, key=lambda step: (self.measure(step.chosen), -step.merit))

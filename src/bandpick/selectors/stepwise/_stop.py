@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bandpick.selectors._ties import beats
+from bandpick.selectors.base import beats
 from bandpick.selectors.stepwise._metrics import LiveMetrics, Metrics
 
 Rule: TypeAlias = Callable[[Metrics], bool]

@@ -8,19 +8,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.metrics import get_scorer, get_scorer_names
-from sklearn.model_selection import GroupKFold, KFold, LeaveOneGroupOut, StratifiedGroupKFold, StratifiedKFold
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.model_selection import LeaveOneGroupOut
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from bandpick._arrays import Mask
-from bandpick.models import PLS, PLSDA
+from bandpick.criteria import CRITERIA
+from bandpick.models import model_named, model_names
+from bandpick.selectors.stepwise._inputs import plain_splitter, tags_of
 from bandpick.selectors.stepwise._metrics import sfs_metrics_to_dataframe
 from bandpick.selectors.stepwise._plot import moves_of
 from bandpick.selectors.stepwise._selector import StepwiseSelection
@@ -52,7 +48,7 @@ class TableSearch:
     def run(self, table: Any) -> tuple[StepwiseSelection, dict[str, Any]]:
         """The fitted selector, and what it found as plain values. A fixed test set is scored once, at the end."""
         names = list(table.labels)
-        fgroups = names if self.pattern is None else groups_by_pattern(self.pattern, names)
+        fgroups = names if self.pattern is None else groups_by_pattern(self.pattern, names, "pattern")
         fixed = self._fixed(names, fgroups)
         if isinstance(self.keep, int) and self.keep > (free := len(set(np.delete(fgroups, fixed)))):
             raise ValueError(f"`keep` asks for {self.keep} groups, but there are {free} to choose from.")
@@ -61,8 +57,14 @@ class TableSearch:
         scoring = self.scoring or ("accuracy" if table.classes else "neg_root_mean_squared_error")
         if scoring not in get_scorer_names():
             raise ValueError(f"`scoring` {scoring!r} is unknown. Choose from: {', '.join(get_scorer_names())}.")
+        if estimator not in model_names(table.classes):
+            kind, remedy = ("classes", "") if table.classes else ("numbers", ", or say `classes` if they are labels")
+            raise ValueError(
+                f"The target holds {kind}, which {estimator} cannot predict. Choose another `estimator`{remedy}."
+            )
+        gaps = int(np.isnan(table.X[train | test]).sum())
         selector = StepwiseSelection(
-            self._model(estimator, table.classes, gaps=int(np.isnan(table.X[train | test]).sum())),
+            self._ready(model_named(estimator, table.classes, stand_in=True), gaps),
             direction=self.direction,
             floating=self.floating,
             shortlist=self.shortlist,
@@ -85,7 +87,7 @@ class TableSearch:
         summary = {"estimator": estimator, "scoring": scoring, **_found(selector), "test_score": None}
         if test.any():
             X = selector.transform(table.X)
-            model = clone(selector.estimator).fit(X[train], target(train))
+            model = self._ready(_model_to_test(estimator, table.classes, scoring), gaps).fit(X[train], target(train))
             summary["test_score"] = _number(get_scorer(scoring)(model, X[test], target(test)))
         return selector, summary
 
@@ -94,25 +96,14 @@ class TableSearch:
             raise ValueError(f"`fixed` names {unknown[0]!r}, which is neither a feature column nor a group.")
         return [i for i, both in enumerate(zip(names, fgroups, strict=True)) if set(both) & set(self.fixed)]
 
-    def _model(self, name: str, classes: bool, gaps: int) -> Any:
-        for_classes, for_numbers = {
-            "lda": (LinearDiscriminantAnalysis(), None),
-            "ridge": (RidgeClassifier(), Ridge()),
-            "linear": (None, LinearRegression()),
-            "pls": (PLSDA(), PLS()),
-            "knn": (KNeighborsClassifier(), KNeighborsRegressor()),
-            "forest": (RandomForestClassifier(random_state=self.seed), RandomForestRegressor(random_state=self.seed)),
-        }[name]
-        if (model := for_classes if classes else for_numbers) is None:
-            remedy = "Choose another `estimator`" + ("." if classes else ", or say `classes` if they are labels.")
-            raise ValueError(
-                f"The target holds {'classes' if classes else 'numbers'}, which {name} cannot predict. {remedy}"
-            )
-        steps = [StandardScaler(), model] if name in ("ridge", "linear", "knn") else [model]
-        if gaps and name != "forest":
-            warnings.warn(f"{gaps} missing value(s) are filled with the training rows' median.", stacklevel=2)
-            steps.insert(0, SimpleImputer(strategy="median", keep_empty_features=True))
-        return make_pipeline(*steps) if len(steps) > 1 else model
+    def _ready(self, model: Any, gaps: int) -> Any:
+        """The model with the seed, and after an imputer if it needs one."""
+        if "random_state" in model.get_params():
+            model.set_params(random_state=self.seed)
+        if not gaps or tags_of(model).input_tags.allow_nan:
+            return model
+        warnings.warn(f"{gaps} missing value(s) are filled with the training rows' median.", stacklevel=1)
+        return make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), model)
 
     def _splitter(self, table: Any) -> Any:
         """Shuffled, because files are often sorted. Batches are left out one at a time."""
@@ -120,8 +111,7 @@ class TableSearch:
             if table.groups is not None and pd.Series(table.batches).groupby(table.groups).nunique().max() > 1:
                 raise ValueError("Some groups of rows lie in several batches. Give either `group` or `batch`.")
             return LeaveOneGroupOut()
-        by_row, by_group = (StratifiedKFold, StratifiedGroupKFold) if table.classes else (KFold, GroupKFold)
-        return (by_row if table.groups is None else by_group)(self.folds, shuffle=True, random_state=self.seed)
+        return plain_splitter(self.folds, stratified=table.classes, grouped=table.groups is not None, seed=self.seed)
 
     def _rule(self) -> Rule | None:
         usual = 3 if self.direction == "forward" and isinstance(self.keep, str) else 0
@@ -134,18 +124,18 @@ class TableSearch:
         return AnyOf(*rules) if rules else None
 
 
-def groups_by_pattern(pattern: str, names: list[str]) -> list[str]:
+def groups_by_pattern(pattern: str, names: list[str], argument: str = "fgroups") -> list[str]:
     """Each column's group: what the pattern's brackets match, or all that it matches. Other columns stand alone."""
     try:
         matches = [re.search(pattern, name) for name in names]
     except re.error as error:
-        raise ValueError(f"`pattern` is no regular expression ({error}). An example: t[0-9]+$") from None
+        raise ValueError(f"`{argument}` is no regular expression ({error}). An example: t[0-9]+$") from None
     labels = [match and "_".join(filter(None, match.groups() or [match[0]])) for match in matches]
     alone = [name for name, label in zip(names, labels, strict=True) if not label]
     if len(alone) == len(names):
-        raise ValueError(f"`pattern` matches no column. The names begin: {', '.join(names[:5])}.")
+        raise ValueError(f"`{argument}` matches no column. The names begin: {', '.join(names[:5])}.")
     if alone:
-        message = f"`pattern` does not match {len(alone)} column(s), such as {alone[0]}. Each is a group by itself."
+        message = f"`{argument}` does not match {len(alone)} column(s), such as {alone[0]}. Each is a group by itself."
         warnings.warn(message, stacklevel=2)
     return [label or name for name, label in zip(names, labels, strict=True)]
 
@@ -167,6 +157,12 @@ def as_text(summary: dict[str, Any]) -> str:
     if summary["test_score"] is not None:
         lines.append(f"Score on the test set: {summary['test_score']:.4g}")
     return "\n".join(lines)
+
+
+def _model_to_test(name: str, classes: bool, scoring: str) -> Any:
+    """The named model, tuned for the score. A score such as roc_auc needs the probabilities of its stand-in."""
+    metric = next((key for key, loss in CRITERIA.items() if loss.scoring == scoring), None)
+    return model_named(name, classes, metric, stand_in=classes and metric is None)
 
 
 def _rows(table: Any) -> tuple[Mask, Mask]:

@@ -10,12 +10,12 @@ import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
 from bandpick._arrays import Indices
-from bandpick.scoring import EstimatorScorer, Scorer
-from bandpick.selectors._ties import beats
+from bandpick.scoring import RefitScorer, Scorer
+from bandpick.selectors.base import beats
 from bandpick.selectors.stepwise._checkpoint import Checkpoint
 from bandpick.selectors.stepwise._metrics import LiveMetrics, Metrics, with_spread
 from bandpick.selectors.stepwise._search import NothingScored, Step, search
-from bandpick.selectors.stepwise._size import Size
+from bandpick.selectors.stepwise._size import SizeRange
 from bandpick.selectors.stepwise._stop import Rule, reason_to_stop
 
 _REACHED = "it reached the last size asked for"
@@ -32,7 +32,7 @@ class _Pause(NamedTuple):
 class Walk:
     """The state of one `fit`. It holds neither the data nor the stop rule, so a fitted selector can keep it."""
 
-    def __init__(self, size: Size, *, forward: bool, floating: bool, verbose: bool) -> None:
+    def __init__(self, size: SizeRange, *, forward: bool, floating: bool, verbose: bool) -> None:
         self.size, self._layout = size, size.layout
         self._forward, self._floating, self._verbose = forward, floating, verbose
         self._metrics: Metrics = {}
@@ -43,7 +43,7 @@ class Walk:
         self.stop_reason = "no candidate was left"
         self.stopped_early = self.interrupted = False
 
-    def run(self, scorer: Scorer, general: EstimatorScorer, rule: Rule | None, checkpoint: Checkpoint | None) -> None:
+    def run(self, scorer: Scorer, general: RefitScorer, rule: Rule | None, checkpoint: Checkpoint | None) -> None:
         """Search with `scorer`, which leaves the fitting of the estimator, and so all failures, to `general`."""
         started = time.monotonic()
 
@@ -83,7 +83,7 @@ class Walk:
             raise ValueError(f"The subset that was asked for could not be scored. {_why(general)}")
         self._report_failures(general.errors)
 
-    def cut_at(self, size: Size) -> "Walk":
+    def cut_at(self, size: SizeRange) -> "Walk":
         """What a search in the same direction for `size` would have recorded."""
         pause = next((pause for pause in self._pauses if size.is_reached(pause.chosen, forward=self._forward)), None)
         walk = Walk(size, forward=self._forward, floating=self._floating, verbose=False)
@@ -173,5 +173,5 @@ class Walk:
         )
 
 
-def _why(general: EstimatorScorer) -> str:
+def _why(general: RefitScorer) -> str:
     return f"The last reason: {next(reversed(general.errors.values()))}"

@@ -1,0 +1,5 @@
+"""The base classes of the selectors, and the steps that several methods share."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
