@@ -4,7 +4,7 @@ import stat
 
 import pytest
 
-from bandpick._files import whole_file, write_whole
+from bandpick._files import only_writer, whole_file, write_whole
 
 on_posix = pytest.mark.skipif(os.name != "posix", reason="needs pipes, links and permissions")
 
@@ -15,6 +15,16 @@ def test_a_full_disk_keeps_the_earlier_file_and_is_named(tmp_path):
         draft.write_text("half")
         raise OSError(errno.ENOSPC, "No space left on device")
     assert (raised.value.filename, path.read_text(), list(tmp_path.iterdir())) == (str(path), "earlier", [path])
+
+
+def test_one_writer_at_a_time_and_no_lock_is_left(tmp_path):
+    (lock := tmp_path / "lock").touch()  # as a killed run leaves it
+    for _ in range(2):
+        with only_writer(tmp_path, lock):
+            for _ in range(2):
+                with pytest.raises(OSError, match="Another run is writing"), only_writer(tmp_path, lock):
+                    pass
+        assert not lock.exists()
 
 
 def test_only_abandoned_drafts_are_removed(tmp_path):

@@ -1,22 +1,25 @@
 """A digest of whatever decides a result, equal in every process, so that a stored result is reused only if still right.
 
-Objects count by their class and state. Installed code counts by its name and edition. A user's own code counts by its
-bytecode, with the functions and values that it refers to: unlike the source, that exists in a notebook too, and is
-what really runs when the file has been edited since its import.
+Objects count by their class and state, and installed code by its name and edition. A user's own code counts as it is
+loaded, with all that it refers to, since a notebook has no source file. When unsure, the digest differs.
 
-Stored results outlive releases, so one of our classes keeps its digest by saying what has changed: `_added_parameters`
-maps parameters that it has gained to their defaults, `_first_module` names the module that it has moved from, and
-`_algorithm_version` rises when its results change.
+A hash of a pickle will not do. `joblib.hash` knows a user's class only by its name, and cloudpickle adds a random id
+and the file's name, which a notebook changes at each start.
 """
 
-import copy
 import copyreg
-import dis
 import functools
 import hashlib
+import io
+import itertools
+import platform
+import secrets
 import sys
+import threading
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from importlib.machinery import PathFinder
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -24,153 +27,149 @@ import numpy as np
 import pandas as pd
 
 _ATOMS = (type(None), bool, int, float, complex, str, bytes, range, slice, type(...), np.generic, np.dtype, Path)
-_WRITES = {"STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR"}
-_VARIABLE_LOADS, _ATTRIBUTE_LOADS = {"LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME"}, {"LOAD_ATTR", "LOAD_METHOD"}
-_GROWS = {"append", "extend", "write"}  # methods that return nothing of what the object holds
+_STATELESS = (type(threading.Lock()), type(threading.RLock()), types.GetSetDescriptorType, types.MemberDescriptorType)
+# What Python notes in a class about its place, its types or its use.
+_NOTES = ("__module__", "__firstlineno__", "__annotat", "__slotnames__", "_abc_impl")
 
 
 def fingerprint(*things: Any) -> str:
     digest = hashlib.sha256()
-    for part in _parts(things, {}):
+    for part in _parts(things, {}, itertools.count()):
         digest.update(part.encode(errors="backslashreplace") if isinstance(part, str) else part)
         digest.update(b"\0")
     return digest.hexdigest()
 
 
+@functools.cache
+def environment() -> str:
+    """A digest of what every result depends on: bandpick's source, Python and the numerical libraries."""
+    libraries = [version(name) for name in ("numpy", "scipy", "scikit-learn", "pandas", "numba")]
+    sources = [file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))]
+    return fingerprint(platform.python_version(), libraries, [hashlib.sha256(text).digest() for text in sources])
+
+
 def is_installed(module_name: str) -> bool:
     """Whether a module belongs to bandpick, to Python or to an installed package, and not to the user's own work."""
-    package = module_name.partition(".")[0]
-    folders = Path(getattr(sys.modules.get(module_name), "__file__", None) or "").parts
-    return package in {"bandpick", *sys.stdlib_module_names} or not {"site-packages", "dist-packages"}.isdisjoint(
-        folders
-    )
+    is_ours = module_name.partition(".")[0] in {"bandpick", *sys.stdlib_module_names}
+    return is_ours or _in_a_package_folder(_file_of(module_name))
 
 
-def _parts(thing: Any, around: dict[int, Any]) -> Iterator[Any]:
+def _parts(thing: Any, seen: dict[int, tuple[int, Any]], numbers: Iterator[int]) -> Iterator[Any]:
     if isinstance(thing, _ATOMS):
-        yield repr(thing.item() if isinstance(thing, np.generic) else thing)
-    elif isinstance(thing, np.ndarray) and thing.dtype.kind in "biuf":
-        values = np.ascontiguousarray(thing, dtype=np.int64 if thing.dtype.kind == "i" else None)
-        yield f"{values.dtype.str}{thing.shape}"
-        yield values.data
-    elif id(thing) in around:
-        yield "a cycle"
+        yield repr(thing.item() if isinstance(thing, np.number) else thing)
+    elif type(thing) in (np.ndarray, np.memmap) and thing.dtype.kind in "biuf":
+        yield f"{thing.dtype.str}{thing.shape}"
+        yield np.ascontiguousarray(thing).data
+    elif id(thing) in seen:
+        yield f"again {seen[id(thing)][0]}"
     else:
-        is_code = isinstance(thing, type | types.FunctionType)
-        around[id(thing)] = thing
+        seen[id(thing)] = (next(numbers), thing)
         yield f"{type(thing).__name__}("
         for content in _contents(thing):
-            yield from _parts(content, around)
+            yield from _parts(content, seen, numbers)
         yield ")"
-        if not is_code:  # code is read once, however many paths lead to it; equal values count alike, shared or not
-            del around[id(thing)]
+        # Code is read once, however many paths lead to it. Equal values count alike, shared or not.
+        if not isinstance(thing, type | types.FunctionType | types.ModuleType):
+            del seen[id(thing)]
 
 
 def _contents(thing: Any) -> list[Any]:
     if type(thing) in (list, tuple):
         return list(thing)
-    if isinstance(thing, set | frozenset):
-        return sorted(fingerprint(member) for member in thing)
-    if type(thing) is dict:
+    if type(thing) in (dict, types.MappingProxyType):
         return list(thing.items())
-    if isinstance(thing, np.ndarray):
-        return [thing.tolist()]
-    if isinstance(thing, pd.DataFrame | pd.Series | pd.Index):
-        is_categorical = isinstance(getattr(thing, "dtype", None), pd.CategoricalDtype)
-        return [thing.to_numpy(), is_categorical, [labels.to_numpy() for labels in getattr(thing, "axes", [])]]
-    if isinstance(thing, types.ModuleType):
-        return [thing.__name__]
+    if type(thing) in (set, frozenset):
+        return sorted(map(fingerprint, thing))
+    if type(thing) is np.ndarray:
+        return [thing.dtype, thing.tolist()]
+    if isinstance(thing, pd.DataFrame):  # whose pickle depends on how it was put together
+        return [thing.columns, *(column for _, column in thing.items())]
+    if isinstance(thing, pd.Series | pd.Index):
+        return [thing.to_numpy(), str(thing.dtype), getattr(thing, "index", None)]
+    if isinstance(thing, types.ModuleType | type):
+        return _namespace(thing)
+    if isinstance(thing, types.FunctionType):
+        return _function(thing)
     if isinstance(thing, types.CodeType):
-        return [thing.co_code, thing.co_consts, thing.co_names]
-    if isinstance(thing, type | types.FunctionType):
-        return _code_contents(thing)
-    if isinstance(thing, types.MethodType):
-        return [thing.__self__, thing.__func__]
+        arguments = [thing.co_varnames, thing.co_argcount, thing.co_kwonlyargcount]
+        return [thing.co_code, thing.co_exceptiontable, thing.co_consts, thing.co_names, arguments]
+    if isinstance(thing, types.MethodType | staticmethod | classmethod):
+        return [getattr(thing, "__self__", None), thing.__func__]
     if isinstance(thing, property):
-        return [thing.fget]
-    if isinstance(thing, staticmethod | classmethod) or (callable(thing) and hasattr(thing, "__wrapped__")):
-        return [thing.__wrapped__]
-    if added := getattr(type(thing), "_added_parameters", None):
-        thing = _without_defaults(thing, added)
+        return [thing.fget, thing.fset]
+    if type(thing).__module__.startswith("numba.") and hasattr(thing, "py_func"):  # whose pickle holds a random id
+        return [thing.py_func, thing.targetoptions]
+    return _state(thing)
+
+
+def _state(thing: Any) -> list[Any]:
+    """What pickle would save."""
+    if isinstance(thing, _STATELESS) or (isinstance(thing, io.IOBase) and thing in (sys.stdout, sys.stderr)):
+        return []
     try:
         reduce = copyreg.dispatch_table.get(type(thing))
         state = reduce(thing) if reduce else thing.__reduce_ex__(4)
-    except Exception:  # a lock, a file or the like, which has no state to compare
-        return [type(thing)]
-    return [state] if isinstance(state, str) else [list(part) if isinstance(part, Iterator) else part for part in state]
+    except Exception:  # such as an open file or a connection, which may give anything next time
+        return [secrets.token_hex()]
+    if isinstance(state, str):  # saved by name, like a compiled or a cached function
+        return [state, _edition(getattr(thing, "__module__", None) or ""), getattr(thing, "__wrapped__", None)]
+    return [list(part) if isinstance(part, Iterator) else part for part in state]
 
 
-def _without_defaults(thing: Any, defaults: dict[str, Any]) -> Any:
-    """A copy without the parameters that still have these defaults."""
-    thing = copy.copy(thing)
-    for name, default in defaults.items():
-        if fingerprint(vars(thing).get(name, default)) == fingerprint(default):
-            vars(thing).pop(name, None)
-    return thing
+def _namespace(thing: Any) -> list[Any]:
+    """A module or a class."""
+    name = thing.__name__
+    if isinstance(thing, types.ModuleType):
+        members = {key: member for key, member in vars(thing).items() if not key.startswith("__")}
+        return [name, _edition(name) if is_installed(name) else members]
+    module = thing.__module__
+    is_defined_there = module == "builtins" or getattr(sys.modules.get(module), name, None) is thing
+    if is_installed(module) and is_defined_there:
+        return [module, name, _edition(module)]
+    members = {key: member for key, member in sorted(vars(thing).items()) if not key.startswith(_NOTES)}
+    return [name, type(thing), thing.__bases__, members]
 
 
-def _code_contents(thing: Any) -> list[Any]:
-    module = thing.__module__ or ""
+def _function(function: types.FunctionType) -> list[Any]:
+    module = function.__globals__.get("__name__", "")  # `__module__` may be copied from a function that it wraps
+    cells = [cell.cell_contents for cell in function.__closure__ or () if cell != types.CellType()]
+    own = [function.__code__, function.__defaults__, function.__kwdefaults__, cells]
     if is_installed(module):
-        # A new release of bandpick keeps the results of the algorithms that it leaves alone.
-        version = getattr(thing, "_algorithm_version", None) if module.startswith("bandpick.") else _edition(module)
-        return [vars(thing).get("_first_module", module), thing.__qualname__, version, _closure(thing)]
-    if isinstance(thing, type):
-        members = {name: member for name, member in vars(thing).items() if _is_behaviour(name, member)}
-        logs = _only_written(members.values(), _ATTRIBUTE_LOADS)
-        return [thing.__name__, thing.__bases__, [item for item in sorted(members.items()) if item[0] not in logs]]
+        return [module, _edition(module), own]
+    known = function.__globals__
+    used = {name: known[name] if name in known else _local_source(name) for name in _names(function.__code__)}
+    return [own, vars(function), used]
 
-    names = list(dict.fromkeys(name for code in _codes(thing) for name in code.co_names))
-    used = {name: thing.__globals__[name] for name in names if name in thing.__globals__} | _closure(thing)
-    for name, value in list(used.items()):
-        if isinstance(value, types.ModuleType) and not is_installed(value.__name__):
-            used[name] = [vars(value)[member] for member in names if member in vars(value)]
-    logs = _only_written([thing], _VARIABLE_LOADS)
-    kept = [item for item in used.items() if item[0] not in logs]
-    return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, kept]
+
+def _names(code: types.CodeType) -> Iterator[str]:
+    yield from (name for name in code.co_names if not name.startswith("__"))
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _names(constant)
+
+
+def _local_source(name: str) -> list[bytes]:
+    """The source of the user's module or package of this name, which a function may import only when it runs."""
+    package = name.partition(".")[0]
+    spec = PathFinder.find_spec(package)
+    file = Path(spec.origin if spec and spec.origin else "")
+    if not file.is_file() or is_installed(package) or _in_a_package_folder(file):
+        return []
+    return [each.read_bytes() for each in (sorted(file.parent.rglob("*.py")) if file.stem == "__init__" else [file])]
 
 
 @functools.cache
 def _edition(module_name: str) -> str:
     """The package's version and the module's source, since a user's own package may be reinstalled as one version."""
-    version = getattr(sys.modules.get(module_name.partition(".")[0]), "__version__", None)
-    file = Path(getattr(sys.modules.get(module_name), "__file__", None) or "")
+    release = getattr(sys.modules.get(module_name.partition(".")[0]), "__version__", None)
+    file = _file_of(module_name)
     source = file.read_bytes() if file.suffix == ".py" and file.is_file() else b""
-    return f"{version} {hashlib.sha256(source).hexdigest()}"
+    return fingerprint(environment(), str(release), hashlib.sha256(source).digest())
 
 
-def _is_behaviour(name: str, member: Any) -> bool:
-    """Python, abc, pickle and scikit-learn all leave notes in a class's namespace, some only once it has been used."""
-    is_note = name.startswith(("__", "_abc_", "_sklearn_")) or name.endswith("_request")
-    return isinstance(member, types.FunctionType) or not is_note
+def _file_of(module_name: str) -> Path:
+    return Path(getattr(sys.modules.get(module_name), "__file__", None) or "")
 
 
-def _closure(function: Any) -> dict[str, Any]:
-    cells = getattr(function, "__closure__", None)
-    if not isinstance(function, types.FunctionType) or not cells:
-        return {}
-    filled = zip(function.__code__.co_freevars, cells, strict=True)
-    return {name: cell.cell_contents for name, cell in filled if cell != types.CellType()}
-
-
-def _codes(function: Any) -> list[types.CodeType]:
-    """A function's code, with that of the functions and comprehensions inside it."""
-    codes = [function.__code__] if isinstance(function, types.FunctionType) else []
-    for code in codes:
-        codes += [constant for constant in code.co_consts if isinstance(constant, types.CodeType)]
-    return codes
-
-
-def _only_written(functions: Iterable[Any], loads: set[str]) -> set[str]:
-    """The names that functions assign, count up or append to, and never read. No result can depend on these logs."""
-    written, read = set(), set()
-    for code in (code for function in functions for code in _codes(function)):
-        steps = list(dis.get_instructions(code))
-        for first, second, third in zip(steps, steps[1:], [*steps[2:], steps[-1]], strict=False):
-            appends = second.opname in _ATTRIBUTE_LOADS and second.argval in _GROWS
-            counts = second.opname in ("LOAD_CONST", "LOAD_SMALL_INT") and third.argrepr == "+="
-            if isinstance(first.argval, str) and (first.opname in _WRITES or appends):
-                written.add(first.argval)
-            elif first.opname in loads and not counts:
-                read.add(first.argval)
-    return written - read
+def _in_a_package_folder(file: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(file.parts)

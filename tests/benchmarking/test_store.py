@@ -2,6 +2,7 @@ import pickle
 import shutil
 import sqlite3
 from contextlib import closing
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,9 @@ from sklearn.metrics import max_error, mean_squared_error
 from sklearn.model_selection import ShuffleSplit
 from toy_selectors import Lottery, entries, numbers, toy_data, toy_study
 
-from bandpick import SNV, VIP, Dataset, DengScore, NogueiraScore, StepwiseSelection, load_data_handler
+from bandpick import SNV, VIP, Dataset, DengScore, NogueiraScore, StepwiseSelection, _fingerprint, load_data_handler
 from bandpick.benchmarking.store import _tables as _store
+from bandpick.benchmarking.store import is_sound
 
 X, y = toy_data()[:2]
 STORE = Path("run.bandpick")
@@ -48,6 +50,20 @@ def test_a_stored_result_comes_back_whole():
         assert loaded.get_stability_data(item="low").equals(result.get_stability_data(item="low"))
         for name in result.datasets:
             np.testing.assert_equal(loaded.get_meta(name), result.get_meta(name))
+
+
+def test_every_field_comes_back():
+    fields = {
+        "note": ["crème", None, ""] * 10,
+        "date": pd.date_range("2020-01-01", periods=30).insert(0, pd.NaT)[:30],
+        "X": [0.5, np.nan] * 15,
+        "count": range(30),
+        "wet": [True, False] * 15,
+        "empty": [None] * 30,
+    }
+    dataset = Dataset(X, y, "toy", ids=[f"s{row}" for row in range(30)], batches=np.arange(30) % 3, fields=fields)
+    toy_study(data=dataset, store="run")
+    pd.testing.assert_frame_equal(_store.read(STORE).cases["toy"].dataset.fields, dataset.fields)
 
 
 def test_large_arrays_are_stored_in_parts(monkeypatch):
@@ -96,6 +112,7 @@ def test_an_addition_reuses_the_rest(addition, new_fits):
         {"data": (X, y[::-1], "toy", 0.7)},
         {"data": (X, y, "toy", 0.6)},
         {"data": Dataset(X, y, "toy", 0.7, groups=np.arange(30) // 2)},
+        {"data": Dataset(X, y, "toy", 0.7, fields={"temperature": np.arange(30)})},
         {"methods": Lottery(diary="diary", when=9)},
         {"random_state": 1},
         {"preprocessing": SNV()},
@@ -119,14 +136,30 @@ def test_a_class_redefined_in_a_notebook_is_refitted():
     assert [first_column_chosen(offset) for offset in (3, 5, 3)] == [3, 5, 3]
 
 
-def test_a_new_version_of_an_algorithm_is_refitted(monkeypatch):
-    def times():
-        return toy_study(methods=VIP(), store="run").get_measurement_data()
+def test_a_class_attribute_that_a_base_class_reads_and_a_method_assigns_is_noticed():
+    def seed_used(seed):
+        class Mine(Lottery):
+            when = seed
 
-    first = times()
-    assert times().equals(first)
-    monkeypatch.setattr(VIP, "_algorithm_version", VIP._algorithm_version + 1)
-    assert not times().equals(first)
+            def reset(self):
+                self.when = None
+
+        return fits_made_by(methods=Mine(diary="diary"))[0]
+
+    assert [seed_used(seed) for seed in (7, 8, 7)] == [4, 4, 0]
+
+
+@pytest.mark.parametrize("library", ["scikit-learn", "numpy", "scipy", "pandas", "numba"])
+def test_another_version_of_a_library_refits_everything(library, monkeypatch):
+    def keys():
+        _fingerprint.environment.cache_clear()
+        toy_study(model="svm", n_runs=1, features=[2], store="run")
+        return set(sql(STORE, "SELECT key FROM tasks"))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(_fingerprint, "version", lambda name: "0.1" if name == library else version(name))
+        earlier = keys()
+    assert earlier.isdisjoint(keys())
 
 
 def test_failed_tasks_are_tried_again():
@@ -212,8 +245,10 @@ def another_database():
         (lambda: STORE.write_bytes(STORE.read_bytes()[:50]), "truncated|not a bandpick store"),
         (lambda: STORE.write_bytes(b"x"), "not a bandpick store"),
         (lambda: STORE.write_bytes(pickle.dumps(list(range(999)))), "not a bandpick store"),
+        (lambda: sql(STORE, "UPDATE scores SET value = value + 1e-9 WHERE task = 3"), "damaged"),
+        (lambda: sql(STORE, "DELETE FROM splits WHERE run = 1"), "damaged"),
         (another_database, "not a bandpick store"),
-        (lambda: sql(STORE, "PRAGMA user_version = 2"), "version 2.*Upgrade"),
+        (lambda: sql(STORE, "PRAGMA user_version = 3"), "version 3.*Upgrade"),
     ],
 )
 def test_a_file_that_is_no_sound_store_is_refused_and_left_alone(spoil, message):
@@ -224,6 +259,33 @@ def test_a_file_that_is_no_sound_store_is_refused_and_left_alone(spoil, message)
         with pytest.raises(ValueError, match=message):
             use(STORE)
     assert STORE.read_bytes() == before
+
+
+def test_zeros_anywhere_are_refused_or_change_nothing():
+    def content():
+        state = _store.read(STORE)
+        return pickle.dumps(state), sql(STORE, "SELECT * FROM fits")
+
+    toy_study(store="run", stab_metrics=DengScore())
+    with _store.Writer(STORE) as writer:
+        writer.annotate({"advice": list(range(500))})
+    whole, expected, n_refused = STORE.read_bytes(), content(), 0
+    offsets = range(0, len(whole) - 512, 379)
+    for offset in offsets:
+        STORE.write_bytes(whole[:offset] + bytes(512) + whole[offset + 512 :])
+        if is_sound(STORE):
+            assert content() == expected, offset
+        else:
+            n_refused += 1
+            with pytest.raises(ValueError, match="damaged"):
+                load_data_handler(STORE)
+    assert 0 < n_refused < len(offsets)
+
+
+def test_a_missing_or_blank_file_is_sound():
+    assert is_sound(STORE)
+    STORE.touch()
+    assert is_sound(STORE)
 
 
 def test_plain_sql_reads_the_results():

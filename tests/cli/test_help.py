@@ -14,7 +14,7 @@ WITHOUT_HEADINGS = pytest.mark.xfail(reason="Its options are still in one list."
 def sections(command):
     """The first flag of each option, by the heading above it."""
     blocks = re.findall(r"^(\w[^\n]*):\n((?:  .*\n)+)", CliRunner().invoke(command, ["--help"]).stdout, re.MULTILINE)
-    return {title: re.findall(r"^  (--[\w-]+)", text, re.MULTILINE) for title, text in blocks}
+    return {title: re.findall(r"^  (?:-h, )?(--[\w-]+)", text, re.MULTILINE) for title, text in blocks}
 
 
 def test_common_options_come_first_and_equal_headings_merge():

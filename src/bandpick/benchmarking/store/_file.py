@@ -1,4 +1,4 @@
-"""The SQLite file: its name, its lock, its version, and plain words for what can go wrong with it."""
+"""The SQLite file: its name, its version, and plain words for what can go wrong with it."""
 
 import errno
 import os
@@ -9,9 +9,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 SUFFIX = ".bandpick"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = 0x42504B53  # "BPKS"
 _LOCK_TIMEOUT = 120  # seconds for which a reader and the writer wait for each other
+
+
+class UnsoundStore(ValueError):
+    """The file is damaged, or is no store at all."""
 
 
 def store_path(path: str | os.PathLike[str]) -> Path:
@@ -33,12 +37,14 @@ def connect(path: Path, mode: str) -> sqlite3.Connection:
 def explained(path: Path) -> Iterator[None]:
     try:
         yield
+    except UnicodeDecodeError as error:  # SQLite's own message quotes the damaged bytes
+        raise damaged(path) from error
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # without the extended part
         if code == sqlite3.SQLITE_NOTADB:
             raise _foreign(path) from None
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR):
-            raise _damaged(path) from error
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR, 0):  # text that is not UTF-8 has no code
+            raise damaged(path) from error
         safe = "What it already holds is unharmed, and the same call resumes from there."
         if code == sqlite3.SQLITE_FULL:
             raise OSError(errno.ENOSPC, f"The disk that holds {path} is full. Free some space. {safe}") from None
@@ -48,15 +54,17 @@ def explained(path: Path) -> Iterator[None]:
 
 
 def _foreign(path: Path) -> ValueError:
-    return ValueError(f"{path} is not a bandpick store, and was left as it is. Pickle files are never opened.")
+    return UnsoundStore(
+        f"{path} is not a bandpick store, or its start is damaged. It was left as it is. Pickle files are never opened."
+    )
 
 
-def _damaged(path: Path) -> ValueError:
-    return ValueError(f"{path} is truncated or damaged, and was left as it is. Copy it again, or use another path.")
+def damaged(path: Path) -> ValueError:
+    return UnsoundStore(f"{path} is truncated or damaged, and was left as it is. Copy it again, or use another path.")
 
 
 def is_blank(db: sqlite3.Connection, path: Path) -> bool:
-    """Whether nothing is stored yet. Raises unless the file is blank or a whole store that this version can read."""
+    """Whether nothing is stored yet. Raises unless the file is blank or has the header and the length of a store."""
     pragmas = ("application_id", "user_version", "page_count", "page_size")
     application, version, pages, page_size = (db.execute(f"PRAGMA {name}").fetchone()[0] for name in pragmas)
     size = path.stat().st_size
@@ -69,6 +77,6 @@ def is_blank(db: sqlite3.Connection, path: Path) -> bool:
             f"{path} has format version {version}, from a newer bandpick; this one reads up to version "
             f"{FORMAT_VERSION}. Upgrade bandpick."
         )
-    if size < pages * page_size:
-        raise _damaged(path)
+    if version < 1 or size < pages * page_size:
+        raise damaged(path)
     return False

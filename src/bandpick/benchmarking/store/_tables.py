@@ -1,5 +1,6 @@
 """Write the state of a benchmark to the tables of a store, and read it back."""
 
+import hashlib
 import io
 import json
 import math
@@ -11,13 +12,17 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from bandpick._files import only_writer
 from bandpick.benchmarking._records import BenchmarkState, Case, Cell, Fit, Record, Size, Stability, Task
+from bandpick.benchmarking.store._checksums import add_checksums, checksums_hold, keep_checksums
 from bandpick.benchmarking.store._file import (
     APPLICATION_ID,
     FORMAT_VERSION,
+    UnsoundStore,
     connect,
+    damaged,
     explained,
     is_blank,
     store_path,
@@ -41,43 +46,19 @@ _SCHEMA = (
     "CREATE VIEW results AS SELECT task, dataset, method, size, run, status, metric, value, seconds, features"
     " FROM tasks LEFT JOIN scores USING (task) LEFT JOIN fits USING (key)",
     f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
 )
 _STUDY = ("methods", "sizes", "seeds", "greater_is_better", "stability_metrics", "settings", "annotation")
-_ARRAYS = ("X", "y", "groups", "axis", "ids", "test", "batches")
+_ARRAYS = ("X", "y", "axis")
+_FIELDS_OF_VERSION_1 = ("groups", "ids", "test", "batches")
 _FACTS = ("train_size", "unit", "classes", "feature_names", "target_names", "notes")
 
 
 def read(path: Path) -> BenchmarkState:
     """The state as of one moment, even while a run adds to the file."""
-    with explained(path), closing(connect(path, "rw")) as db:
-        db.execute("BEGIN")
-        if is_blank(db, path):
+    with _reading(path) as db:
+        if not _holds_a_study(db, path):
             raise ValueError(f"{path} is empty: no benchmark has started in it.")
-        study = _read_study(db)
-        study["sizes"] = [_size(size) for size in study["sizes"]]
-        names = db.execute("SELECT dataset, facts FROM datasets ORDER BY rowid").fetchall()
-        state = BenchmarkState({name: _read_case(db, name, json.loads(facts)) for name, facts in names}, **study)
-        sizes: dict[str | None, Any] = {None: None} | {str(size): size for size in state.sizes}
-        scores: dict[int, dict[str, float]] = {}
-        for number, metric, value in db.execute("SELECT task, metric, value FROM scores"):
-            scores.setdefault(number, {})[metric] = _float(value)
-        rows = db.execute(
-            "SELECT task, dataset, method, size, run, key, status, errors, features, predictions, seconds"
-            " FROM tasks LEFT JOIN fits USING (key) ORDER BY task"
-        ).fetchall()
-        cells = db.execute("SELECT * FROM stability ORDER BY rowid").fetchall()
-
-    for number, dataset, method, size, run, key, status, errors, *fit in rows:
-        task = Task(dataset, method, sizes[size], run)
-        state.keys[task] = key
-        if status != "pending":
-            problems = json.loads(errors) if errors else []
-            state.records[task] = Record(_fit(*fit) if status == "done" else None, scores.get(number, {}), problems)
-    for dataset, method, size, metric, *numbers, error in cells:
-        stability = Stability(*map(_float, numbers))
-        state.stability[Cell(dataset, method, sizes[size], metric)] = (stability, error and json.loads(error))
-    return state
+        return _read_state(db)
 
 
 def stored_seed(path: str | os.PathLike[str]) -> int | None:
@@ -85,9 +66,20 @@ def stored_seed(path: str | os.PathLike[str]) -> int | None:
     path = store_path(path)
     if not path.exists():
         return None
-    with explained(path), closing(connect(path, "rw")) as db:
-        db.execute("BEGIN")
-        return None if is_blank(db, path) else _read_study(db)["settings"]["random_state"]
+    with _reading(path) as db:
+        return _read_study(db)["settings"]["random_state"] if _holds_a_study(db, path) else None
+
+
+def is_sound(path: Path) -> bool:
+    """Whether a run can go on in this file: False if it is damaged or no store, True if it is whole, blank or missing.
+
+    Other obstacles, such as a newer format or a lack of permission, are raised.
+    """
+    try:
+        stored_seed(path)
+    except UnsoundStore:
+        return False
+    return True
 
 
 class Writer:
@@ -101,8 +93,9 @@ class Writer:
         with ExitStack() as stack, explained(self.path):
             stack.enter_context(only_writer(self.path, Path(f"{self.path.resolve()}-lock")))
             self._db = stack.enter_context(closing(connect(self.path, "rwc")))
+            self._db.execute("PRAGMA temp_store = MEMORY")
             with self._transaction() as db:
-                is_blank(db, self.path)
+                _holds_a_study(db, self.path)
             # The journal stays until the run ends, which spares each commit creating and deleting it.
             self._db.execute("PRAGMA journal_mode = PERSIST")
             stack.callback(self._delete_journal)
@@ -122,9 +115,7 @@ class Writer:
     def begin(self, state: BenchmarkState) -> None:
         """Make the file show this state. The fits of earlier calls stay, for a later call to reuse."""
         self._numbers = {task: number for number, task in enumerate(state.keys)}
-        with self._transaction() as db:
-            for statement in _SCHEMA if is_blank(db, self.path) else ():
-                db.execute(statement)
+        with self._change() as db:
             for table in ("study", "datasets", "arrays", "splits", "tasks", "scores"):
                 db.execute(f"DELETE FROM {table}")
             db.executemany("INSERT INTO study VALUES (?, ?)", [(n, json.dumps(getattr(state, n))) for n in _STUDY])
@@ -141,15 +132,15 @@ class Writer:
             self._write_stability(state)
 
     def add(self, state: BenchmarkState, tasks: Iterable[Task]) -> None:
-        with self._transaction():
+        with self._change():
             self._write_records(state, tasks)
 
     def update_stability(self, state: BenchmarkState) -> None:
-        with self._transaction():
+        with self._change():
             self._write_stability(state)
 
     def annotate(self, annotation: dict[str, Any]) -> None:
-        with self._transaction() as db:
+        with self._change() as db:
             db.execute("UPDATE study SET value = ? WHERE name = 'annotation'", [json.dumps(annotation)])
 
     def _delete_journal(self) -> None:
@@ -161,6 +152,18 @@ class Writer:
         with explained(self.path), self._db:
             self._db.execute("BEGIN")
             yield self._db
+
+    @contextmanager
+    def _change(self) -> Iterator[sqlite3.Connection]:
+        """A transaction that writes. The first one lays out a blank file, or upgrades one of version 1."""
+        with self._transaction() as db:
+            if _version(db) < FORMAT_VERSION:
+                for statement in _SCHEMA if is_blank(db, self.path) else ():
+                    db.execute(statement)
+                add_checksums(db)
+                db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            keep_checksums(db)
+            yield db
 
     def _write_records(self, state: BenchmarkState, tasks: Iterable[Task]) -> None:
         for task in tasks:
@@ -180,14 +183,86 @@ class Writer:
             self._db.execute("INSERT INTO stability VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
+@contextmanager
+def _reading(path: Path) -> Iterator[sqlite3.Connection]:
+    with explained(path), closing(connect(path, "rw")) as db:
+        db.execute("BEGIN")
+        yield db
+
+
+def _holds_a_study(db: sqlite3.Connection, path: Path) -> bool:
+    """False for a blank file. Raises unless the file is blank or an undamaged store."""
+    if is_blank(db, path):
+        return False
+    is_whole = _version_1_is_whole if _version(db) == 1 else checksums_hold
+    if db.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",) or not is_whole(db):
+        raise damaged(path)
+    return True
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return db.execute("PRAGMA user_version").fetchone()[0]
+
+
+def _version_1_is_whole(db: sqlite3.Connection) -> bool:
+    """Version 1 has no checksums. All of it must parse, and a verdict of version 2 has a checksum of the data."""
+    try:
+        state = _read_state(db)
+        for fit in state.fits().values():
+            json.loads(fit.predictions)
+        verdict = state.annotation.get("advice", {})
+    except (ValueError, LookupError, TypeError, EOFError):
+        return False
+    if verdict.get("version") != 2:
+        return True
+    (data,) = (case.dataset for case in state.cases.values())
+    return (
+        verdict["checksum"] == hashlib.sha256(data.X.tobytes() + repr(np.asarray(data.y).tolist()).encode()).hexdigest()
+    )
+
+
+def _read_state(db: sqlite3.Connection) -> BenchmarkState:
+    study = _read_study(db)
+    study["sizes"] = [_size(size) for size in study["sizes"]]
+    names = db.execute("SELECT dataset, facts FROM datasets ORDER BY rowid").fetchall()
+    state = BenchmarkState({name: _read_case(db, name, json.loads(facts)) for name, facts in names}, **study)
+    sizes: dict[str | None, Any] = {None: None} | {str(size): size for size in state.sizes}
+    scores: dict[int, dict[str, float]] = {}
+    for number, metric, value in db.execute("SELECT task, metric, value FROM scores"):
+        scores.setdefault(number, {})[metric] = _float(value)
+    rows = db.execute(
+        "SELECT task, dataset, method, size, run, key, status, errors, features, predictions, seconds"
+        " FROM tasks LEFT JOIN fits USING (key) ORDER BY task"
+    ).fetchall()
+    cells = db.execute("SELECT * FROM stability ORDER BY rowid").fetchall()
+
+    for number, dataset, method, size, run, key, status, errors, *fit in rows:
+        task = Task(dataset, method, sizes[size], run)
+        state.keys[task] = key
+        if status != "pending":
+            problems = json.loads(errors) if errors else []
+            state.records[task] = Record(_fit(*fit) if status == "done" else None, scores.get(number, {}), problems)
+    for dataset, method, size, metric, *numbers, error in cells:
+        stability = Stability(*map(_float, numbers))
+        state.stability[Cell(dataset, method, sizes[size], metric)] = (stability, error and json.loads(error))
+    return state
+
+
 def _read_study(db: sqlite3.Connection) -> dict[str, Any]:
     return {name: json.loads(value) for name, value in db.execute("SELECT name, value FROM study") if name in _STUDY}
 
 
 def _write_case(db: sqlite3.Connection, case: Case) -> None:
     dataset, name = case.dataset, case.dataset.name
-    facts = {fact: getattr(dataset, fact) for fact in _FACTS} | {"n_dropped": case.n_dropped}
+    facts: dict[str, Any] = {fact: getattr(dataset, fact) for fact in _FACTS} | {"n_dropped": case.n_dropped}
     arrays = {array: getattr(dataset, array) for array in _ARRAYS} | {"rows": case.rows}
+    facts["fields"] = {}
+    for number, (label, column) in enumerate(dataset.fields.items()):
+        if column.dtype.kind == "O":  # text, which may have gaps
+            facts["fields"][label] = [None if pd.isna(value) else str(value) for value in column]
+        else:
+            facts["fields"][label] = f"field_{number}"
+            arrays[f"field_{number}"] = column.to_numpy()
     if case.candidates is not dataset:
         facts["candidate_names"] = case.candidates.feature_names
         arrays |= {"candidate_X": case.candidates.X, "candidate_axis": case.candidates.axis}
@@ -207,8 +282,13 @@ def _read_case(db: sqlite3.Connection, name: str, facts: dict[str, Any]) -> Case
     for array, npy in db.execute("SELECT name, npy FROM arrays WHERE dataset = ? ORDER BY name, part", [name]):
         parts.setdefault(array, []).append(npy)
     arrays = {array: np.load(io.BytesIO(b"".join(npy)), allow_pickle=False) for array, npy in parts.items()}
-    arguments: dict[str, Any] = {a: arrays.get(a) for a in _ARRAYS} | {f: facts.get(f) for f in _FACTS}
-    dataset = candidates = Dataset(name=name, **arguments)
+    arguments: dict[str, Any] = {a: arrays.get(a) for a in _ARRAYS + _FIELDS_OF_VERSION_1}
+    arguments |= {fact: facts.get(fact) for fact in _FACTS}
+    fields = {
+        label: arrays[stored] if isinstance(stored, str) else np.array(stored, dtype=object)
+        for label, stored in facts.get("fields", {}).items()
+    }
+    dataset = candidates = Dataset(name=name, fields=fields, **arguments)
     if "candidate_X" in arrays:
         labels = {"axis": arrays.get("candidate_axis"), "feature_names": facts["candidate_names"]}
         candidates = Dataset(arrays["candidate_X"], None, name, **labels)
