@@ -15,15 +15,42 @@ def name_of(page):
     return page.name
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples.blocks(page)], ids=name_of)
+@pytest.mark.parametrize("page", [page for page in PAGES if page == README or examples.blocks(page)], ids=name_of)
 def test_examples_run_and_make_what_the_page_shows(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    printed = examples.run(page)
-    for block, output in zip(examples.blocks(page), printed, strict=True):
-        assert block["output"] is None or (output and block["output"]), block["code"]
-    if page != README:  # whose picture is the demo's
-        for picture in map(Path, examples.pictures(page)):
-            assert picture.exists() or picture.with_suffix(".html").exists()
+    pairs = [(block["output"], printed) for block, printed in examples.outputs(page)]
+    remedy = f"Renew the page: python docs/tools/examples.py {page.relative_to(ROOT)}"
+    assert "".join(shown for shown, _ in pairs) == "".join(examples.renewed(*pair) for pair in pairs), remedy
+    for picture in map(Path, examples.pictures(page)):
+        assert picture.exists() or picture.with_suffix(".html").exists()
+
+
+@pytest.mark.parametrize(
+    ("shown", "printed", "agrees"),
+    [
+        ("RMSE 0.703, cost 12%", "RMSE  0.704,\ncost 11%", True),
+        ("1.2e-05 and -0.00", "1.3e-05 and 0.00", True),
+        ("a 1\n...\nd in ... s", "a 1\nb 2\nd 3\nd in 4.5 s", True),
+        ("RMSE 0.703", "RMSE 0.705", False),
+        ("0.5", "-0.5", False),
+        ("930 nm", "931 nm", False),
+        ("930.0 nm", "931.0 nm", False),
+        ("Select", "Inconclusive", False),
+        ("a", "a b", False),
+        ("a ... c", "a b", False),
+        ("x ... b", "a b", False),
+        ("a", "", False),
+    ],
+)
+def test_shown_output_may_differ_only_by_rounding_spaces_and_omissions(shown, printed, agrees):
+    assert examples.agrees(shown, printed) == agrees
+
+
+def test_renewing_rewrites_only_what_is_out_of_date(tmp_path):
+    example = "```python\nprint('error 0.51\\ntook 3 s')\n```\n\n```text\nerror {}\ntook ... s\n```\n"
+    (page := tmp_path / "page.md").write_text(example.format("0.50") + example.format("0.7"))
+    examples.renew_output(page)
+    assert page.read_text() == example.format("0.50") + example.format("0.51")
 
 
 def test_a_failing_example_is_reported_at_its_line(tmp_path):

@@ -6,7 +6,12 @@
 The Python blocks of a page run in order, as one script in an empty folder, except those that follow a line
 `<!-- not run: why -->`. If a `text` block directly follows a Python block, it shows what that block prints. A picture
 `pictures/NAME` is the file NAME that the examples write, or a screenshot of the HTML page with that stem. The README
-shows the result of `bandpick demo`.
+shows the start of what `bandpick demo` prints.
+
+The tests compare each `text` block with what is printed. Spaces and line breaks do not count. A decimal number or a
+percentage may be off by one in its last digit. `...` stands for any text, such as a time or lines that are left out.
+Renewing leaves a block that still agrees as it is. In the others it keeps `...` within a line that still agrees, and
+restores lines that were left out, so read the diff, and the sentences that quote its figures.
 """
 
 import contextlib
@@ -17,6 +22,7 @@ import subprocess
 import sys
 import tempfile
 import types
+from decimal import Decimal
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -27,6 +33,7 @@ _BLOCK = re.compile(
     r"(?P<skipped><!-- not run:[^\n]*-->\s*)?^```python\n(?P<code>.*?)^```\n(?:\n```text\n(?P<output>.*?)^```)?",
     re.DOTALL | re.MULTILINE,
 )
+_TOKEN = re.compile(r"\.\.\.|(?P<rounded>-?\d+(?:\.\d+(?:e[-+]\d+)?|(?= ?%)))|-?\d+|[^\W\d]+|\S")
 
 
 def blocks(page: Path) -> list[re.Match]:
@@ -52,23 +59,49 @@ def run(page: Path) -> list[str]:
     return printed
 
 
+def outputs(page: Path) -> list[tuple[re.Match, str]]:
+    """Run a page's examples in the current folder. Return each block that shows an `output`, with what was printed."""
+    pairs = [pair for pair in zip(blocks(page), run(page), strict=True) if pair[0]["output"] is not None]
+    if page == README:
+        command = [sys.executable, "-m", "bandpick", "demo", "--quiet", "--out", "."]
+        paragraphs = subprocess.check_output(command, encoding="utf-8").split("\n\n")
+        block = re.search(r"```text\n(?P<output>.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+        pairs.insert(0, (block, "\n\n".join(paragraphs[:4]) + "\n"))
+        shutil.copy("plots/selection.png", "demo.png")
+    return pairs
+
+
+def agrees(shown: str, printed: str) -> bool:
+    tokens = list(_TOKEN.finditer(printed))
+    reached = {0}  # how many of the printed tokens the shown ones can have covered so far
+    for token in _TOKEN.finditer(shown):
+        if token[0] == "..." and reached:
+            reached = set(range(min(reached), len(tokens) + 1))
+        else:
+            reached = {n + 1 for n in reached if n < len(tokens) and _is_close(token, tokens[n])}
+    return len(tokens) in reached
+
+
+def _is_close(shown: re.Match, printed: re.Match) -> bool:
+    if not (shown["rounded"] and printed["rounded"]):
+        return shown[0] == printed[0]
+    first, second = Decimal(shown[0]), Decimal(printed[0])
+    return abs(first - second) <= Decimal(10) ** first.as_tuple().exponent
+
+
+def renewed(shown: str, printed: str) -> str:
+    if agrees(shown, printed):
+        return shown
+    shortened = [line for line in shown.splitlines() if "..." in line and line.strip() != "..."]
+    lines = [next((short for short in shortened if agrees(short, line)), line) for line in printed.splitlines()]
+    return "".join(f"{line.rstrip()}\n" for line in lines)
+
+
 def renew_output(page: Path) -> None:
     text = page.read_text(encoding="utf-8")
-    for block, output in reversed(list(zip(blocks(page), run(page), strict=True))):
-        if block["output"] is not None:
-            output = re.sub(" +$", "", output, flags=re.MULTILINE)
-            text = text[: block.start("output")] + output + text[block.end("output") :]
+    for block, printed in reversed(outputs(page)):
+        text = text[: block.start("output")] + renewed(block["output"], printed) + text[block.end("output") :]
     page.write_text(text, encoding="utf-8")
-
-
-def renew_demo() -> None:
-    """Put the first paragraphs of the demo's verdict into the README's `text` block."""
-    command = [sys.executable, "-m", "bandpick", "demo", "--quiet", "--out", "."]
-    paragraphs = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout.split("\n\n")
-    before, _, rest = README.read_text(encoding="utf-8").partition("```text\n")
-    verdict = "\n\n".join(paragraphs[:4])
-    README.write_text(f"{before}```text\n{verdict}\n{rest[rest.index('```') :]}", encoding="utf-8")
-    shutil.copy("plots/selection.png", "demo.png")
 
 
 def screenshot(page: Path, picture: Path) -> None:
@@ -83,10 +116,7 @@ def screenshot(page: Path, picture: Path) -> None:
 
 def renew(page: Path) -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        if page == README:
-            renew_demo()
-        else:
-            renew_output(page)
+        renew_output(page)
         for picture in map(Path, pictures(page)):
             if picture.with_suffix(".html").exists():
                 screenshot(picture.with_suffix(".html"), picture)
