@@ -10,7 +10,8 @@ import pandas as pd
 from bandpick._arrays import Indices
 from bandpick.data import read_inputs
 from bandpick.export._matching import labels_of
-from bandpick.export._model import NO_RANGE, ExportedModel
+from bandpick.export._model import ExportedModel
+from bandpick.export._range import NO_RANGE
 
 _NAMED_SAMPLES = 5
 

@@ -19,12 +19,9 @@ from bandpick.export._labels import read_bands, read_columns, read_filters, read
 from bandpick.export._matching import Matcher
 from bandpick.export._older import converted
 from bandpick.export._program import FORMAT, VERSION, Program, Results
+from bandpick.export._range import NO_RANGE
 
 MOST_BYTES = 256_000_000
-NO_RANGE = (
-    "This model holds no range, so it cannot tell whether samples lie outside its calibration. "
-    "It was exported by bandpick 0.1. Run the study again to get a model that does."
-)
 _FAR = 10  # times the limit of T² or Q
 
 

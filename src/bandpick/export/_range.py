@@ -9,6 +9,10 @@ import pandas as pd
 from bandpick._arrays import Floats, Indices, Mask, varies
 from bandpick.export.steps import Step, numbers
 
+NO_RANGE = (
+    "This model holds no range, so it cannot tell whether samples lie outside its calibration. "
+    "It was exported by bandpick 0.1. Run the study again to get a model that does."
+)
 _MOST_COMPONENTS, _SAMPLES_PER_COMPONENT, _FOLDS = 20, 5, 10
 _MOST_ROWS, _MOST_VALUES = 5_000, 1_000_000  # of the subsample of a large calibration
 _LEAST_SHARE = 1e-8  # of the variance; a component below it would measure how a file rounds its numbers

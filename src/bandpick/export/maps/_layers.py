@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandpick._arrays import Floats
-from bandpick.export._model import NO_RANGE
+from bandpick.export._range import NO_RANGE
 
 _CHUNK = 2**14  # pixels at a time, so that the arrays between the steps stay in the processor's cache
 _SPOT_CHECKS = 100  # pixels per window
