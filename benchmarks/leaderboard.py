@@ -20,8 +20,9 @@ import bandpick as bp
 from bandpick._files import write_whole
 from bandpick.criteria import CRITERIA
 from bandpick.engine import warm_up
-from bandpick.models.sensors import device_steps
-from bandpick.recipes import EVENLY_SPACED, FULL_SPECTRUM, Lineup, automatic_filters, models_of
+from bandpick.models.sensors import filter_steps
+from bandpick.recipes import EVENLY_SPACED, FULL_SPECTRUM, Lineup, models_of
+from bandpick.selectable import automatic_filters
 
 RESULTS = Path(__file__).parent / "results" / "leaderboard"
 MOST_TRAINING_ROWS = 300
@@ -106,7 +107,7 @@ def recipe_of(name, task):
     entry, dataset, device = ENTRIES[name], load(task), ()
     if entry.fwhm:
         widths, centres = automatic_filters(dataset.axis)
-        device = tuple(device_steps(dataset, widths, 0, centres)[0])
+        device = tuple(filter_steps(dataset, widths, centres)[0])
     steps = None if entry.preprocessing else ()
     lineup = Lineup(dataset, RMSE, models_of(entry.model, dataset, RMSE), device, steps, tunes_reference=True)
     is_baseline = entry.method in (FULL_SPECTRUM, EVENLY_SPACED)

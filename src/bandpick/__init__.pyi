@@ -80,6 +80,7 @@ from .selectors import SparsePLS as SparsePLS
 from .selectors import SpectralSelector as SpectralSelector
 from .selectors import optimize_intervals as optimize_intervals
 from .study import Advice as Advice
+from .study import StudySpec as StudySpec
 from .study import recommend as recommend
 from .validation import InterleavedKFold as InterleavedKFold
 from .validation import KennardStone as KennardStone

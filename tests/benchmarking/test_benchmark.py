@@ -17,7 +17,6 @@ from sklearn.tree import ExtraTreeRegressor
 from toy_selectors import Lottery, entries, numbers, toy_data, toy_study
 
 from bandpick import CARS, PLS, VIP, Dataset, DengScore, FiPLS, PointSelector, StabilityScore, StepwiseSelection
-from bandpick.benchmarking.plan import BandCount
 
 X, y = toy_data()[:2]
 
@@ -48,10 +47,10 @@ X, y = toy_data()[:2]
         ({"timeout": -1}, "timeout"),
         ({"random_state": "seven"}, "random_state"),
         ({"reg_metrics": "rmse"}, "reg_metrics"),
-        ({"stab_metrics": DengScore}, "stab_metrics"),
+        ({"stab_metrics": 3}, "stab_metrics"),
         ({"stab_metrics": [DengScore(), DengScore()]}, "metric_name"),
         ({"preprocessing": StandardScaler}, "preprocessing"),
-        ({"device": "camera"}, "device"),
+        ({"device": 3}, "device"),
         ({"cv": 1}, "cv"),
         ({"cv": [([0, 1, 2], [99])]}, "cv must give"),
         ({"cv": [([0, 1, 2], [2, 3])]}, "trains on and tests row 2"),
@@ -197,11 +196,9 @@ def test_a_subclass_whose_constructor_breaks_scikit_learns_rules_takes_part():
     assert toy_study(methods=From(4)).get_selection_data().iloc[0, 0].features == [4, 5]
 
 
-def test_an_interval_selector_can_take_a_count_of_bands():
-    result = toy_study(methods=FiPLS(), features=[BandCount(3), BandCount(10)], n_runs=1)
-    three, ten = (selection.features for selection in result.get_selection_data().iloc[0])
-    assert (np.diff(three) == 1).all()
-    assert (np.diff(np.reshape(ten, (2, 5))) == 1).all()
+def test_a_stability_score_may_be_given_as_its_class():
+    as_class, as_instance = (toy_study(stab_metrics=score) for score in (DengScore, DengScore()))
+    assert as_class.get_stability_data().equals(as_instance.get_stability_data())
 
 
 def test_each_run_gives_its_seed_to_the_selector(tmp_path):

@@ -4,11 +4,9 @@ import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 import pytest
-import toy_selectors
 from joblib import parallel_config
 from toy_selectors import Lottery, entries, numbers, toy_study, wait_for
 
@@ -21,7 +19,7 @@ distributed = pytest.importorskip("distributed")
 def client(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
     environment = os.environ | {
-        "PYTHONPATH": str(Path(toy_selectors.__file__).parent),
+        "PYTHONPATH": os.pathsep.join(sys.path),
         "DASK_TEMPORARY_DIRECTORY": str(folder),
         "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0",  # so that one death is enough to blame the bystanders
     }

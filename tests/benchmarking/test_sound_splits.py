@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from toy_selectors import numbers, toy_data, toy_study
 
 from bandpick import PLSDA, VIP, Dataset, KennardStone, StepwiseSelection
-from bandpick.benchmarking.plan._splits import outer_splits
+from bandpick.benchmarking.plan import outer_splits
 
 X, y = toy_data()[:2]
 GROUPS = np.arange(30) % 10
@@ -29,7 +29,7 @@ def test_a_split_uses_every_row_once_and_keeps_groups_and_classes(seed, grouped,
     groups = rng.permutation(np.repeat(np.arange(21), rng.integers(1, 4, 21) if grouped else 1))
     labels = np.where(groups == 20, 9, groups % 3)  # one class has a single sample
     dataset = Dataset(rng.random((len(groups), 2)), labels, groups=groups if grouped else None, classes=classes)
-    for train, test in outer_splits(dataset, np.arange(len(groups)), None, 2, seed):
+    for train, test in outer_splits(dataset, None, 2, seed):
         assert sorted([*train, *test]) == list(range(len(groups)))
         assert set(groups[train]).isdisjoint(groups[test])
         assert not classes or (set(labels[train]), set(labels[test])) == ({0, 1, 2, 9}, {0, 1, 2})
@@ -73,7 +73,7 @@ def test_classes_are_judged_by_accuracy_with_their_own_labels(labels):
     assert set(result.get_predictions(method="no model")[0].predicted) == {labels[0]}
     (found,) = result.get_predictions(method="VIP", sample=0)
     assert set(found.predicted) <= set(labels)
-    assert result.get_regression_data(sample=0).iloc[0, 0] == np.mean(found.predicted == classes[test])
+    assert result.get_regression_data(sample=0).iloc[0, 0] == pytest.approx(np.mean(found.predicted == classes[test]))
 
 
 def test_quantities_and_classes_each_get_their_own_default_metric():

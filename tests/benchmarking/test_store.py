@@ -41,10 +41,9 @@ def test_a_stored_result_comes_back_whole():
         result = toy_study(
             data=[rich, named], features=[2, (2, 2), "auto"], methods=methods, stab_metrics=NogueiraScore(), store="run"
         )
-    result._annotate({"verdict": [1, "two"]})
     for loaded in (load_data_handler("run"), load_data_handler(result.store("copy"))):
         assert numbers(loaded) == numbers(result)
-        for name in ("settings", "failures", "greater_is_better", "feature_descriptors", "_annotation"):
+        for name in ("settings", "failures", "greater_is_better", "feature_descriptors"):
             assert getattr(loaded, name) == getattr(result, name)
         assert loaded.get_measurement_data().equals(result.get_measurement_data())
         assert loaded.get_stability_data(item="low").equals(result.get_stability_data(item="low"))

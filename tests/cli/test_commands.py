@@ -14,10 +14,9 @@ import pytest
 from click.testing import CliRunner
 from synthetic import spectra
 
-from bandpick import PLSDA, __version__, load_data_handler
+from bandpick import PLSDA, VIP, __version__, load_data_handler
 from bandpick.cli import _demo
 from bandpick.cli._main import main
-from bandpick.selectors._vip import VIP
 
 QUICK = "--target fat --sizes 4 --methods vip --runs 5"
 
@@ -162,7 +161,7 @@ def test_ctrl_c_says_how_to_resume_and_the_same_command_does(verdict, fits):
     [
         ("--seed 1", "it has --seed 0, not 1"),
         ("--sizes 3", "it has --sizes 4, not 3"),
-        ("--target batch", "it has --target fat, not fat,batch"),
+        ("--target batch", "it has --target fat, not fat, batch"),
         ("--group batch", "its data differ"),
         ("--overwrite --preprocess typo", "typo"),
     ],
@@ -183,18 +182,8 @@ def test_a_study_is_extended_aloud_or_replaced_on_request(verdict):
 
 def test_the_record_of_a_study_has_a_version(verdict):
     stored = json.loads(Path("milk/study.json").read_text())
-    first = {
-        "version": 1,
-        "target": ["fat"],
-        "sizes": [4],
-        "methods": ["VIP"],
-        "runs": 5,
-        "preprocess": None,
-        "fwhm": None,
-    }
-    given = {name: value for name, value in stored.items() if value is not None or name in {*first, "centres"}}
-    assert given == first | {"noise": 0, "centres": None, "margin": 0.1, "seed": 0, "data": stored["data"]}
-    Path("milk/study.json").write_text(json.dumps(stored | {"version": 2}))
+    assert (stored["version"], stored["target"], stored["settings"]["sizes"]) == (2, ["fat"], [4])
+    Path("milk/study.json").write_text(json.dumps(stored | {"version": 3}))
     assert "newer bandpick" in bandpick(f"run milk.csv {QUICK} --out milk", 1).stderr
 
 
@@ -279,7 +268,7 @@ def test_the_manual_runs_as_typed_from_the_demo_on(tmp_path, monkeypatch):
     blocks = re.findall(r"(<!-- not run:[^\n]*-->\s*)?^```sh\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     first, *others = [line for skipped, block in blocks if not skipped for line in block.splitlines()]
     assert first == "bandpick demo"
-    monkeypatch.setattr(_demo, "SETTINGS", _demo.SETTINGS | {"sizes": [5], "runs": 5, "model": ["pls"]})  # for speed
+    monkeypatch.setattr(_demo, "SETTINGS", _demo.SETTINGS | {"sizes": [5], "n_runs": 5, "model": ["pls"]})  # for speed
     shown = " ".join(bandpick("demo").output.split())
     assert all(name in shown for name in ("215 samples", "full spectrum", "report.html"))
     assert len(list(Path("bandpick-demo/plots").glob("*.png"))) == 5

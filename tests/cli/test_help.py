@@ -8,7 +8,6 @@ from bandpick.cli._main import main
 from bandpick.cli._options import COMMON, Command, heading
 
 FEW = 12
-WITHOUT_HEADINGS = pytest.mark.xfail(reason="Its options are still in one list.")
 
 
 def sections(command):
@@ -31,10 +30,7 @@ def test_common_options_come_first_and_equal_headings_merge():
     assert list(sections(command).items()) == [(COMMON, ["--b", "--c", "--help"]), ("Rare", ["--a", "--d"])]
 
 
-@pytest.mark.parametrize(
-    "name",
-    [pytest.param(n, marks=[WITHOUT_HEADINGS] * (n in ("run", "predict", "stepwise"))) for n in main.commands],
-)
+@pytest.mark.parametrize("name", main.commands)
 def test_every_option_is_listed_once_and_no_list_is_long(name):
     command = main.commands[name]
     lists = sections(command).values()

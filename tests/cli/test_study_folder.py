@@ -12,14 +12,16 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from bandpick import Dataset
-from bandpick.cli._folder import run_in_folder
+import bandpick.study
+from bandpick import VIP, Dataset, StudySpec, benchmark
+from bandpick.benchmarking.run import Running
 from bandpick.cli._main import main
+from bandpick.study import run_in_folder
 
 ROOT = Path(__file__).parents[2]
 FILES = {"report.html", "bands.csv", "model.json", "results.bandpick", "study.json"}
-X = np.arange(12.0).reshape(4, 3)
-DATA = Dataset(X, [1.0, 2, 3, 4], axis=[900, 910, 920], target_names=["fat"])
+X = np.random.default_rng(0).normal(size=(12, 3))
+DATA = Dataset(X, X[:, 0], axis=[900, 910, 920], target_names=["fat"])
 
 
 class Study:
@@ -30,8 +32,8 @@ class Study:
 
     def __call__(self, store):
         if self.begins:
+            benchmark(DATA, 1, VIP(), 1, random_state=0, verbose=False, store=store)
             with closing(sqlite3.connect(store)) as db, db:
-                db.execute("PRAGMA application_id = 0x42504B53")
                 db.execute("CREATE TABLE IF NOT EXISTS runs (name)")
                 db.execute("INSERT INTO runs VALUES (?)", [self.name])
         if self.error:
@@ -53,8 +55,10 @@ class Study:
         return path
 
 
-def run(folder, study, overwrite=False, dataset=DATA, **settings):
-    return run_in_folder(folder, dataset, {"sizes": [2], "seed": 0} | settings, overwrite, study)[1]
+def run(folder, work, overwrite=False, dataset=DATA, **settings):
+    study = bandpick.study.Study(dataset, StudySpec(**{"sizes": [2], "random_state": 0} | settings))
+    study.run = lambda running: work(running.store)
+    return run_in_folder(folder, study, Running(), overwrite, print)[1]
 
 
 def contents(folder):
@@ -69,9 +73,9 @@ def runs(folder):
 def test_an_interrupted_overwrite_leaves_nothing_of_the_earlier_study(tmp_path):
     run(tmp_path, Study("old"))
     with pytest.raises(KeyboardInterrupt, match="same command to resume"):
-        run(tmp_path, Study("new", KeyboardInterrupt), overwrite=True, seed=1)
+        run(tmp_path, Study("new", KeyboardInterrupt), overwrite=True, random_state=1)
     assert (set(contents(tmp_path)), runs(tmp_path)) == ({"results.bandpick", "study.json"}, ["new"])
-    run(tmp_path, Study("resumed"), overwrite=True, seed=1)
+    run(tmp_path, Study("resumed"), overwrite=True, random_state=1)
     assert (set(contents(tmp_path)), runs(tmp_path)) == (FILES, ["new", "resumed"])
 
 
@@ -88,7 +92,7 @@ def test_an_interrupted_extension_keeps_the_results_but_not_the_earlier_verdict(
     )
 
 
-@pytest.mark.parametrize("settings", [{"seed": 1, "overwrite": True}, {"sizes": [2, 3]}])
+@pytest.mark.parametrize("settings", [{"random_state": 1, "overwrite": True}, {"sizes": [2, 3]}])
 @pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
 def test_a_study_that_never_begins_changes_nothing(tmp_path, settings, error):
     run(tmp_path, Study("old"))
@@ -147,7 +151,7 @@ def test_the_plots_of_the_demo_go_with_its_study(tmp_path):
     for name in ("data/meats.csv", "plots/score.png", "plots/mine.png"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    run(tmp_path, Study("new"), overwrite=True, seed=1)
+    run(tmp_path, Study("new"), overwrite=True, random_state=1)
     assert [path.name for path in (tmp_path / "plots").iterdir()] == ["mine.png"]
 
 
@@ -155,7 +159,7 @@ def test_a_second_run_cannot_take_over_the_folder(tmp_path):
     def work(store):
         study = Study("first")(store)
         with pytest.raises(OSError, match="Another run is writing"):
-            run(tmp_path, Study("second"), overwrite=True, seed=1)
+            run(tmp_path, Study("second"), overwrite=True, random_state=1)
         return study
 
     run(tmp_path, work)
@@ -169,16 +173,14 @@ def test_a_model_that_cannot_be_exported_leaves_the_other_files(tmp_path):
     assert {path.name for path in written} | {"study.json"} == set(contents(tmp_path)) == FILES - {"model.json"}
 
 
-def test_a_record_of_the_first_release_is_resumed_by_later_settings(tmp_path, capsys):
+def test_a_study_is_the_same_whether_or_not_its_defaults_are_named(tmp_path, capsys):
     run(tmp_path, Study("old"))
-    digest = "03704be95c718a0c6e085b002b094d0736c85e31c86ed965c513865aad71d505"  # as that release computed it
-    first = {"version": 1, "data": digest, "target": ["fat"], "sizes": [2], "seed": 0}
-    (tmp_path / "study.json").write_text(json.dumps(first, indent=2))
-    run(tmp_path, Study("new"), model=None)
-    assert "Resuming" in capsys.readouterr().err
-    batched = Dataset(X, DATA.y, axis=DATA.axis, target_names=["fat"], batches=list("aabb"))
+    defaults = json.loads((tmp_path / "study.json").read_text())["settings"]
+    run(tmp_path, Study("new"), **defaults | {"model": defaults["model"][0].upper(), "metric": "RMSE"})
+    assert "Resuming" in capsys.readouterr().out
+    batched = Dataset(X, DATA.y, axis=DATA.axis, target_names=["fat"], batches=list("abc") * 4)
     for change, message in [
-        ({"model": "svm"}, "`model` none, not svm"),
+        ({"model": "svm"}, "`model` .*, not svm"),
         ({"sizes": "auto"}, "`sizes` 2, not auto"),
         ({"dataset": batched}, "its data differ"),
     ]:

@@ -5,8 +5,9 @@ from sklearn.linear_model import Ridge
 
 from bandpick import SNV, Dataset, Exchange
 from bandpick.criteria import criterion_for
-from bandpick.models.sensors import device_steps
-from bandpick.recipes import FULL_SPECTRUM, Lineup, automatic_filters, inner_splits, models_of
+from bandpick.models.sensors import filter_steps
+from bandpick.recipes import FULL_SPECTRUM, Lineup, inner_splits, models_of
+from bandpick.selectable import automatic_filters
 
 AXIS = np.linspace(1000, 1400, 41)
 
@@ -85,7 +86,7 @@ def test_the_bands_get_preprocessing_only_if_it_clearly_helps(scatter, is_correc
 
 def test_few_filters_get_no_derivative():
     dataset = Dataset(*spectra(scatter=0.4), axis=AXIS)
-    device = tuple(device_steps(dataset, 150, 0, None)[0])
+    device = tuple(filter_steps(dataset, 150)[0])
     assert [one.preprocessing for one in recipes(dataset, device=device, preprocessing=None)["Exchange"].options] == [
         ()
     ]
@@ -103,7 +104,7 @@ def test_automatic_filters_lie_where_the_spectrum_was_measured(axis):
     assert (centres - widths >= axis.min() - 1e-9).all()
     assert (centres + widths <= axis.max() + 1e-9).all()
     dataset = Dataset(np.random.default_rng(0).normal(size=(5, len(axis))), np.arange(5.0), axis=axis)
-    assert device_steps(dataset, widths, 0.01, centres)[1] == []
+    assert filter_steps(dataset, widths, centres, 0.01)[1] == []
 
 
 def test_too_few_channels_for_filters_are_refused():

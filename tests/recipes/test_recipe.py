@@ -30,7 +30,6 @@ from bandpick import (
     benchmark,
     recommend,
 )
-from bandpick.benchmarking.plan import BandCount
 from bandpick.criteria import criterion_for
 from bandpick.recipes import Choice, Lineup, Recipe, models_of
 
@@ -68,7 +67,7 @@ def random_study(rng):
 def test_a_refit_reproduces_its_split_and_the_export_equals_the_pipeline(seed):
     dataset, selector, parts = random_study(np.random.default_rng(seed))
     cv = None if dataset.batches is not None else 2
-    results = benchmark(dataset, BandCount(4), (selector, "method"), random_state=seed, verbose=False, cv=cv, **parts)
+    results = benchmark(dataset, (1, 4), (selector, "method"), random_state=seed, verbose=False, cv=cv, **parts)
     assert not results.failures
     recorded = results.to_frame().iloc[1]
     train, test = results.get_splits()[1]
@@ -97,7 +96,6 @@ def test_a_refit_reproduces_its_split_and_the_export_equals_the_pipeline(seed):
 def test_the_shipped_selector_knows_the_names_that_the_validated_ones_knew(options, size, bands):
     advice = recommend(Dataset(TABLE, SUM), size, StepwiseSelection(Ridge(), **options), **QUICK)
     assert list(advice.bands) == bands
-    assert any("PLS judged" in note for note in advice.notes)
 
 
 def test_n_bands_is_the_number_really_chosen():

@@ -10,7 +10,7 @@ from synthetic import spectra
 import bandpick as bp
 from bandpick.recipes import Recipe
 from bandpick.scoring import EngineScorer, SharedWork, unshared_seconds
-from bandpick.selectors import _exchange
+from bandpick.selectors.methods import _exchange
 
 X, Y = spectra(40, 60, bands=(8, 41), noise=0.05)
 CARS = bp.CARS(n_cars_runs=4, n_sample_runs=30)

@@ -198,7 +198,7 @@ def test_outliers_and_excluded_samples_are_named_and_a_point_under_the_mouse_has
     assert texts(page, "circle:hover title") == [f"{HOSTILE[0]} ({HOSTILE[0]})"]
     assert len(set(texts(page, "#predictions circle title"))) == 59
     assert {"test set", "later", "outlier"} <= set(texts(page, "#predictions svg text"))
-    assert texts(page, "#checksum") == [quantities._findings.checksum]
+    assert texts(page, "#checksum") == [quantities.findings.checksum]
     assert "On the test set" in texts(page, ".tiles .alert")[0]
 
 

@@ -53,10 +53,6 @@ def test_the_spread_of_the_row_losses_is_that_of_the_rate(metric):
     assert np.mean(errors) == pytest.approx(np.std(rates), rel=0.1)
 
 
-def test_unbalanced_classes_point_to_the_balanced_error():
-    assert any('metric="balanced_error"' in note for note in advise(CLASSES).notes)
-
-
 def test_the_full_spectrum_and_the_baselines_get_the_same_model():
     advice = advise(QUANTITY, model=Ridge(0.01))
     errors, splits = advice.baselines.set_index("method")["error"], advice.results.get_splits()
@@ -90,17 +86,17 @@ def test_automatic_sizes_stop_when_more_bands_do_not_help(tmp_path):
     again = advise(Dataset(table, y), sizes="auto", store=tmp_path / "study")
     assert again.results.to_frame()["seconds"].equals(advice.results.to_frame()["seconds"])
     assert (advice.outcome, list(advice.columns)) == ("select", [0, 1, 2])
-    assert advice.settings["sizes"] == [1, 2, 3, 4, 5, 6, 8]
+    assert [size.key for size in advice.results.feature_descriptors] == [1, 2, 3, 4, 5, 6, 8]
 
 
 @pytest.mark.parametrize(
     ("dataset", "options", "message"),
     [
-        (QUANTITY, {"model": "net"}, "no model 'net'.*pls, kernel, svm, forest, auto"),
+        (QUANTITY, {"model": "net"}, "no model 'net'.*pls, kernel, svm, forest.*auto"),
         (QUANTITY, {"model": "lda"}, "is a classifier.*pls, kernel"),
         (QUANTITY, {"model": ["pls", SVC()]}, "SVC is a classifier"),
         (CLASSES, {"model": Ridge()}, "predicts a quantity.*lda"),
-        (CLASSES, {"model": []}, "empty list"),
+        (CLASSES, {"model": []}, "is empty"),
         (QUANTITY, {"model": Ridge}, r"write Ridge\(\)"),
         (QUANTITY, {"metric": "r2"}, "no metric 'r2'.*rmse, mae"),
         (QUANTITY, {"metric": "f1_macro"}, "does not fit.*rmse, mae"),

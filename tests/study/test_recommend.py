@@ -12,9 +12,10 @@ from synthetic import spectra
 
 import bandpick
 from bandpick import PLS, SNV, VIP, Advice, Dataset, ExportedModel, FilterBank, load_model, recommend
+from bandpick.benchmarking.store import Writer
 from bandpick.models import PREPROCESSING
+from bandpick.recipes import selectors_of, steps_of
 from bandpick.selectors import METHODS
-from bandpick.study._methods import selectors_of, steps_of
 
 X, Y = spectra(50, 60, bands=(20, 45))
 AXIS = 1000.0 + 2 * np.arange(60)
@@ -131,11 +132,15 @@ def test_a_store_keeps_its_seed_and_can_be_extended(tmp_path):
 
 
 def test_a_store_without_a_verdict_or_with_a_newer_one_is_refused(tmp_path):
-    results = advise(store=tmp_path / "study").results
-    results._annotate({"advice": {"version": 3}})
+    def annotate(annotation):
+        with Writer(tmp_path / "study.bandpick") as writer:
+            writer.annotate(annotation)
+
+    advise(store=tmp_path / "study")
+    annotate({"advice": {"version": 99}})
     with pytest.raises(ValueError, match="newer bandpick"):
         Advice.load(tmp_path / "study")
-    results._annotate({})
+    annotate({})
     with pytest.raises(ValueError, match="holds no verdict"):
         Advice.load(tmp_path / "study")
 
@@ -268,9 +273,9 @@ def test_a_study_stops_as_soon_as_it_can_give_no_verdict(options, message, tmp_p
 
 
 def test_every_selector_and_step_has_a_name():
-    found = selectors_of([name.lower() for name in METHODS], intervals=True)
+    found = selectors_of([name.lower() for name in METHODS]).values()
     assert [type(selector) for selector in found] == [getattr(bandpick, name) for name in METHODS]
-    assert len({repr(step) for step in steps_of(list(PREPROCESSING))}) == len(PREPROCESSING)
+    assert len({repr(step) for step in steps_of(list(PREPROCESSING), "steps")}) == len(PREPROCESSING)
 
 
 @pytest.mark.parametrize(
@@ -280,7 +285,7 @@ def test_every_selector_and_step_has_a_name():
         ({"dataset": data(y=None)}, "has no target"),
         ({"dataset": data(groups=np.arange(50) // 25)}, "at least 3 groups"),
         ({"sizes": 61}, "from 1 to 60"),
-        ({"sizes": []}, "from 1 to 60"),
+        ({"sizes": []}, "sizes is empty"),
         ({"sizes": "few"}, "whole number"),
         ({"methods": "lassie"}, "no method 'lassie'.*Exchange"),
         ({"margin": 10}, "give 0.1"),
@@ -291,7 +296,7 @@ def test_every_selector_and_step_has_a_name():
         ({"preprocessing": [SNV(), PCA(5)]}, "no place on the axis"),
         ({"preprocessing": FilterBank(5)}, "as fwhm"),
         ({"preprocessing": SelectKBest(f_regression), "fgroups": AXIS // 20, "methods": None}, "must not drop"),
-        ({"noise": 0.1}, "as fwhm"),
+        ({"noise": 0.1}, "as `fwhm`"),
         ({"fwhm": 100}, "do not fit"),
         ({"fwhm": [5, 6], "centres": [1050, 1050]}, "same centre"),
         ({"dataset": data(axis=None), "fwhm": 5}, "need an axis"),

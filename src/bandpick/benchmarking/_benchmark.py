@@ -5,12 +5,12 @@ import warnings
 from typing import Any
 
 from bandpick.benchmarking import plan
-from bandpick.benchmarking._records import BenchmarkState
+from bandpick.benchmarking.records import BenchmarkState
 from bandpick.benchmarking.results import DataHandler
-from bandpick.benchmarking.run import execute
-from bandpick.benchmarking.store import store_path
+from bandpick.benchmarking.run import Running, execute
 from bandpick.criteria import criterion_for
-from bandpick.recipes import Lineup, check_target_count, models_of, n_columns, size_parameter
+from bandpick.models import check_count
+from bandpick.recipes import Lineup, Size, models_of, n_columns, selectors_of, size_parameter, steps_of
 
 
 def benchmark(
@@ -84,37 +84,39 @@ def benchmark(
     >>> result.get_regression_data().shape
     (2, 6)
     """
-    plan.check_numbers(n_runs, n_jobs, timeout)
-    given, selectors = plan.checked_datasets(data), plan.checked_methods(methods)
-    sizes, cv, seed = (
-        plan.checked_sizes(features, selectors),
-        plan.checked_splitter(cv),
-        plan.checked_seed(random_state),
-    )
-    labelled = [dataset.labelled() for dataset in given]
-    metrics, scores = plan.checked_metrics(reg_metrics, labelled), plan.checked_stability_scores(stab_metrics)
-    device, preprocessing = plan.checked_steps(device, "device"), plan.checked_steps(preprocessing, "preprocessing")
-    log, path = plan.log_path(error_log_file), None if store is None else store_path(store).absolute()
-    if path is not None and path == log:
-        raise ValueError("error_log_file and store must be two files.")
-    seed = plan.seed_for(seed, path)
+    running = Running(n_jobs, store, timeout, verbose, error_log_file)
+    given, selectors, n_runs = plan.checked_datasets(data), selectors_of(methods), check_count("n_runs", n_runs)
+    sizes, cv, seed = plan.checked_sizes(features, selectors), plan.checked_splitter(cv), running.seed(random_state)
+    metrics = plan.checked_metrics(reg_metrics, [dataset.labelled() for dataset in given])
+    scores = plan.checked_stability_scores(stab_metrics)
+    device, preprocessing = steps_of(device, "device"), steps_of(preprocessing, "preprocessing")
 
     cases, recipes = {}, {}
-    for whole, dataset in zip(given, labelled, strict=True):
-        criterion = criterion_for(None, dataset.classes)
-        models = models_of(model, dataset, criterion)
-        check_target_count(models, dataset)
-        lineup = Lineup(dataset, criterion, models, (*device,), (*preprocessing,))
-        recipes[dataset.name] = lineup.recipes(selectors)
-        cases[dataset.name], _ = plan.lay_out(whole, dataset, sizes, [*device, *preprocessing], cv, n_runs, seed)
-        plan.warn_about(cases[dataset.name])
-    settings = plan.described(selectors, preprocessing, device, model, cv, timeout)
-    state = plan.new_state(cases, recipes, sizes, metrics, scores, seed, settings)
-    results = execute(
-        state, recipes, metrics, scores, n_jobs=n_jobs, store=path, timeout=timeout, verbose=verbose, log=log
-    )
+    for whole in given:
+        try:
+            splits = plan.outer_splits(whole, cv, n_runs, seed)
+            case, offered = plan.case_of(whole, [*device, *preprocessing], splits, seed)
+            _check_room(sizes, len(offered), whole.X.shape[1])
+        except ValueError as error:
+            raise ValueError(f"The data set {whole.name!r} cannot be benchmarked. {error}") from error
+        plan.warn_of_replicates(case)
+        criterion = criterion_for(None, whole.classes)
+        lineup = Lineup(
+            case.dataset, criterion, models_of(model, case.dataset, criterion), (*device,), (*preprocessing,)
+        )
+        cases[whole.name], recipes[whole.name] = case, lineup.recipes(selectors)
+    splitter = f"{len(cv)} given splits" if isinstance(cv, list) else cv
+    arguments = {"preprocessing": preprocessing, "device": device, "model": model, "cv": splitter}
+    state = execute(plan.Plan(cases, recipes, selectors, sizes, metrics, scores, seed, arguments), running)
     _report_other_sizes(state, [name for name, method in selectors.items() if size_parameter(method) == "k_groups"])
-    return results
+    return DataHandler(state)
+
+
+def _check_room(sizes: list[Size], available: int, n_raw: int) -> None:
+    for size in sizes:
+        if (n_columns(size) or 0) > available:
+            after = " after preprocessing" if available != n_raw else ""
+            raise ValueError(f"features holds {size}, but it has only {available} columns{after}.")
 
 
 def _report_other_sizes(state: BenchmarkState, counting_groups: list[str]) -> None:

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bandpick.cli._folder import DEMO_PLOTS
 from bandpick.cli._options import jobs_option, json_option, overwrite_option, quiet_option
-from bandpick.cli._run import DEFAULTS, show, study
+from bandpick.cli._run import show, study
+from bandpick.study import DEMO_PLOTS
 
 if TYPE_CHECKING:
     from bandpick.benchmarking import DataHandler
 
-SETTINGS = DEFAULTS | {"model": ["auto"]}
+SETTINGS = {"model": "auto", "random_state": 0}
 
 
 @click.command(epilog="\b\nExamples:\n  bandpick demo\n  bandpick demo --out meat --jobs 2")
@@ -33,12 +33,13 @@ def demo(out: Path, jobs: int, overwrite: bool, quiet: bool, as_json: bool) -> N
     It finds the bands that predict fat, prints the verdict, and writes all that `run` writes,
     the benchmark's plots, and the data as a file to try the other commands on.
     """
+    from bandpick.benchmarking.run import Running
     from bandpick.data import copy_tecator, load_tecator
 
     dataset = load_tecator()
     if not quiet:
-        click.echo(f"Studying {dataset._description}.", err=True)
-    advice, files = study(dataset, out, SETTINGS, overwrite, n_jobs=jobs, verbose=not quiet)
+        click.echo(f"Studying {dataset.description}.", err=True)
+    advice, files = study(dataset, out, SETTINGS, Running(jobs, verbose=not quiet), overwrite)
     files += [*_plots(advice.results, advice.n_bands, out), copy_tecator(out / "data")]
     show(advice, files, as_json)
 

@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from bandpick.cli._console import echo_json
-from bandpick.cli._folder import MODEL
 from bandpick.cli._options import COMMON, Command, heading, json_option
 from bandpick.cli._reading import file_options
+from bandpick.study import MODEL
 
 _EXAMPLES = """\b
 Examples:

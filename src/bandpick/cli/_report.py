@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from bandpick.cli._folder import REPORT, RESULTS, check_ours
 from bandpick.cli._options import json_option
 from bandpick.cli._run import show
+from bandpick.study import REPORT, RESULTS
 
 
 @click.command(epilog="\b\nExamples:\n  bandpick report beer\n  bandpick report beer/results.bandpick --out beer.html")
@@ -22,7 +22,7 @@ def report(results: Path, out: Path | None, as_json: bool) -> None:
     """
     if out is not None and out.suffix.lower() not in (".html", ".htm"):
         raise click.BadParameter("the name must end in .html", param_hint="--out")
-    from bandpick.study import Advice
+    from bandpick.study import Advice, check_ours
 
     results = results / RESULTS if results.is_dir() else results
     advice = Advice.load(results)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,28 +10,25 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from bandpick.cli._console import echo_json
-from bandpick.cli._folder import run_in_folder
-from bandpick.cli._options import CommaList, jobs_option, json_option, overwrite_option, quiet_option, seed_option
+from bandpick.cli._options import (
+    COMMON,
+    CommaList,
+    Command,
+    heading,
+    jobs_option,
+    json_option,
+    overwrite_option,
+    quiet_option,
+)
 from bandpick.cli._reading import reading_options
 from bandpick.models import MODELS, PREPROCESSING
 from bandpick.selectors import DEFAULT_METHODS, METHODS
 
 if TYPE_CHECKING:
+    from bandpick.benchmarking.run import Running
     from bandpick.data import Dataset
     from bandpick.study import Advice
 
-DEFAULTS: dict[str, Any] = {
-    "sizes": [5, 10, 20],
-    "methods": None,
-    "runs": 15,
-    "preprocess": None,
-    "fwhm": None,
-    "noise": 0.0,
-    "centres": None,
-    "margin": 0.1,
-    "seed": 0,
-    **dict.fromkeys(["model", "reference", "metric", "pattern", "sensor", "indices", "exclude"]),
-}
 _POSITIVE = click.FloatRange(min=0, min_open=True)
 _STEPS = "\n".join(f"  {name:9}{meaning}" for name, meaning in PREPROCESSING.items())
 _EPILOG = f"""Methods: {", ".join(METHODS)}.
@@ -49,9 +47,31 @@ Examples:
 """
 
 
-@click.command(epilog=_EPILOG, short_help="Find the bands to keep, and write a report and a model.")
+@click.command(cls=Command, epilog=_EPILOG, short_help="Find the bands to keep, and write a report and a model.")
 @reading_options()
+@heading(COMMON)
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The study's folder.")
+@click.option(
+    "--margin", type=float, metavar="SHARE", help="How much worse than the full spectrum will do. By default 0.1."
+)
+@overwrite_option
+@heading("What is selected")
+@click.option(
+    "--fwhm",
+    type=CommaList(_POSITIVE, or_auto=True),
+    metavar="WIDTH",
+    help="Select filters this wide, not single channels; auto offers several widths.",
+)
+@click.option(
+    "--centres", type=CommaList(click.FLOAT), metavar="X,X", help="The filters on offer; --fwhm may give a width each."
+)
+@click.option("--sensor", metavar="NAME|FILE", help="Select bands of this sensor, such as AS7265x or Sentinel-2.")
+@click.option("--noise", type=float, metavar="SD", help="The noise of a filter's reading.")
+@click.option(
+    "--pattern", "fgroups", metavar="REGEX", help="Select whole groups: columns whose names give the same match."
+)
+@click.option("--indices", type=click.Choice(["ndi", "ratio"]), help="Select indices of two bands.")
+@heading("Methods and models")
 @click.option(
     "--sizes",
     type=CommaList(click.IntRange(min=1), or_auto=True),
@@ -65,14 +85,6 @@ Examples:
     help=f"By default {','.join(DEFAULT_METHODS)}.",
 )
 @click.option(
-    "--runs",
-    type=click.IntRange(min=1),
-    metavar="N",
-    default=DEFAULTS["runs"],
-    show_default=True,
-    help="Splits, in passes of 5 folds.",
-)
-@click.option(
     "--model",
     type=CommaList(click.Choice([*MODELS, "auto"], case_sensitive=False)),
     metavar="NAME",
@@ -84,44 +96,30 @@ Examples:
     help="Whether the full spectrum also tunes its preprocessing. By default it does with --model auto.",
 )
 @click.option(
-    "--metric",
-    metavar="NAME",
-    help="rmse (the default) or mae; for classes, error_rate (the default), balanced_error or f1_macro.",
-)
-@click.option(
     "--preprocess",
     "--preprocessing",
+    "preprocessing",
     type=CommaList(click.STRING),
     metavar="STEP,STEP",
     help="Steps to apply, in order, or auto.",
 )
+@click.option(
+    "--metric",
+    metavar="NAME",
+    help="rmse (the default) or mae; for classes, error_rate (the default), balanced_error or f1_macro.",
+)
+@heading("Validation")
+@click.option(
+    "--runs", "n_runs", type=click.IntRange(min=1), metavar="N", help="Splits, in passes of 5 folds. By default 15."
+)
 @click.option("--exclude", type=CommaList(click.STRING), metavar="ID,ID", help="Samples to leave out.")
+@heading("Running")
 @click.option(
-    "--margin",
-    type=float,
-    metavar="SHARE",
-    default=DEFAULTS["margin"],
-    show_default=True,
-    help="How much worse than the full spectrum will do.",
+    "--seed", "random_state", type=click.IntRange(0, 2**32 - 1), metavar="N", default=0, help="The random seed."
 )
-@click.option(
-    "--fwhm",
-    type=CommaList(_POSITIVE, or_auto=True),
-    metavar="WIDTH",
-    help="Select filters this wide, not single channels; auto offers several widths.",
-)
-@click.option(
-    "--centres", type=CommaList(click.FLOAT), metavar="X,X", help="The filters on offer; --fwhm may give a width each."
-)
-@click.option("--noise", type=float, metavar="SD", default=DEFAULTS["noise"], help="The noise of a filter's reading.")
-@click.option("--sensor", metavar="NAME|FILE", help="Select bands of this sensor, such as AS7265x or Sentinel-2.")
-@click.option("--pattern", metavar="REGEX", help="Select whole groups: columns whose names give the same match.")
-@click.option("--indices", type=click.Choice(["ndi", "ratio"]), help="Select indices of two bands.")
-@seed_option
 @jobs_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 @click.option("--timeout", type=_POSITIVE, metavar="SECONDS", help="Give up any one selection after this long.")
-@overwrite_option
 @quiet_option
 @json_option
 def run(
@@ -143,51 +141,28 @@ def run(
     """
     if scheduler is not None and timeout is not None:
         raise click.UsageError("Dask cannot enforce --timeout. Leave out --timeout or --scheduler.")
+    from bandpick.benchmarking.run import Running
     from bandpick.data import read_dataset
+    from bandpick.study import StudySpec
 
-    settings = {name: options.pop(name) for name in DEFAULTS}
-    if settings["sizes"] is None:
-        counts_units = any(settings[name] for name in ("pattern", "sensor", "indices"))
-        settings["sizes"] = "auto" if counts_units else DEFAULTS["sizes"]
+    settings = {field.name: options.pop(field.name) for field in fields(StudySpec)}
     dataset = read_dataset(file, **options)
     if not quiet:
-        click.echo(f"Read {dataset._description}.", err=True)
+        click.echo(f"Read {dataset.description}.", err=True)
     with _cluster(scheduler):
-        advice, files = study(dataset, out, settings, overwrite, n_jobs=jobs, timeout=timeout, verbose=not quiet)
+        advice, files = study(dataset, out, settings, Running(jobs, timeout=timeout, verbose=not quiet), overwrite)
     show(advice, files, as_json)
 
 
 def study(
-    dataset: "Dataset", folder: Path, settings: dict[str, Any], overwrite: bool, **running: Any
+    dataset: "Dataset", folder: Path, settings: dict[str, Any], running: "Running", overwrite: bool
 ) -> tuple["Advice", list[Path]]:
     """Run or resume a study in its folder, and write its files."""
-    from bandpick.study import recommend
+    from bandpick.study import Study, StudySpec, run_in_folder
 
-    methods, fwhm = settings["methods"], settings["fwhm"]
-    work = partial(
-        recommend,
-        dataset,
-        settings["sizes"],
-        methods,
-        settings["margin"],
-        settings["seed"],
-        n_runs=settings["runs"],
-        preprocessing=settings["preprocess"],
-        fwhm=fwhm[0] if fwhm and len(fwhm) == 1 else fwhm,
-        noise=settings["noise"],
-        centres=settings["centres"],
-        fgroups=None if settings["pattern"] is None else _groups(settings["pattern"], dataset),
-        **{name: settings[name] for name in ("model", "reference", "metric", "sensor", "indices", "exclude")},
-        **running,
+    return run_in_folder(
+        folder, Study(dataset, StudySpec(**settings)), running, overwrite, partial(click.echo, err=True)
     )
-    return run_in_folder(folder, dataset, settings | {"methods": methods or DEFAULT_METHODS}, overwrite, work)
-
-
-def _groups(pattern: str, dataset: "Dataset") -> list[str]:
-    from bandpick.data import label_text
-    from bandpick.selectors import groups_by_pattern
-
-    return groups_by_pattern(pattern, dataset.feature_names or [label_text(label) for label in dataset.columns.labels])
 
 
 def show(advice: "Advice", files: list[Path], as_json: bool) -> None:

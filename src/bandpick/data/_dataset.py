@@ -202,7 +202,5 @@ class Dataset:
             facts.append(f"{self.test.sum()} test rows")
         return f"{self.name!r}: {', '.join(facts)}"
 
-    _n_targets, _description, _worrying_replicates = n_targets, description, worrying_replicates
-
     def __repr__(self) -> str:
         return f"Dataset({self.description})"

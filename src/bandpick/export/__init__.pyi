@@ -1,5 +1,4 @@
 from ._file import predict_file as predict_file
 from ._model import ExportedModel as ExportedModel
-from ._model import checked_model as checked_model
 from ._model import load_model as load_model
 from ._translate import unexportable as unexportable

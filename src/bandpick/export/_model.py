@@ -63,7 +63,7 @@ class ExportedModel:
     """
 
     def __init__(self, document: dict[str, Any]) -> None:
-        self.document = self._document = document
+        self.document = document
         self._program = program = Program(document)
         self._columns, self.filters = read_columns(document), read_filters(document)
         self._matcher = Matcher(self._columns, program.channels, self.filters, program.accepts_gaps)
@@ -279,6 +279,3 @@ def load_model(path: str | PathLike[str]) -> ExportedModel:
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is not a bandpick model: it is not valid JSON ({error}).") from None
     return ExportedModel.from_document(document, str(path))
-
-
-checked_model = ExportedModel.from_document

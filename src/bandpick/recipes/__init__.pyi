@@ -1,5 +1,3 @@
-from ._automatic import automatic_filters as automatic_filters
-from ._baselines import BASELINES as BASELINES
 from ._baselines import EVENLY_SPACED as EVENLY_SPACED
 from ._baselines import FULL_SPECTRUM as FULL_SPECTRUM
 from ._baselines import NO_MODEL as NO_MODEL
@@ -7,17 +5,17 @@ from ._baselines import RANDOM_BANDS as RANDOM_BANDS
 from ._baselines import WHOLE_SENSOR as WHOLE_SENSOR
 from ._choice import Candidate as Candidate
 from ._choice import Choice as Choice
-from ._estimators import check_target_count as check_target_count
 from ._estimators import inner_splits as inner_splits
 from ._estimators import target_of as target_of
 from ._lineup import Lineup as Lineup
-from ._lineup import models_of as models_of
+from ._parts import models_of as models_of
+from ._parts import selectors_of as selectors_of
+from ._parts import steps_of as steps_of
 from ._preparation import Prepared as Prepared
 from ._preparation import prepare as prepare
 from ._recipe import FittedRecipe as FittedRecipe
 from ._recipe import Memo as Memo
 from ._recipe import Recipe as Recipe
-from ._selection import SIZE_PARAMETERS as SIZE_PARAMETERS
 from ._selection import Size as Size
 from ._selection import n_columns as n_columns
 from ._selection import size_parameter as size_parameter

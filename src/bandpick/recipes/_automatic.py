@@ -1,11 +1,8 @@
-"""What `model="auto"`, `preprocessing="auto"`, `fwhm="auto"` and `reference="tuned"` stand for."""
+"""What `model="auto"`, `preprocessing="auto"` and `reference="tuned"` stand for."""
 
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from bandpick._arrays import Floats
 from bandpick.data import Dataset
 from bandpick.models import SNV, SavitzkyGolay, model_named
 from bandpick.recipes._choice import Candidate, one_of
@@ -17,8 +14,6 @@ from bandpick.recipes._tuning import PreprocessingChoice, Steps, TunedReference
 _SCATTER: tuple[Steps, ...] = ((), (SNV(),))
 _DERIVATIVES: tuple[Steps, ...] = ((), (SavitzkyGolay(deriv=1),), (SavitzkyGolay(deriv=2),))
 _LEAST_CHANNELS = 20  # for a derivative over 11 of them
-_FILTERS_PER_AXIS = (100, 50, 25, 12)  # how many filters of each width fit side by side
-_CENTRES_PER_WIDTH = 4
 
 
 def automatic_models(dataset: Dataset, metric: str) -> list[Any]:
@@ -46,31 +41,6 @@ def tuned_reference(recipes: list[Recipe], dataset: Dataset, metric: str) -> Can
     corrections = dict.fromkeys([*(recipe.preprocessing for recipe in recipes), *_corrections(recipes[0], dataset)])
     options = tuple(replace(recipe, preprocessing=steps) for steps in corrections for recipe in own)
     return TunedReference(options, metric)
-
-
-def automatic_filters(axis: Floats) -> tuple[Floats, Floats]:
-    """The widths and the centres of the filters that `fwhm="auto"` offers. No two have the same centre."""
-    ordered = np.sort(axis)
-    step = float(np.median(np.diff(ordered)))
-    wanted = {float(f"{max(np.ptp(axis) / count, 2 * step):.2g}") for count in _FILTERS_PER_AXIS}
-    widths: dict[float, float] = {}  # by centre
-    for number, width in enumerate(sorted(wanted)):
-        spaced = ordered[:: max(1, round(width / step / _CENTRES_PER_WIDTH))] + number * step / len(_FILTERS_PER_AXIS)
-        measured = [centre for centre in spaced if _longest_step(ordered, centre, width) <= max(width / 2, 1.5 * step)]
-        widths |= {float(f"{centre:.7g}"): width for centre in measured}
-    if len(widths) < 2:
-        raise ValueError(
-            f"The {len(axis)} channels are too few or too far apart to simulate filters with fwhm='auto'. "
-            "Leave fwhm out to choose among the channels themselves."
-        )
-    centres = sorted(widths)
-    return np.array([widths[centre] for centre in centres]), np.array(centres)
-
-
-def _longest_step(ordered: Floats, centre: float, width: float) -> float:
-    """The longest stretch without a channel, of those within one width of the centre."""
-    first, last = np.searchsorted(ordered, centre - width, "right") - 1, np.searchsorted(ordered, centre + width)
-    return np.diff(ordered[first : last + 1]).max() if first >= 0 and last < len(ordered) else np.inf
 
 
 def _corrections(recipe: Recipe, dataset: Dataset) -> list[Steps]:

@@ -11,7 +11,7 @@ from bandpick.data import Dataset
 from bandpick.recipes._estimators import inner_splits
 from bandpick.recipes._recipe import FittedRecipe, Memo, Recipe
 from bandpick.recipes._selection import Size
-from bandpick.validation import group_numbers
+from bandpick.validation import clear_winner
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Choice:
     @property
     def fingerprint(self) -> str:
         """A digest of all that decides the result at a given size."""
-        return fingerprint([option.fingerprint for option in self.options], self.metric, self.caution)
+        return fingerprint([option.fingerprint for option in self.options], type(self), self.metric, self.caution)
 
     def with_size(self, size: Size | None) -> Self:
         """The same choice at another size."""
@@ -54,10 +54,7 @@ class Choice:
         fits = [option.fit(dataset, seed, memo) for option in self.options]
         splits, y = inner_splits(fits[0].prepared.rows), np.asarray(dataset.y)
         losses = np.array([CRITERIA[self.metric].losses(y, fit.cross_validate(splits)) for fit in fits])
-        groups = group_numbers(dataset.groups, len(y))
-        excess = np.array([np.bincount(groups, loss - losses[0]) for loss in losses])
-        is_clear = excess.mean(axis=1) <= -self.caution * excess.std(axis=1, ddof=1) / np.sqrt(excess.shape[1])
-        return fits[int(np.where(is_clear, excess.mean(axis=1), np.inf).argmin())]
+        return fits[clear_winner(losses, dataset.design.inner.units, self.caution)]
 
 
 Candidate: TypeAlias = Recipe | Choice

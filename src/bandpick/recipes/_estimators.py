@@ -15,6 +15,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 
 from bandpick._arrays import Floats, Split
 from bandpick.data import Dataset
+from bandpick.models import keeps_groups_whole
 from bandpick.validation import N_FOLDS
 
 _TRIAL_ROWS = 50
@@ -88,10 +89,9 @@ def fit_estimator(estimator: Any, X: Floats, rows: Dataset, **optional: Any) -> 
     replaced = []
     for prefix, part in _parts(estimator):
         settings = _cv_settings(part)
-        is_ours = type(part).__module__.startswith("bandpick.models")
         for name, cv in settings.items():
             wanted = 5 if cv is None and _is_search(part) else cv
-            if (folds := folds_for(wanted, seen, keeps_groups=is_ours)) is not wanted:
+            if (folds := folds_for(wanted, seen, keeps_groups=keeps_groups_whole(part))) is not wanted:
                 part.set_params(**{name: folds})
                 replaced.append((part, {name: cv}))
         has_splitter = any(hasattr(cv, "split") for cv in settings.values())
@@ -111,7 +111,7 @@ def check_target_count(models: list[Any], dataset: Dataset) -> None:
 
     Many estimators that take several, such as grid searches, do not declare it, so they are tried on a few rows.
     """
-    if dataset._n_targets < 2:
+    if dataset.n_targets < 2:
         return
     X, y = np.nan_to_num(dataset.X[:_TRIAL_ROWS]), np.asarray(dataset.y)[:_TRIAL_ROWS]
 
@@ -126,7 +126,7 @@ def check_target_count(models: list[Any], dataset: Dataset) -> None:
     for model in filter(lambda model: hasattr(model, "__sklearn_tags__"), models):
         if not get_tags(model).target_tags.multi_output and not can_fit(model, y) and can_fit(model, y[:, 0]):
             raise ValueError(
-                f"The model {type(model).__name__} predicts only one target, but there are {dataset._n_targets}. "
+                f"The model {type(model).__name__} predicts only one target, but there are {dataset.n_targets}. "
                 "Wrap it in scikit-learn's MultiOutputRegressor, use a named model, or study one target at a time."
             )
 

@@ -22,7 +22,7 @@ from bandpick.recipes._estimators import fit_estimator, seeded_copy
 from bandpick.recipes._names import model_words, steps_words
 from bandpick.recipes._pipeline import LabelledPipeline
 from bandpick.recipes._preparation import Prepared, prepare, through
-from bandpick.recipes._selection import Selected, Size, select
+from bandpick.recipes._selection import Selected, Size, gives_all_sizes, select
 from bandpick.recipes._sources import sources
 from bandpick.recipes._stages import during, global_seed
 from bandpick.scoring import NOT_SHARED, SharedWork
@@ -49,7 +49,7 @@ class Recipe:
     gap_filler : GapFiller or None
         For data with gaps. The model fills them from the columns that it keeps.
     searched_size : int or None
-        The largest size of the study. A selector that `_gives_all_sizes` searches once, up to this size, and
+        The largest size of the study. A selector that `gives_all_sizes` searches once, up to this size, and
         the others share what does not depend on the size.
     """
 
@@ -98,7 +98,7 @@ class Recipe:
     def _select(self, prepared: Prepared, seed: int, memo: Memo) -> Selected:
         if self.selector is None:
             return Selected(None, np.arange(prepared.rows.X.shape[1]), 0.0)
-        shares_search = self.searched_size and getattr(self.selector, "_gives_all_sizes", False)
+        shares_search = self.searched_size and gives_all_sizes(self.selector)
         size = (self.searched_size if shares_search else self.size) or "auto"
 
         def search() -> Selected:

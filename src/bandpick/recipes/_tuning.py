@@ -12,11 +12,11 @@ from bandpick._arrays import Floats, Split
 from bandpick._fingerprint import fingerprint
 from bandpick.criteria import CRITERIA
 from bandpick.data import Dataset
-from bandpick.models import PLS, PLSDA, first_minimum, indicators, model_named
+from bandpick.models import PLS, PLSDA, SelfValidated, first_minimum, indicators, model_named
 from bandpick.recipes._choice import Choice, one_of
 from bandpick.recipes._estimators import inner_splits
 from bandpick.recipes._recipe import FittedRecipe, Memo, Recipe
-from bandpick.validation import group_numbers
+from bandpick.validation import clear_winner
 
 Steps: TypeAlias = tuple[Any, ...]
 
@@ -26,13 +26,6 @@ CLEAR_GAIN = 0.2  # of the squared error, so about a tenth of the RMSE
 
 class _Screening(Choice):
     """Its options are each model with each preprocessing. Ridge regression on all columns ranks the latter."""
-
-    _algorithm_version = 1
-
-    @property
-    def fingerprint(self) -> str:
-        """A digest of all that decides the result at a given size."""
-        return fingerprint(super().fingerprint, type(self).__name__, self._algorithm_version)
 
     def _by_preprocessing(self) -> list[list[Recipe]]:
         found: dict[Steps, list[Recipe]] = {}
@@ -63,10 +56,10 @@ class PreprocessingChoice(_Screening):
         """The best option, fitted on all rows of `dataset`."""
         memo = {} if memo is None else memo
         options, ridges = self._by_preprocessing(), self._ridge_fits(dataset, seed, memo)
-        best = clear_winner(ridges, self.caution, CLEAR_GAIN)
+        best = _winner(ridges, self.caution, CLEAR_GAIN)
         if best:  # a correction needs more channels than the bands themselves, so the bands must gain from it too
             pair = [replace(options[place][0], model=ridges[0].recipe.model) for place in (0, best)]
-            best *= clear_winner([recipe.fit(dataset, seed, memo) for recipe in pair], self.caution)
+            best *= _winner([recipe.fit(dataset, seed, memo) for recipe in pair], self.caution)
         return one_of(options[best], self.metric).fit(dataset, seed, memo)
 
 
@@ -101,15 +94,10 @@ class TunedReference(_Screening):
         return min(fits, key=error_in_folds)
 
 
-def clear_winner(fits: list[FittedRecipe], caution: float, least_gain: float = 0.0) -> int:
+def _winner(fits: list[FittedRecipe], caution: float, least_gain: float = 0.0) -> int:
     """Which of some kernel models is best. It must beat the first by `caution` standard errors and by a share."""
-    dataset = fits[0].dataset
-    groups = group_numbers(dataset.groups, len(dataset.X))
-    losses = np.array([np.bincount(groups, _held_out_losses(fit)) for fit in fits])
-    gains = losses[0] - losses
-    standard_errors = gains.std(axis=1, ddof=1) / np.sqrt(gains.shape[1])
-    is_clear = gains.mean(axis=1) > np.maximum(caution * standard_errors, least_gain * losses[0].mean())
-    return int(np.where(is_clear, gains.mean(axis=1), 0).argmax())
+    losses = np.array([_held_out_losses(fit) for fit in fits])
+    return clear_winner(losses, fits[0].dataset.design.inner.units, caution, least_gain)
 
 
 def _best_pls(fits: list[FittedRecipe], splits: list[Split]) -> Recipe:
@@ -139,9 +127,9 @@ def _last_step(fit: FittedRecipe) -> Any:
 
 
 def _held_out_losses(fit: FittedRecipe) -> Floats:
-    return _last_step(fit)._held_out_losses
+    return _last_step(fit).held_out_losses_
 
 
 def _held_out(fit: FittedRecipe) -> NDArray[Any] | None:
     """A prediction for each row from a fit without it, if the model has made these while tuning."""
-    return getattr(_last_step(fit), "_held_out_predictions", None)
+    return model.held_out_predictions_ if isinstance(model := _last_step(fit), SelfValidated) else None

@@ -3,24 +3,22 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from bandpick._labels import id_text
 from bandpick.data import label_text
 from bandpick.recipes import EVENLY_SPACED
 from bandpick.report._terms import (
     amount,
-    candidate_error,
-    counted,
     figure,
     like_error,
     listed,
     n_samples,
-    noun,
     reference,
     samples,
     some_of,
     unit,
 )
 from bandpick.report._words import departures
-from bandpick.verdict import Assessment, id_text
+from bandpick.verdict import Assessment, Contender
 
 _FEW_SAMPLES = 30
 # For classes, a cost gets a note if it is clearly above both this share of the reference's error and this difference.
@@ -41,15 +39,15 @@ def _about_the_run(study: Assessment) -> Iterator[str]:
         yield f"With only {samples(study)}, the intervals are rough."
     for failed in study.candidates.query("standing == 'failed'").itertuples():
         yield (
-            f"{failed.method} with {counted(study, failed.n_bands)} failed in some splits and was left out; "
+            f"{failed.method} with {study.selectable.counted(failed.n_bands)} failed in some splits and was left out; "
             "the results list the failures."
         )
-    if study._findings.unexportable:
-        yield study._findings.unexportable
+    if study.findings.unexportable:
+        yield study.findings.unexportable
 
 
 def _about_samples(study: Assessment) -> Iterator[str]:
-    found = study._findings
+    found = study.findings
     if (
         not study.dataset.classes
         and study.dataset.batches is None
@@ -66,7 +64,7 @@ def _about_samples(study: Assessment) -> Iterator[str]:
         count = study.outliers["row"].nunique()
         yield (
             f"{count} {'row is an outlier' if count == 1 else 'rows are outliers'}. {' '.join(named)} "
-            f"The held-out {study.error_name} is {figure(study, candidate_error(study))} with "
+            f"The held-out {study.error_name} is {figure(study, study.held_out_error)} with "
             f"{'it' if count == 1 else 'them'} and {figure(study, found.error_without_outliers)} without. "
             "No outlier was dropped: exclude a sample only if you find a fault in it."
         )
@@ -81,15 +79,15 @@ def _named(ids: Iterable[Any]) -> str:
 
 
 def _about_batches(study: Assessment) -> Iterator[str]:
-    for target in dict.fromkeys(merit["target"] for merit in study._findings.merit_by_batch):
-        batches = {one["rows"]: one["figures"] for one in study._findings.merit_by_batch if one["target"] == target}
+    for target in dict.fromkeys(merit["target"] for merit in study.findings.merit_by_batch):
+        batches = {one["rows"]: one["figures"] for one in study.findings.merit_by_batch if one["target"] == target}
         if study.dataset.classes:
             name, worst = min(batches.items(), key=lambda batch: batch[1]["accuracy"])
             yield f"The hardest batch is {name}, with an accuracy of {worst['accuracy']:.1%}."
         else:
             name, worst = max(batches.items(), key=lambda batch: batch[1]["rmse"])
             yield (
-                f"The hardest batch{f' for {target}' * (study.dataset._n_targets > 1)} is {name}, with an RMSE of "
+                f"The hardest batch{f' for {target}' * (study.dataset.n_targets > 1)} is {name}, with an RMSE of "
                 f"{figure(study, worst['rmse'])} and a bias of {like_error(study, worst['bias'], worst['rmse'], '+')}."
             )
 
@@ -97,7 +95,7 @@ def _about_batches(study: Assessment) -> Iterator[str]:
 def _about_classes(study: Assessment) -> Iterator[str]:
     if not study.dataset.classes:
         return
-    margin, found = study.settings["margin"], study._findings
+    margin, found = study.settings["margin"], study.findings
     if study.settings["metric"] == "error_rate" and study.mean_error < 2 * margin:
         yield (
             f"One class holds {1 - study.mean_error:.0%} of the rows, so the margin is wide and the error rate says "
@@ -108,8 +106,8 @@ def _about_classes(study: Assessment) -> Iterator[str]:
     if study.cost_interval[0] > max(_NOTABLE_RISE * study.full_error, _NOTABLE_COST):
         yield (
             f"The margin of {amount(study, margin)} is wide for these data: it lets the {study.error_name} rise from "
-            f"{figure(study, study.full_error)} to {figure(study, candidate_error(study))}. A smaller margin, such as "
-            f"{margin / 5:g}, gives more {noun(study, 2)} and fewer errors."
+            f"{figure(study, study.full_error)} to {figure(study, study.held_out_error)}. A smaller margin, such as "
+            f"{margin / 5:g}, gives more {study.selectable.noun(2)} and fewer errors."
         )
     recalls = [(row, full) for row, full in zip(found.merit_by_class, found.full_recall, strict=True) if row["n"]]
     row, full = min(recalls, key=lambda pair: pair[0]["recall"] - pair[1])
@@ -122,8 +120,8 @@ def _about_classes(study: Assessment) -> Iterator[str]:
 
 def _about_the_choice(study: Assessment) -> Iterator[str]:
     if unsteady := int((study.band_table["chosen"] < 0.5).sum()):
-        whole = f"{len(study.bands)} bands" if study.indices else counted(study, study.n_bands)
-        which = f"The {noun(study)}" if len(study.bands) == 1 else f"{unsteady} of the {whole}"
+        whole = f"{len(study.bands)} bands" if study.indices else study.selectable.counted(study.n_bands)
+        which = f"The {study.selectable.noun()}" if len(study.bands) == 1 else f"{unsteady} of the {whole}"
         has_regions = (study.band_table["region_low"] != study.band_table["region_high"]).any()
         yield (
             f"{which} {'was' if unsteady == 1 else 'were'} chosen in fewer than half of the splits"
@@ -131,18 +129,21 @@ def _about_the_choice(study: Assessment) -> Iterator[str]:
             f"Do not read a meaning into {'that choice' if unsteady == 1 else 'those choices'}."
         )
     baselines = study.baselines
-    even = baselines[(baselines["method"] == EVENLY_SPACED) & (baselines["size"] == study._findings.size)]
+    even = baselines[(baselines["method"] == EVENLY_SPACED) & (baselines["size"] == study.findings.size)]
     if (even["error"] <= study.error).any():
-        others = "Two evenly spaced bands per index" if study.indices else f"As many evenly spaced {noun(study, 2)}"
+        others = (
+            "Two evenly spaced bands per index"
+            if study.indices
+            else f"As many evenly spaced {study.selectable.noun(2)}"
+        )
         error = even["error"].iloc[0]
-        standing = "better" if error < candidate_error(study) else "about as well"
+        standing = "better" if error < study.held_out_error else "about as well"
         note = f"{others} do {standing} ({figure(study, error)}), so the search added nothing."
         yield note + (f" They are {_evenly_spaced(study)}." if standing == "better" else "")
 
 
 def _evenly_spaced(study: Assessment) -> str:
     """The bands or groups of the evenly spaced baseline, at the size of the best candidate."""
-    tasks = study.results.to_frame(baselines=True)
-    columns = tasks.loc[(tasks["method"] == EVENLY_SPACED) & (tasks["n_features"] == study._findings.size), "features"]
-    labels = study.settings["fgroups"] or study.results._candidates().columns.labels
-    return listed([*dict.fromkeys(label_text(labels[column]) for column in columns.iloc[0])]) + unit(study)
+    columns = study.held_out.selections(Contender(EVENLY_SPACED, study.findings.size))[0]
+    labels = study.selectable.labels or study.held_out.offered.columns.labels
+    return listed([*dict.fromkeys(label_text(labels[column]) for column in columns)]) + unit(study)

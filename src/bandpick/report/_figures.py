@@ -36,12 +36,8 @@ from bandpick.drawing import (
 from bandpick.recipes import EVENLY_SPACED, FULL_SPECTRUM, NO_MODEL, RANDOM_BANDS, WHOLE_SENSOR
 from bandpick.report._terms import (
     baseline,
-    candidate_error,
     capital,
-    counted,
     figure,
-    group_times,
-    noun,
     reference,
     unit,
 )
@@ -63,15 +59,15 @@ def bands(study: Assessment) -> str:
         if "fwhm" in table:
             positions = np.asarray(study.bands, dtype=float)
             mark = draw_filters(ax, positions, table["fwhm"].to_numpy(), color)
-        elif study.settings["fgroups"]:
+        elif study.selectable.labels:
             positions, mark = abscissa.positions[table["column"]], shade_columns(ax, abscissa, study.columns, color)
         else:
             columns = _raw_columns(abscissa, study.bands)
             positions, mark = abscissa.positions[columns], shade_columns(ax, abscissa, columns, color)
         label_bands(ax, positions, labels, color)
-        entries.insert(0, (mark, "bands of the " * bool(study.indices) + counted(study, study.n_bands)))
+        entries.insert(0, (mark, "bands of the " * bool(study.indices) + study.selectable.counted(study.n_bands)))
         if len(study.channels) > len(study.columns):
-            entries.append((draw_channels(ax, abscissa, np.array(study._findings.channels)), "raw channels needed"))
+            entries.append((draw_channels(ax, abscissa, np.array(study.findings.channels)), "raw channels needed"))
         ax.set_ylabel("Signal")
         legend(ax, entries, below=True)
 
@@ -87,7 +83,7 @@ def calendar(study: Assessment, times: dict[Any, float]) -> str:
 
 def pairs(study: Assessment) -> str:
     """How well each pair of bands predicts as a single index, with the chosen pairs."""
-    found = study._findings
+    found = study.findings
     assert found.pair_scores is not None
     scores, columns = np.array(found.pair_scores["scores"], dtype=float), found.pair_scores["columns"]
     shown = _offered(study).take(np.array(columns))
@@ -119,18 +115,21 @@ def errors(study: Assessment) -> str:
         if len(values):
             at = sizes if method in (EVENLY_SPACED, RANDOM_BANDS) else sizes[:0]
             references.append((at, Reference(name, scale * values, stroke)))
-    margin = scale * study.full_error, scale * study._criterion.limit(study.full_error, study.settings["margin"])
+    margin = scale * study.full_error, scale * study.criterion.limit(study.full_error, study.settings["margin"])
 
     def draw(ax: Axes) -> None:
-        draw_errors(ax, curves, references, margin, (study.method, study.n_bands, scale * candidate_error(study)))
-        ax.set(xlabel=f"Number of {noun(study, 2)}", ylabel=capital(study.error_name) + " (%)" * study.dataset.classes)
+        draw_errors(ax, curves, references, margin, (study.method, study.n_bands, scale * study.held_out_error))
+        ax.set(
+            xlabel=f"Number of {study.selectable.noun(2)}",
+            ylabel=capital(study.error_name) + " (%)" * study.dataset.classes,
+        )
 
     return as_svg(draw, "errors", (_WIDTH, max(3.2, 1.8 + 0.19 * len(curves))))
 
 
 def costs(study: Assessment, ranked: pd.DataFrame) -> str:
     """The cost of each of the `ranked` candidates, with its interval."""
-    names = [f"{row.method}, {counted(study, row.n_bands)}" for row in ranked.itertuples()]
+    names = [f"{row.method}, {study.selectable.counted(row.n_bands)}" for row in ranked.itertuples()]
     looks, best = [look_of(study.results, method) for method in ranked["method"]], int(ranked["best"].argmax())
     figures, relative = ranked[["cost", "cost_low", "cost_high"]].to_numpy(dtype=float), not study.dataset.classes
 
@@ -143,18 +142,12 @@ def costs(study: Assessment, ranked: pd.DataFrame) -> str:
 
 def selections(study: Assessment) -> str:
     """How often each method chose each band or group, at the best candidate's size."""
-    results, offered, fgroups = study.results, study.results._candidates(), study.settings["fgroups"]
-    unit_of = fgroups or range(offered.columns.count)
-    units, lanes = list(group_times(study) or dict.fromkeys(unit_of)), []
-    for method in results.methods:
-        runs = results.get_selection_data(None, method, study._findings.size).iloc[0]
-        chosen = [{unit_of[column] for column in run.features} for run in runs if run.is_valid()]
-        shares = np.mean([[part in one for part in units] for one in chosen], axis=0) if chosen else None
-        lanes.append(Lane(method, look_of(results, method).color, shares))
-    abscissa = Abscissa(len(units), names=units) if fgroups else _abscissa(_offered(study))
-    if study.settings["sensor"] is not None:  # its few bands lie too unevenly for bars on the axis
-        abscissa = Abscissa(len(units), names=[label_text(at) + unit(study) for at in offered.columns.labels])
-    spectrum = offered.X.mean(axis=0) if abscissa.names is None else None
+    results, offered, members = study.results, _offered(study), study.selectable.members
+    lanes = [Lane(method, look_of(results, method).color, study.shares_chosen(method)) for method in results.methods]
+    abscissa = Abscissa(len(members), names=list(members)) if members else _abscissa(offered)
+    if study.selectable.device.is_real_sensor:  # its few bands lie too unevenly for bars on the axis
+        abscissa = Abscissa(offered.count, names=[label_text(at) + unit(study) for at in offered.labels])
+    spectrum = study.mean_spectrum if abscissa.names is None else None
     lanes, abscissa = without_unselected(lanes, abscissa)
     width, height = lanes_size(len(lanes), abscissa)  # with room for a heading, which the page has instead
     return as_svg(lambda ax: draw_lanes(ax, abscissa, lanes, spectrum, "bar"), "selections", (width, height - 0.5))
@@ -166,7 +159,7 @@ def _color(study: Assessment) -> str:
 
 def _offered(study: Assessment) -> Columns:
     """The columns or filters that the methods chose from."""
-    return replace(study.results._candidates().columns, unit=study.dataset.unit)
+    return replace(study.held_out.offered.columns, unit=study.dataset.unit)
 
 
 def _abscissa(columns: Columns) -> Abscissa:

@@ -8,12 +8,13 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bandpick._files import write_whole
+from bandpick._labels import id_text
 from bandpick.benchmarking.results import in_words, look_of
 from bandpick.data import label_text
 from bandpick.report import _figures, _samples, _tables, _terms
 from bandpick.report._cautions import cautions
 from bandpick.report._words import headline, models, paragraphs
-from bandpick.verdict import Assessment, id_text
+from bandpick.verdict import Assessment
 
 
 def write_report(advice: Assessment, path: str | os.PathLike[str]) -> Path:
@@ -35,7 +36,7 @@ def render_report(advice: Assessment) -> str:
         like_error=partial(_terms.like_error, advice),
         amount=partial(_terms.amount, advice),
         change=partial(_terms.change, advice),
-        bands=partial(_terms.counted, advice),
+        bands=advice.selectable.counted,
         baseline=partial(_terms.baseline, advice),
         color=lambda method: look_of(advice.results, method).color,
         share=lambda value, decimals=0: "n/a" if pd.isna(value) else f"{value:.{decimals}%}",
@@ -48,13 +49,13 @@ def render_report(advice: Assessment) -> str:
     environment.tests["known"] = pd.notna
     return environment.get_template("report.html").render(
         study=advice,
-        found=advice._findings,
+        found=advice.findings,
         data=advice.dataset,
         headline=headline(advice),
         paragraphs=[text for text in paragraphs(advice) if text != models(advice)],  # the page always names the models
-        notes=advice._findings.notes + cautions(advice),
-        noun=_terms.noun(advice),
-        nouns=_terms.noun(advice, 2),
+        notes=advice.findings.notes + cautions(advice),
+        noun=advice.selectable.noun(),
+        nouns=advice.selectable.noun(2),
         reference=_terms.reference(advice),
         terms=_terms,
         figures=_figures,

@@ -1,12 +1,12 @@
 """The figures and tables that show single samples: their predictions, and the outliers among them."""
 
-from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from bandpick._labels import id_text
 from bandpick.drawing import Samples, distances_svg, fit_svg
-from bandpick.verdict import Assessment, id_text
+from bandpick.verdict import Assessment
 
 
 class OutlierRow(NamedTuple):
@@ -20,7 +20,7 @@ class OutlierRow(NamedTuple):
 
 def fits(study: Assessment) -> list[str]:
     """For each target, predicted against measured beside the residuals: the held-out rows, then the test set."""
-    samples, test, figures = _with_test_set(study, _studied(study, "reference")), study._findings.test, []
+    samples, test, figures = _with_test_set(study, _studied(study, "reference")), study.findings.test, []
     for number, (target, rows) in enumerate(study.predictions.groupby("target", sort=False)):
         values = rows[["measured", "predicted"]].to_numpy(dtype=float).T
         if test:
@@ -32,28 +32,18 @@ def fits(study: Assessment) -> list[str]:
 
 def distances(study: Assessment) -> str | None:
     """Q against Hotelling's T² for the studied rows; None if the spectra do not vary enough to have components."""
-    far = study._findings.distances
+    far = study.findings.distances
     if not far or not far["n_components"]:
         return None
     t2, q = np.array(far["t2"]), np.array(far["q"])
     return distances_svg(_studied(study, "spectrum"), t2, q, far["t2_limit"], far["q_limit"])
 
 
-def confusions(study: Assessment) -> dict[str, list[tuple[Any, list[int]]]]:
-    """For the validation and the test set: each true class, with how many of its rows went to each class."""
-    sets = {"Validation": (study.predictions["measured"].tolist(), study.predictions["predicted"].tolist())}
-    if test := study._findings.test:
-        sets["Test set"] = test["measured"], test["predicted"]
-    classes = sorted({label for sides in sets.values() for side in sides for label in side})
-    counts = {name: Counter(zip(*sides, strict=True)) for name, sides in sets.items()}
-    return {name: [(true, [one[true, given] for given in classes]) for true in classes] for name, one in counts.items()}
-
-
 def outliers(study: Assessment) -> list[OutlierRow]:
     """One row per outlier, the worst first."""
     batches, found = study.dataset.batches, dict[int, OutlierRow]()
     values = study.predictions[["measured", "predicted"]].to_numpy().reshape(-1, len(study.dataset.X), 2)
-    for one in study._findings.outliers:
+    for one in study.findings.outliers:
         row = one["row"]
         batch = None if batches is None else id_text(batches[row])
         blank = OutlierRow(id_text(one["id"]), batch, {}, list(map(tuple, values[:, row])))
@@ -62,13 +52,13 @@ def outliers(study: Assessment) -> list[OutlierRow]:
 
 
 def _studied(study: Assessment, kind: str) -> Samples:
-    data, rows = study.dataset, [one["row"] for one in study._findings.outliers if one["kind"] == kind]
+    data, rows = study.dataset, [one["row"] for one in study.findings.outliers if one["kind"] == kind]
     batches = None if data.batches is None else [id_text(batch) for batch in data.batches]
     return Samples([id_text(name) for name in np.asarray(data.ids)], rows, None, batches)
 
 
 def _with_test_set(study: Assessment, samples: Samples) -> Samples:
-    if not (test := study._findings.test):
+    if not (test := study.findings.test):
         return samples
     n_studied, ids, far = len(samples.names), test["ids"], test["outliers"]
     batches = samples.batches and samples.batches + [id_text(one) for one in test["batches"] or ["test"] * len(ids)]

@@ -1,14 +1,11 @@
 """The findings arranged as the rows of the report's tables."""
 
-import re
-from collections import Counter
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bandpick.benchmarking.results import stability
+from bandpick._plain import in_words
 from bandpick.data import label_text
 from bandpick.recipes import EVENLY_SPACED, RANDOM_BANDS
 from bandpick.report import _terms
@@ -24,7 +21,7 @@ _MERIT_HEADINGS = {
 
 def facts(study: Assessment) -> list[str]:
     """What was studied, in a few words each."""
-    data, test = study.dataset, study._findings.test
+    data, test = study.dataset, study.findings.test
     n_rows, n_columns = data.X.shape
     found = [f"{n_rows:,} samples" if data.groups is None else f"{n_rows:,} rows in {_terms.n_samples(study):,} groups"]
     if data.batches is not None:
@@ -37,13 +34,13 @@ def facts(study: Assessment) -> list[str]:
     if data.target_names:
         found.append(f"target{'s' * (len(data.target_names) > 1)}: {', '.join(data.target_names)}")
     if data.classes:
-        found.append(f"{study.predictions['measured'].nunique()} classes")
+        found.append(f"{len(study.confusions['validation'])} classes")
     return found
 
 
 def merit_headings(study: Assessment) -> list[str]:
     """The headings of the figures of merit."""
-    return [_MERIT_HEADINGS[name] for name in study._findings.merit[0]["figures"]]
+    return [_MERIT_HEADINGS[name] for name in study.findings.merit[0]["figures"]]
 
 
 def merit_cells(study: Assessment, merit: Any) -> list[tuple[str, bool]]:
@@ -64,19 +61,19 @@ def merit_cells(study: Assessment, merit: Any) -> list[tuple[str, bool]]:
 
 def by_class(study: Assessment) -> list[dict[str, Any]]:
     """The figures of each class, beside its recall with the full spectrum."""
-    rows = zip(study._findings.merit_by_class, study._findings.full_recall, strict=True)
+    rows = zip(study.findings.merit_by_class, study.findings.full_recall, strict=True)
     return [row | {"full_recall": full} for row, full in rows]
 
 
 def bands(study: Assessment) -> list[Any]:
     """The rows of the band table; dates in the order of time."""
-    order = list(_terms.group_times(study) or ())
-    return sorted(study._findings.bands, key=lambda row: order.index(row["band"]) if order else 0)
+    order = list(study.selectable.times or ())
+    return sorted(study.findings.bands, key=lambda row: order.index(row["band"]) if order else 0)
 
 
 def columns_of(study: Assessment, group: Any) -> str:
     """The columns of one group, in words."""
-    columns = np.flatnonzero([label == group for label in study.settings["fgroups"]])
+    columns = np.sort((study.selectable.members or {})[group])
     return _terms.some_of(study.dataset.columns.text(columns).split(", "))
 
 
@@ -91,7 +88,7 @@ def baselines(study: Assessment) -> pd.DataFrame:
     has_size = table["method"].isin([EVENLY_SPACED, RANDOM_BANDS])
     if study.indices:  # the others do not count in indices
         table["n_bands"] *= has_size
-    return table[~has_size | (table["size"] == study._findings.size)]
+    return table[~has_size | (table["size"] == study.findings.size)]
 
 
 def drawn(study: Assessment) -> pd.DataFrame:
@@ -100,35 +97,11 @@ def drawn(study: Assessment) -> pd.DataFrame:
     return table[table["error"].notna() & ((table.index < _MOST_DRAWN) | table["best"])]
 
 
-def stabilities(study: Assessment) -> dict[str, list[dict[str, float]]]:
-    """For each method, each score with its chance level and interval, at the best candidate's size."""
-    results = study.results
-
-    def items(metric: str, method: str) -> dict[str, float]:
-        read = partial(stability, results, results.datasets[0], metric, method, study._findings.size)
-        return {item: read(item) for item in ("value", "chance", "low", "high")}
-
-    return {method: [items(metric, method) for metric in results.stab_metrics] for method in results.methods}
-
-
-def failures(study: Assessment) -> Counter[tuple[Any, ...]]:
-    """How many splits failed, for each method, size and cause."""
-    return Counter((one["method"], one["features"], one["type"], one["message"]) for one in study.results.failures)
-
-
 def settings(study: Assessment) -> dict[str, str]:
     """What it takes to repeat the study, under the names of `recommend`'s arguments. Unused options are left out."""
-
-    def text(value: Any) -> str:
-        if isinstance(value, dict):
-            return ", ".join(f"{name} {item}" for name, item in value.items())
-        return (", ".join(map(str, value)) or "none") if isinstance(value, list) else str(value)
-
-    methods, given = study.results.settings["methods"].items(), dict(study.settings)
-    given["methods"] = [call if call.startswith(f"{name}(") else f"{name}: {call}" for name, call in methods]
-    if given["fgroups"]:
-        given["methods"] = [re.sub(r"fgroups=\[.*?\], ", "", call) for call in given["methods"]]  # they have a row
-        given["fgroups"] = list(dict.fromkeys(given["fgroups"]))
-    if given["fwhm"] is None and given["sensor"] is None:
+    given = study.settings | {"fgroups": study.selectable.members and list(study.selectable.members)}
+    if not study.selectable.device.is_simulated:
         given["noise"] = None
-    return {name: text(value) for name, value in given.items() if value is not None}
+    return {
+        name: in_words(value) for name, value in (given | {"versions": study.versions}).items() if value is not None
+    }

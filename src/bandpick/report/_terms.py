@@ -1,72 +1,40 @@
 """How the words and the report name things and round numbers, so that both do it alike."""
 
 from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
 
 from bandpick.data import label_text
-from bandpick.models.derived import dates_of
 from bandpick.recipes import FULL_SPECTRUM, RANDOM_BANDS
+from bandpick.selectable import IndexPairs
 from bandpick.verdict import Assessment
 
 _MOST_NAMED = 8
 
 
-def noun(study: Assessment, count: object = 1) -> str:
-    """What sizes count: bands, filters, indices, dates or other groups."""
-    if study.settings["indices"]:
-        return "index" if count == 1 else "indices"
-    if study.settings["fgroups"]:
-        word = "date" if group_times(study) else "group"
-    else:
-        word = "band" if study.settings["fwhm"] is None else "filter"
-    return word if count == 1 else f"{word}s"
-
-
-def counted(study: Assessment, count: object) -> str:
-    """Such as "5 bands"."""
-    return f"{count} {noun(study, count)}"
-
-
-def group_times(study: Assessment) -> dict[Any, float] | None:
-    """The time of each group of columns, the earliest first; None unless each group is one point in time."""
-    fgroups = study.settings["fgroups"]
-    if not fgroups:
-        return None
-    times = dates_of([str(label) for label in study.dataset.columns.labels], fgroups)
-    if not np.isfinite(times).all() or len(set(zip(fgroups, times, strict=True))) > len(set(fgroups)):
-        return None
-    return {fgroups[column]: float(times[column]) for column in np.argsort(times, kind="stable")}
+def kept(study: Assessment) -> str:
+    """What the best candidate keeps, such as "5 bands"."""
+    return study.selectable.counted(study.n_bands)
 
 
 def reference(study: Assessment) -> str:
     """What the candidates are compared with."""
-    if study.settings["fgroups"]:
-        return f"all {noun(study, 2)}"
-    return "the tuned full spectrum" if study.settings["reference"] == "tuned" else "the full spectrum"
+    return study.selectable.whole(tuned=study.settings["reference"] == "tuned")
 
 
 def baseline(study: Assessment, method: str) -> str:
     """A baseline's name in the terms of this study, such as "all dates" for the full spectrum."""
     if method == FULL_SPECTRUM:
         return reference(study).removeprefix("the ")
-    return f"random {noun(study, 2)}" if method == RANDOM_BANDS and not study.indices else method
-
-
-def candidate_error(study: Assessment) -> float:
-    """The held-out error of the best candidate, before it is corrected for having been picked."""
-    return float(study.candidates.loc[study.candidates["best"], "error"].item())
+    return f"random {study.selectable.noun(2)}" if method == RANDOM_BANDS and not study.indices else method
 
 
 def index_formulas(study: Assessment) -> list[str]:
     """The formula of each index. A band goes by its name if it has one, and else as R with its position."""
-    form = "({0} - {1}) / ({0} + {1})" if study.settings["indices"] == "ndi" else "{0} / {1}"
+    assert isinstance(study.selectable, IndexPairs)
     names = {
         row["band"]: row.get("name", row["band"] if isinstance(row["band"], str) else f"R{label_text(row['band'])}")
-        for row in study._findings.bands
+        for row in study.findings.bands
     }
-    return [form.format(*(names[band] for band in pair)) for pair in study.indices or []]
+    return [study.selectable.formula(*(names[band] for band in pair)) for pair in study.indices or []]
 
 
 def capital(text: str) -> str:
@@ -76,8 +44,7 @@ def capital(text: str) -> str:
 
 def unit(study: Assessment) -> str:
     """The unit of the bands, after a space; nothing if they have none."""
-    has_unit = study.dataset.unit and study.dataset.axis is not None and not study.settings["fgroups"]
-    return f" {study.dataset.unit}" if has_unit else ""
+    return study.selectable.unit(study.dataset.columns)
 
 
 def listed(texts: Sequence[str]) -> str:
@@ -93,7 +60,7 @@ def some_of(texts: Sequence[str]) -> str:
 
 def n_samples(study: Assessment) -> int:
     """The number of rows, or of groups if there are any."""
-    return len(study.dataset.X if study.dataset.groups is None else np.unique(study.dataset.groups))
+    return int(study.dataset.design.samples.max()) + 1
 
 
 def samples(study: Assessment) -> str:
@@ -104,12 +71,12 @@ def samples(study: Assessment) -> str:
 
 def figure(study: Assessment, error: float) -> str:
     """An error, rounded for reading."""
-    return study._criterion.error_text(error)
+    return study.criterion.error_text(error)
 
 
 def amount(study: Assessment, change: float, sign: str = "") -> str:
     """A cost or a margin, with its unit."""
-    return study._criterion.cost_text(change, sign)
+    return study.criterion.cost_text(change, sign)
 
 
 def change(study: Assessment, cost: float) -> str:

@@ -6,14 +6,12 @@ from bandpick.data import label_text
 from bandpick.recipes import WHOLE_SENSOR
 from bandpick.report._terms import (
     amount,
-    candidate_error,
     change,
-    counted,
     figure,
     index_formulas,
+    kept,
     like_error,
     listed,
-    noun,
     reference,
     samples,
     unit,
@@ -23,10 +21,10 @@ from bandpick.verdict import Assessment
 
 def headline(study: Assessment) -> str:
     """The outcome, in one sentence."""
-    margin, guess, full = amount(study, study.settings["margin"]), study._criterion.guess_name, reference(study)
+    margin, guess, full = amount(study, study.settings["margin"]), study.criterion.guess_name, reference(study)
     if study.outcome == "select":
         standing = "lower than" if study.cost_interval[1] < 0 else f"at most {margin} above"
-        return f"Select {counted(study, study.n_bands)}: the error is {standing} that of {full}."
+        return f"Select {kept(study)}: the error is {standing} that of {full}."
     if study.outcome == "keep_full_spectrum":
         return f"Keep {full.replace('tuned ', '')}: every candidate is clearly more than {margin} worse."
     if study.outcome == "no_signal":
@@ -34,7 +32,7 @@ def headline(study: Assessment) -> str:
     question = (
         f"beat {guess}" if study.cost_interval[1] <= study.settings["margin"] else f"come within {margin} of {full}"
     )
-    return f"Inconclusive: these {_evidence(study)} cannot tell whether so few {noun(study, 2)} {question}."
+    return f"Inconclusive: these {_evidence(study)} cannot tell whether so few {study.selectable.noun(2)} {question}."
 
 
 def _evidence(study: Assessment) -> str:
@@ -51,14 +49,14 @@ def paragraphs(study: Assessment) -> list[str]:
 
 
 def _comparison(study: Assessment) -> str:
-    own = candidate_error(study)
+    own = study.held_out_error
     low, high = (change(study, end) for end in study.cost_interval)
     held_out = "held-out samples" if study.dataset.batches is None else "batches that were left out"
     return (
-        f"The best candidate is {study.method} with {counted(study, study.n_bands)}: {_positions(study)}. "
+        f"The best candidate is {study.method} with {kept(study)}: {_positions(study)}. "
         f"On {held_out} its {study.error_name} is {figure(study, own)}, against "
         f"{figure(study, study.full_error)} for {reference(study)} and {figure(study, study.mean_error)} for "
-        f"{study._criterion.guess_name}. The cost of selecting is {amount(study, study.cost, '+')} in error "
+        f"{study.criterion.guess_name}. The cost of selecting is {amount(study, study.cost, '+')} in error "
         f"(90% interval {low} to {high})."
     )
 
@@ -66,9 +64,9 @@ def _comparison(study: Assessment) -> str:
 def models(study: Assessment) -> str:
     """Which models won, if there was a choice."""
     settings = study.settings
-    if settings["model"] is None and settings["reference"] == "same" and settings["preprocessing"] != "auto":
+    if settings["model"] == ["pls"] and settings["reference"] == "same" and settings["preprocessing"] != "auto":
         return ""
-    own = counted(study, study.n_bands)
+    own = kept(study)
     if study.model_name == study.reference_name:
         return f"For the {own} and for {reference(study)}, the model is {study.model_name}."
     return f"For the {own}, the model is {study.model_name}. For {reference(study)}, it is {study.reference_name}."
@@ -80,9 +78,9 @@ def _expectation(study: Assessment) -> str:
     new = "new samples of the same kind" if study.dataset.batches is None else "an average new batch"
     text = f"On {new}, expect an error of {figure(study, study.error)} (90% interval {low} to {high})"
     text += f", which allows for having picked among {n_candidates} candidates. " if n_candidates > 1 else ". "
-    text += f"The naive figure, cross-validated on the rows that chose the {noun(study, 2)}, is "
+    text += f"The naive figure, cross-validated on the rows that chose the {study.selectable.noun(2)}, is "
     text += f"{figure(study, study.naive_error)}."
-    if study.dataset._n_targets > 1:
+    if study.dataset.n_targets > 1:
         each = study.merit.xs("validation", level="set")["rmse"]
         text += " These figures are in standard deviations of the targets. Their own held-out RMSEs are "
         text += f"{listed([f'{figure(study, rmse)} for {target}' for target, rmse in each.items()])}."
@@ -106,7 +104,7 @@ def _test_set(study: Assessment) -> str:
 
 def departures(study: Assessment, rows: str) -> list[str]:
     """A sentence on the significant biases in the validation or the test set, and one on the slopes."""
-    merits, sentences = [one for one in study._findings.merit if one["rows"] == rows], []
+    merits, sentences = [one for one in study.findings.merit if one["rows"] == rows], []
     biases, slopes, seps = [], [], []
     for merit in merits:
         of, figures = f" for {merit['target']}" * (len(merits) > 1), merit["figures"]
@@ -130,29 +128,24 @@ def _needs(study: Assessment) -> str:
     channels = f"all {n_columns} raw channels"
     if n_channels < n_columns:
         channels = f"{n_channels} of the {n_columns} raw channels ({study.channels_text})"
-    if "fwhm" in study.band_table:
+    if study.selectable.device.is_simulated:
         return f"{_device(study)} Simulating the readings takes {channels}."
     if n_channels > len(study.columns):
         text = f"Because of its preprocessing, the model needs {channels}."
         return text + (" Selecting makes the model simpler, but not the instrument." if n_channels == n_columns else "")
-    if study.settings["fgroups"]:
-        gaps = f" It fills gaps from these {noun(study, 2)} alone." if np.isnan(study.dataset.X).any() else ""
-        return f"The model needs the {n_channels} columns of its {counted(study, study.n_bands)}, and no others.{gaps}"
-    if study.settings["indices"]:
+    if study.selectable.labels:
+        gaps = f" It fills gaps from these {study.selectable.noun(2)} alone." if np.isnan(study.dataset.X).any() else ""
+        return f"The model needs the {n_channels} columns of its {kept(study)}, and no others.{gaps}"
+    if study.indices:
         return f"The model needs {channels}."
     return f"The model needs only {'this raw channel' if n_channels == 1 else f'these {n_channels} raw channels'}."
 
 
 def _device(study: Assessment) -> str:
-    settings, n_readings = study.settings, study._findings.n_inputs
-    noise = f"noise of {settings['noise']:g}" if settings["noise"] else "no added noise"
-    needs = f"The model needs {n_readings} {'filter' if settings['sensor'] is None else 'band'}{'s' * (n_readings > 1)}"
+    device, n_readings = study.selectable.device, study.findings.n_inputs
+    needs = f"The model needs {n_readings} {device.noun}{'s' * (n_readings > 1)}"
     needs += ", because of its preprocessing." if n_readings > len(study.bands) else "."
-    if settings["sensor"] is None:
-        fwhm = study.band_table["fwhm"] if settings["fwhm"] == "auto" else settings["fwhm"]
-        width = f"{np.min(fwhm):.4g}" + (f" to {np.max(fwhm):.4g}" if np.ptp(fwhm) else "") + unit(study)
-        return f"The device was simulated with filters {width} wide and {noise}. {needs}"
-    text = f"The sensor ({settings['sensor']}) was simulated with {noise}."
+    text = device.sentence(study.band_table["fwhm"], unit(study))
     for whole in study.baselines[study.baselines["method"] == WHOLE_SENSOR].itertuples():
         text += (
             f" With all its {whole.n_bands} usable bands, the {study.error_name} is {figure(study, whole.error)}: a "
@@ -163,7 +156,7 @@ def _device(study: Assessment) -> str:
 
 
 def _next_step(study: Assessment) -> str:
-    more = f"more {noun(study, 2)}"
+    more = f"more {study.selectable.noun(2)}"
     if study.outcome == "inconclusive":
         independent = "samples" if study.dataset.groups is None else "independent samples"
         evidence = independent if study.dataset.batches is None else "batches"
@@ -177,17 +170,17 @@ def _next_step(study: Assessment) -> str:
         return f"If that cost is too high, try {more} or other preprocessing."
     if study.outcome == "no_signal":
         return (
-            f"Do not use these {noun(study, 2)}. Check that the targets match the rows; "
+            f"Do not use these {study.selectable.noun(2)}. Check that the targets match the rows; "
             "a weak signal needs more samples."
         )
     lowest = study.candidates.loc[study.candidates["error"].idxmin()]
-    if lowest["n_bands"] <= study.n_bands or study.error <= study._criterion.limit(
+    if lowest["n_bands"] <= study.n_bands or study.error <= study.criterion.limit(
         lowest["error"], study.settings["margin"]
     ):
         return ""
     return (
-        f"If accuracy matters more than size: {lowest['method']} with {counted(study, lowest['n_bands'])} has a "
-        f"held-out {study.error_name} of {figure(study, lowest['error'])}."
+        f"If accuracy matters more than size: {lowest['method']} with {study.selectable.counted(lowest['n_bands'])} "
+        f"has a held-out {study.error_name} of {figure(study, lowest['error'])}."
     )
 
 
@@ -197,5 +190,5 @@ def _positions(study: Assessment) -> str:
     texts, table = [label_text(band) for band in study.bands], study.band_table
     if "name" in table:
         return listed([f"{name} ({text}{unit(study)})" for name, text in zip(table["name"], texts, strict=True)])
-    are_numbers = study.bands.dtype.kind == "i" and not study.settings["fgroups"]
+    are_numbers = study.bands.dtype.kind == "i" and not study.selectable.labels
     return f"column{'s' * (len(texts) > 1)} " * are_numbers + listed(texts) + unit(study)

@@ -1,4 +1,4 @@
-"""The verdict on one data set, its report and the exported model."""
+"""A study from end to end: its specification, its rounds of validation, its advice and its folder."""
 
 import lazy_loader
 

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from bandpick import report
-from bandpick.benchmarking import DataHandler, load_data_handler
+from bandpick.benchmarking.results import stored_state
 from bandpick.data import write_csv
-from bandpick.export import ExportedModel, checked_model
-from bandpick.verdict import Assessment
+from bandpick.export import ExportedModel
+from bandpick.verdict import Assessment, Findings, HeldOut, stored_findings
 
 _SUMMARY = (
     *("outcome", "headline", "verdict", "notes", "method", "n_bands", "error_name", "error", "naive_error"),
-    *("full_error", "mean_error", "cost", "test_error", "full_test_error", "settings"),
+    *("full_error", "mean_error", "cost", "test_error", "full_test_error", "settings", "versions"),
     *("model_name", "reference_name", "n_components"),
 )
 
@@ -83,20 +83,23 @@ class Advice(Assessment):
     results : DataHandler
         The benchmark behind the verdict.
     settings : dict
-        The seed, and all else that it takes to repeat the study.
+        The arguments of the study, as JSON can hold them. `recommend(dataset, **settings)` repeats it.
+    versions : dict
+        Those of bandpick, Python and the numerical libraries.
     """
 
-    def __init__(self, results: DataHandler, pipeline: Any = None) -> None:
-        super().__init__(results)
-        document, self.pipeline = self._findings.model, pipeline
-        self.model = pipeline if document is None else checked_model(document, "The study's model")
+    def __init__(self, held_out: HeldOut, findings: Findings, pipeline: Any = None) -> None:
+        super().__init__(held_out, findings)
+        document, self.pipeline = self.findings.model, pipeline
+        self.model = pipeline if document is None else ExportedModel.from_document(document, "The study's model")
         self.headline, self.verdict = report.headline(self), report.paragraphs(self)
-        self.notes: list[str] = self._findings.notes + report.cautions(self)
+        self.notes: list[str] = self.findings.notes + report.cautions(self)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         """The advice that `recommend(..., store=path)` or `store` wrote. Nothing is refitted."""
-        return cls(load_data_handler(path))
+        held_out = HeldOut(stored_state(path))
+        return cls(held_out, stored_findings(held_out, str(path)))
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict, its figures and its tables, as JSON can hold them."""
@@ -113,7 +116,7 @@ class Advice(Assessment):
     def write_model(self, path: str | PathLike[str]) -> Path:
         """Write `model` as JSON, for `load_model`, and return the path."""
         if not isinstance(self.model, ExportedModel):
-            raise ValueError(f"{self._findings.unexportable} Use the fitted scikit-learn pipeline instead.")
+            raise ValueError(f"{self.findings.unexportable} Use the fitted scikit-learn pipeline instead.")
         return self.model.save(path)
 
     def write_bands(self, path: str | PathLike[str]) -> Path:

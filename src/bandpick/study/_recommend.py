@@ -1,30 +1,19 @@
-"""`recommend`: list the recipes, validate them, pick one by a fixed rule, and fit it on all rows."""
+"""`recommend`: a study in one call."""
 
-import warnings
+from dataclasses import fields
 from os import PathLike
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
-from bandpick.benchmarking import plan
-from bandpick.benchmarking.store import store_path
-from bandpick.criteria import Loss, criterion_for
+from bandpick.benchmarking.run import Running
 from bandpick.data import Dataset
-from bandpick.models import check_number
-from bandpick.recipes import FULL_SPECTRUM
 from bandpick.study._advice import Advice
-from bandpick.study._design import design_study, metric_notes
-from bandpick.study._rows import divide
-from bandpick.study._second_opinion import second_opinion
-from bandpick.study._validation import N_FOLDS, validate
-from bandpick.verdict import conclude, screen
-
-_USUAL_SIZES = (5, 10, 20)
+from bandpick.study._spec import StudySpec
+from bandpick.study._study import Study
 
 
 def recommend(
     dataset: Dataset,
-    sizes: Any = _USUAL_SIZES,
+    sizes: Any = None,
     methods: Any = None,
     margin: float = 0.1,
     random_state: Any = None,
@@ -88,8 +77,9 @@ def recommend(
         scaling and components inside each training set. By default it is "tuned" only with `model="auto"`.
     metric : {"rmse", "mae", "error_rate", "balanced_error", "f1_macro"}, optional
         By default the RMSE, or the error rate for classes. F1 is reported as 1 - F1.
-    fgroups : list, mapping or callable, optional
-        The group of each column, such as its date. Whole groups are then selected, and `sizes` count them.
+    fgroups : list, mapping, callable or str, optional
+        The group of each column, such as its date, or a regular expression whose match in a column's name is its
+        group. Whole groups are then selected, and `sizes` count them.
     sensor : str, DataFrame or path, optional
         A name in `SENSORS`, or a table of response curves. The candidates are subsets of its bands.
     indices : {"ndi", "ratio"}, optional
@@ -108,47 +98,6 @@ def recommend(
     >>> advice.outcome, len(advice.bands)
     ('select', 10)
     """
-    plan.check_numbers(n_runs, n_jobs, timeout)
-    rows = divide(dataset, exclude)
-    criterion = criterion_for(metric, dataset.classes)
-    margin = _margin(margin, criterion)
-    parts = {"methods": methods, "preprocessing": preprocessing, "fwhm": fwhm, "noise": noise, "centres": centres}
-    design = design_study(
-        rows, criterion, **parts, model=model, reference=reference, fgroups=fgroups, sensor=sensor, indices=indices
-    )
-    if sizes is _USUAL_SIZES and any(option is not None for option in (fgroups, sensor, indices)):
-        sizes = "auto"
-    path = None if store is None else store_path(store).absolute()
-    seed = plan.seed_for(plan.checked_seed(random_state), path)
-    for fault in (faults := screen(rows.kept)):
-        warnings.warn(fault, stacklevel=2)
-
-    running: dict[str, Any] = {"n_jobs": n_jobs, "timeout": timeout, "verbose": verbose}
-    results, judgement, size_notes = validate(design, sizes, margin, n_runs, seed, path, **running)
-    settings = {
-        "sizes": [size.key for size in results.feature_descriptors],
-        "methods": results.methods,
-        "margin": margin,
-        "random_state": seed,
-        "n_runs": results.n_runs,
-        "n_folds": N_FOLDS if rows.studied.batches is None else results.n_runs,
-        **design.settings,
-        "versions": results.settings["versions"],
-    }
-    notes = [*faults, *rows.notes, *size_notes, *design.notes, *metric_notes(rows.studied, metric)]
-    method, size = judgement.winner
-    recipes = design.recipes(size or 1)
-    with threadpool_limits(1):  # as in the splits, so that the number of cores changes no choice
-        shipped = recipes[method].with_size(size).fit(rows.studied, seed)
-        full_spectrum = recipes[FULL_SPECTRUM].fit(rows.studied, seed)
-        notes += second_opinion(design.lineup, shipped, full_spectrum, judgement.decision.outcome, seed)
-        findings = conclude(results, judgement, shipped, full_spectrum, rows.test, settings, notes)
-    results._annotate({"advice": findings.stored()})
-    return Advice(results, shipped.pipeline)
-
-
-def _margin(margin: Any, criterion: Loss) -> float:
-    margin = check_number("margin", margin, 0, low_allowed=True)
-    if margin > 1 or (criterion.for_classes and margin == 1):
-        raise ValueError(f"margin is a share of at most 1, not a percentage: for {margin:g}%, give {margin / 100:g}.")
-    return margin
+    given, running = dict(locals()), Running(n_jobs, store, timeout, verbose)
+    given["random_state"] = running.seed(random_state)
+    return Study(dataset, StudySpec(**{field.name: given[field.name] for field in fields(StudySpec)})).run(running)

@@ -1,13 +1,14 @@
 """Which rows a study uses, which it keeps for the final test, and what the reader should know about them."""
 
 import copy
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from bandpick._labels import id_text
 from bandpick.data import Dataset
 from bandpick.validation import LEAST_BATCHES
-from bandpick.verdict import id_text
 
 _LEAST_SAMPLES = 10
 
@@ -18,22 +19,21 @@ class Rows(NamedTuple):
     kept: Dataset  # all but the excluded rows
     studied: Dataset
     test: Dataset | None
-    excluded: list[str]
     notes: list[str]
 
 
-def divide(dataset: Dataset, exclude: Any) -> Rows:
+def divide(dataset: Dataset, exclude: Sequence[str]) -> Rows:
     """Leave out the rows that are excluded or lack a target, and set the test set aside."""
     if not isinstance(dataset, Dataset):
         raise TypeError(f"dataset must be a Dataset, such as Dataset(X, y), not {type(dataset).__name__}.")
     whole, notes = copy.copy(dataset), list(dataset.notes)
     whole.ids = np.arange(1, len(dataset.X) + 1) if dataset.ids is None else dataset.ids
     whole.train_size = 0.8  # it plays no part here, and a number of rows might not fit those that remain
-    kept, excluded = _without(whole, exclude)
-    if excluded:
-        notes.append(f"As asked, the samples with these ids were left out: {', '.join(excluded)}.")
+    kept = _without(whole, exclude)
+    if exclude:
+        notes.append(f"As asked, the samples with these ids were left out: {', '.join(exclude)}.")
     labelled = kept.labelled()
-    if replicates := labelled._worrying_replicates():
+    if replicates := labelled.worrying_replicates():
         notes.append(
             f"{sum(map(len, replicates))} rows look like repeated scans of {len(replicates)} "
             f"sample{'s' * (len(replicates) > 1)}. If they are, the errors here are too small: say which rows belong "
@@ -45,15 +45,13 @@ def divide(dataset: Dataset, exclude: Any) -> Rows:
     if labelled.test is not None:
         studied, test = labelled.take(~labelled.test), labelled.take(labelled.test)
         notes += _test_notes(studied, test)
-    return Rows(kept, studied, test, excluded, notes + _make_splittable(studied))
+    return Rows(kept, studied, test, notes + _make_splittable(studied))
 
 
-def _without(dataset: Dataset, exclude: Any) -> tuple[Dataset, list[str]]:
+def _without(dataset: Dataset, wanted: Sequence[str]) -> Dataset:
     """Ids are compared as text, so that 300 and "300" are the same."""
-    given = [] if exclude is None else exclude if np.iterable(exclude) and not isinstance(exclude, str) else [exclude]
-    wanted = list(dict.fromkeys(map(id_text, given)))
     if not wanted:
-        return dataset, []
+        return dataset
     ids = np.array([id_text(name) for name in np.asarray(dataset.ids)])
     if unknown := [name for name in wanted if name not in ids]:
         raise ValueError(
@@ -65,7 +63,7 @@ def _without(dataset: Dataset, exclude: Any) -> tuple[Dataset, list[str]]:
         if len(set(dataset.test[keep])) < 2:
             raise ValueError("`exclude` leaves no row to train on, or none in the test set.")
         kept.test = dataset.test[keep]
-    return kept, wanted
+    return kept
 
 
 def _test_notes(studied: Dataset, test: Dataset) -> list[str]:

@@ -1,6 +1,7 @@
 from ._design import LEAST_BATCHES as LEAST_BATCHES
 from ._design import N_FOLDS as N_FOLDS
 from ._design import ValidationDesign as ValidationDesign
+from ._given import plain_splitter as plain_splitter
 from ._given import resolve_folds as resolve_folds
 from ._paired import clear_winner as clear_winner
 from ._paired import standard_error as standard_error

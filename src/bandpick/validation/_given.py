@@ -4,6 +4,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
 from bandpick._arrays import Floats, Split
 from bandpick.validation._design import ValidationDesign
@@ -29,3 +30,9 @@ def resolve_folds(cv: Any, X: Floats, y: Any, groups: Any) -> list[Split]:
             raise ValueError(f"Split {number} of cv has {len(train)} training and {len(test)} test rows: too few.")
     ValidationDesign(len(X), groups).check_whole(splits)
     return splits
+
+
+def plain_splitter(n_folds: int, *, stratified: bool, grouped: bool, seed: int | None = None) -> Any:
+    """scikit-learn's own folds, which a stepwise search uses. With a seed they are shuffled."""
+    by_row, by_group = (StratifiedKFold, StratifiedGroupKFold) if stratified else (KFold, GroupKFold)
+    return (by_group if grouped else by_row)(n_folds, shuffle=seed is not None, random_state=seed)

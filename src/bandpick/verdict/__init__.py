@@ -1,4 +1,4 @@
-"""From the records of a study to its findings: intervals, the picking rule, figures of merit and outliers."""
+"""From the records of a study to its outcome and all its figures."""
 
 import lazy_loader
 

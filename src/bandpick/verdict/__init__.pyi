@@ -2,12 +2,10 @@ from ._assessment import Assessment as Assessment
 from ._bands import region_radius as region_radius
 from ._conclude import conclude as conclude
 from ._findings import Findings as Findings
+from ._held_out import Contender as Contender
+from ._held_out import HeldOut as HeldOut
 from ._held_out import check_verdict_possible as check_verdict_possible
 from ._judge import Judgement as Judgement
 from ._judge import judge as judge
-from ._labels import id_text as id_text
-from ._labels import plain as plain
 from ._screening import screen as screen
-from ._units import ColumnGroups as ColumnGroups
-from ._units import IndexPairs as IndexPairs
-from ._units import Units as Units
+from ._stored import stored_findings as stored_findings

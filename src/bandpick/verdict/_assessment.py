@@ -1,29 +1,38 @@
 """The findings of a study as attributes and tables."""
 
 import copy
+from collections import Counter
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from bandpick._arrays import Floats
+from bandpick._plain import from_plain
 from bandpick.benchmarking import DataHandler
+from bandpick.benchmarking.records import Cell, Stability
 from bandpick.criteria import CRITERIA
 from bandpick.recipes import FULL_SPECTRUM, NO_MODEL
-from bandpick.verdict._findings import Merit
-from bandpick.verdict._held_out import Contender, held_out
+from bandpick.selectable import selectable_for
+from bandpick.verdict._findings import Findings, Merit
+from bandpick.verdict._held_out import Contender, HeldOut
 from bandpick.verdict._review import target_names
-from bandpick.verdict._stored import stored_findings
+
+_SELECTED = ("fwhm", "centres", "noise", "sensor", "fgroups", "indices")
 
 
 class Assessment:
-    """What the words and the report are made from. `Advice` adds them, and documents these attributes."""
+    """Every figure that the words and the report show. `Advice` adds those, and documents these attributes."""
 
-    def __init__(self, results: DataHandler) -> None:
-        found = self._findings = stored_findings(results, str(results._path or "The result"))
-        self.results, self.dataset = results, results._dataset()
+    def __init__(self, held_out: HeldOut, findings: Findings) -> None:
+        self.held_out, found = held_out, findings
+        self.findings, self.results, self.dataset = findings, DataHandler(held_out.state), held_out.dataset
         self.settings: dict[str, Any] = copy.deepcopy(found.settings)
-        self._criterion = CRITERIA[found.settings["metric"]]
+        self.versions: dict[str, str] = self.results.settings["versions"]
+        self.criterion = CRITERIA[found.settings["metric"]]
+        selected = {name: from_plain(found.settings[name]) for name in _SELECTED}
+        self.selectable = selectable_for(self.dataset.columns, **selected)
         self.outcome, self.method, self.n_bands = found.outcome, found.method, found.n_bands
         self.model_name, self.reference_name = found.model_name, found.reference_name
         self.n_components = found.n_components
@@ -35,10 +44,10 @@ class Assessment:
         self.bands, self.columns = self.band_table["band"].to_numpy(copy=True), np.array(found.columns)
         self.channels = self.dataset.columns.labels[found.channels]
         self.channels_text = self.dataset.columns.text(np.array(found.channels))
-        offered = results._candidates().columns.labels
+        offered = held_out.offered.columns.labels
         self.indices = None if found.pairs is None else [tuple(offered[pair].tolist()) for pair in found.pairs]
 
-        self.error_name = ("relative " if self.dataset._n_targets > 1 else "") + self._criterion.name
+        self.error_name = ("relative " if self.dataset.n_targets > 1 else "") + self.criterion.name
         self.error, self.naive_error = found.error, found.naive_error
         self.error_interval = found.error_interval[0], found.error_interval[1]
         references = {row["method"]: row["error"] for row in found.baselines}
@@ -58,15 +67,53 @@ class Assessment:
 
         The columns are `row` (of `dataset`), `id`, `target`, `measured`, `predicted` and `full_spectrum`.
         """
-        contenders = Contender(self.method, self._findings.size), Contender(FULL_SPECTRUM)
-        own, full = (np.asarray(held_out(self.results, one))[0] for one in contenders)
+        contenders = Contender(self.method, self.findings.size), Contender(FULL_SPECTRUM)
+        own, full = (self.held_out.predictions(one)[0] for one in contenders)
         names, n_rows = target_names(self.dataset), len(self.dataset.X)
         rows = np.tile(np.arange(n_rows), len(names))
         where = {"row": rows, "id": np.asarray(self.dataset.ids)[rows], "target": np.repeat(names, n_rows)}
         values = {"measured": self.dataset.y, "predicted": own, "full_spectrum": full}
         return pd.DataFrame(where | {name: np.asarray(table).ravel(order="F") for name, table in values.items()})
 
+    @property
+    def held_out_error(self) -> float:
+        """That of the best candidate, before it is corrected for having been picked."""
+        return float(self.candidates.loc[self.candidates["best"], "error"].item())
+
+    @cached_property
+    def confusions(self) -> dict[str, pd.DataFrame]:
+        """For the first pass and the test set: how many rows of each class (rows) went to each class (columns)."""
+        sets = {"validation": (self.predictions["measured"].tolist(), self.predictions["predicted"].tolist())}
+        if test := self.findings.test:
+            sets["test set"] = test["measured"], test["predicted"]
+        classes = sorted({label for sides in sets.values() for side in sides for label in side})
+        tables = {name: pd.crosstab(*map(pd.Series, sides)) for name, sides in sets.items()}
+        return {name: table.reindex(index=classes, columns=classes, fill_value=0) for name, table in tables.items()}
+
+    def shares_chosen(self, method: str) -> Floats | None:
+        """How often a method chose each band or group at the best candidate's size; None if it always failed."""
+        members = self.selectable.members or {column: [column] for column in range(self.held_out.offered.X.shape[1])}
+        selections = [set(columns) for columns in self.held_out.selections(Contender(method, self.findings.size))]
+        chosen = [[columns[0] in selection for columns in members.values()] for selection in selections]
+        return np.mean(chosen, axis=0) if chosen else None
+
+    def stability(self, method: str) -> list[Stability]:
+        """Each stability score of a method at the best candidate's size."""
+        state = self.held_out.state
+        cells = (Cell(self.dataset.name, method, self.findings.size, metric) for metric in state.stability_metrics)
+        return [state.stability.get(cell, (Stability(),))[0] for cell in cells]
+
+    @property
+    def mean_spectrum(self) -> Floats:
+        """The mean of each column that the methods chose from."""
+        return self.held_out.offered.X.mean(axis=0)
+
+    @property
+    def failure_counts(self) -> Counter[tuple[Any, ...]]:
+        """How many splits failed, for each method, size and cause."""
+        return Counter((one["method"], one["features"], one["type"], one["message"]) for one in self.results.failures)
+
     def _merit_table(self, merits: list[Merit], rows: str) -> pd.DataFrame:
         index = pd.MultiIndex.from_tuples([(one["target"], one["rows"]) for one in merits], names=["target", rows])
         table = pd.DataFrame([one["figures"] for one in merits], index)
-        return table if self.dataset._n_targets > 1 else table.droplevel("target")
+        return table if self.dataset.n_targets > 1 else table.droplevel("target")

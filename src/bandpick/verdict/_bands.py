@@ -7,24 +7,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandpick._arrays import Floats, Indices
+from bandpick._labels import plain
 from bandpick.data import label_text
 from bandpick.models import PLS, PLSDA
 from bandpick.recipes import FittedRecipe, inner_splits, target_of
 from bandpick.scoring import PLSScorer
-from bandpick.verdict._findings import Band
-from bandpick.verdict._labels import plain
+from bandpick.verdict._findings import BandRow
 
 _TOLERATED_RISE = 0.05  # of the cross-validated RMSE, when a stand-in takes a band's place
 _N_TRIED, _N_LISTED = 50, 5
 _LEAST_LIKENESS = 0.9  # a partial correlation; PLS cannot speak for another model unless the columns are much alike
 
 
-def band_rows(shipped: FittedRecipe, selections: Sequence[Sequence[int]]) -> list[Band]:
-    """One row for each column of the model. `selections` are what the same method chose in each split."""
+def band_rows(
+    shipped: FittedRecipe, selections: Sequence[Sequence[int]], fgroups: Sequence[Any] | None
+) -> list[BandRow]:
+    """One row for each column of the model, or each group. `selections` are what its method chose in each split."""
+    if fgroups:
+        return _group_rows(fgroups, shipped.columns, selections)
     labels, bank, rows = shipped.prepared.offered.columns.labels, shipped.filter_bank, []
     for column, others in zip(shipped.columns.tolist(), _stand_ins(shipped), strict=True):
         region = _region(labels, column, 0 if bank is None else bank.fwhm_[column])
-        row = Band(
+        row = BandRow(
             band=plain(labels[column]),
             column=column,
             chosen=float(np.mean([np.isin(region, chosen).any() for chosen in selections])),
@@ -40,13 +44,13 @@ def band_rows(shipped: FittedRecipe, selections: Sequence[Sequence[int]]) -> lis
     return rows
 
 
-def group_rows(fgroups: list[Any], columns: Indices, selections: Sequence[Sequence[int]]) -> list[Band]:
+def _group_rows(fgroups: Sequence[Any], columns: Indices, selections: Sequence[Sequence[int]]) -> list[BandRow]:
     """One row for each group of the model, with its first column."""
     firsts = {fgroups[column]: column for column in reversed(columns.tolist())}
     chosen = [{fgroups[column] for column in selection} for selection in selections]
     shares = {label: float(np.mean([label in groups for groups in chosen])) for label in firsts}
     return [
-        Band(band=label, column=column, chosen=shares[label], region_low=label, region_high=label, stand_ins="")
+        BandRow(band=label, column=column, chosen=shares[label], region_low=label, region_high=label, stand_ins="")
         for label, column in sorted(firsts.items(), key=lambda item: item[1])
     ]
 

@@ -4,23 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from bandpick.benchmarking import DataHandler
+from bandpick._labels import plain
 from bandpick.criteria import CRITERIA, Loss
 from bandpick.data import Dataset
-from bandpick.export import ExportedModel
 from bandpick.recipes import FULL_SPECTRUM, FittedRecipe
+from bandpick.verdict._bands import band_rows
 from bandpick.verdict._findings import Findings, PairScores, TestSet
-from bandpick.verdict._held_out import Contender, held_out, pass_of_runs
+from bandpick.verdict._held_out import Contender
 from bandpick.verdict._judge import Judgement
-from bandpick.verdict._labels import plain
 from bandpick.verdict._outliers import residual_outliers
 from bandpick.verdict._review import review
+from bandpick.verdict._shipping import shipped_document
 
 _MOST_PAIR_COLUMNS = 240  # the map of all pairs is thinned to what a figure can show
 
 
 def conclude(
-    results: DataHandler,
     judgement: Judgement,
     shipped: FittedRecipe,
     reference: FittedRecipe,
@@ -29,14 +28,11 @@ def conclude(
     notes: list[str],
 ) -> Findings:
     """The findings. `shipped` and `reference` are the best candidate and the full spectrum, fitted on all rows."""
-    dataset, criterion, winner = results._dataset(), CRITERIA[settings["metric"]], judgement.winner
-    selections = [selection.features for selection in results.get_selection_data(None, *winner).iloc[0]]
-    bands, indices = judgement.units.rows(shipped, selections), _indices(shipped)
+    held_out, criterion, winner = judgement.held_out, CRITERIA[settings["metric"]], judgement.winner
+    dataset, indices = held_out.dataset, _indices(shipped)
+    bands = band_rows(shipped, held_out.selections(winner), judgement.selectable.labels)
     n_bands = len(indices.get("pairs", bands))
-    first_pass = [
-        split for split, number in zip(results.get_splits(), pass_of_runs(results), strict=True) if not number
-    ]
-    validation, full_spectrum = (np.asarray(held_out(results, one)) for one in (winner, Contender(FULL_SPECTRUM)))
+    validation, full_spectrum = (held_out.predictions(one) for one in (winner, Contender(FULL_SPECTRUM)))
     tested = None if test is None else (test, shipped.predict(test.X))
     calibration = shipped.predict(dataset.X)
     candidates = [row.copy() for row in judgement.candidates]
@@ -60,10 +56,10 @@ def conclude(
         model_name=shipped.name,
         reference_name=reference.name,
         n_components=shipped.n_components,
-        naive_error=criterion.error(dataset.y, shipped.cross_validate(first_pass)),
+        naive_error=criterion.error(dataset.y, shipped.cross_validate(held_out.first_pass)),
         **indices,
         **_test(tested, reference, criterion),
-        **_export(shipped, settings["noise"]),
+        **_export(shipped, judgement, settings),
         **review(dataset, criterion, shipped.complete_spectra, calibration, validation, full_spectrum, tested),
     )
 
@@ -99,9 +95,16 @@ def _test(tested: tuple[Dataset, Any] | None, reference: FittedRecipe, criterion
     }
 
 
-def _export(shipped: FittedRecipe, noise: float) -> dict[str, Any]:
+def _export(shipped: FittedRecipe, judgement: Judgement, settings: dict[str, Any]) -> dict[str, Any]:
+    decision = judgement.decision
+    verdict = {
+        "outcome": decision.outcome,
+        "metric": settings["metric"],
+        "error": decision.error,
+        "error_interval": list(decision.error_interval),
+    }
     try:
-        model = ExportedModel.from_pipeline(shipped.pipeline, shipped.dataset, noise=noise)
+        document = shipped_document(shipped, judgement.held_out, judgement.winner, verdict, settings["noise"])
     except ValueError as error:
         return {"model": None, "unexportable": str(error)}
-    return {"model": model._document, "unexportable": None}
+    return {"model": document, "unexportable": None}

@@ -57,7 +57,8 @@ class Evidence:
         samples: Indices | None = None,
     ) -> None:
         self.classes = classes = criterion.for_classes
-        self._power, self._unsteady = criterion.power if isinstance(criterion, PowerMean) else 1, unsteady
+        self._criterion, self._unsteady = criterion, unsteady
+        self._power = criterion.power if isinstance(criterion, PowerMean) else 1
         self._n_rows = np.bincount(groups).astype(float)
         self.n_groups = len(self._n_rows)
         samples = np.array([self.n_groups]) if samples is None else samples
@@ -89,7 +90,7 @@ class Evidence:
         # Refitting on other rows gives a slightly different model. Overlapping folds underestimate that variance,
         # so add a term for it, with the unsteady share taken as chi-squared.
         variance = variance + np.square(self._unsteady) * 2 / _UNSTEADY_FREEDOM / 4
-        error, reach = (loss * self._unit) ** (1 / self._power), self._t(TAIL) * np.sqrt(variance)
+        error, reach = self._criterion.pool(loss * self._unit), self._t(TAIL) * np.sqrt(variance)
         return Estimate(error, error * np.exp(-reach), error * np.exp(reach))
 
     def widened(self, model: int, low: float, error: float, high: float) -> tuple[float, float]:
@@ -107,7 +108,7 @@ class Evidence:
         loss = self.mean_loss()
         rare = min(2 ** (self._power / 2) * loss[GUESS] / loss[model], _RARE_ERROR**self._power)
         share = min(self._weights.mean(), _MOST_SCANS / self._n_rows.sum())  # a larger group is no single sample
-        allowance = (1 + rare * share) ** (1 / self._power)
+        allowance = self._criterion.pool(1 + rare * share)
         return float(error * (low / error) ** stretch), float(error * (high / error) ** stretch * allowance)
 
     def costs(self, reference: int, loss: Floats | None = None, tail: float = TAIL) -> Estimate:
@@ -132,7 +133,7 @@ class Evidence:
 
     def _scaled(self, loss: Floats) -> Floats:
         """The scale on which errors are compared: the rate itself, or the logarithm of the error."""
-        return loss if self.classes else np.log(np.maximum(loss, _EXACT)) / self._power
+        return self._criterion.scaled(loss if self.classes else np.maximum(loss, _EXACT))
 
     def _jackknife(self, without_each: Floats) -> Floats:
         return without_each.var(axis=0) * (self.n_groups - 1)

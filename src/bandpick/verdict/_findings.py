@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NotRequired, TypeAlias, TypedDict
 
-VERSION = 2
+VERSION = 3
 
 Label: TypeAlias = float | str
 
@@ -24,7 +24,7 @@ class Figures(TypedDict):
     size: int  # how many it was asked for
 
 
-class Band(TypedDict):
+class BandRow(TypedDict):
     """A band, a filter or a group of columns that the shipped model uses."""
 
     band: Label
@@ -54,7 +54,7 @@ class Outlier(TypedDict):
     size: float
 
 
-class Distances(TypedDict):
+class DistancePlot(TypedDict):
     """Hotelling's T² and Q of each row, with their limits."""
 
     t2: list[float]
@@ -100,7 +100,7 @@ class Findings:
 
     # The best candidate, fitted on all rows
     n_bands: int
-    bands: list[Band]
+    bands: list[BandRow]
     columns: list[int]
     pairs: list[list[int]] | None = None  # for indices, the two columns of each
     pair_scores: PairScores | None = None
@@ -123,7 +123,7 @@ class Findings:
     full_recall: list[float]  # that of the full spectrum, for each row of `merit_by_class`
     outliers: list[Outlier]
     error_without_outliers: float | None
-    distances: Distances | None
+    distances: DistancePlot | None
     checksum: str  # of the studied spectra and targets
 
     def stored(self) -> dict[str, Any]:

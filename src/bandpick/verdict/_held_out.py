@@ -1,16 +1,16 @@
 """The held-out predictions of a study, in which every row is tested once per pass, and the evidence in them."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bandpick._arrays import Indices
-from bandpick.benchmarking import DataHandler
+from bandpick._arrays import Indices, Split
+from bandpick.benchmarking.records import FATAL, BenchmarkState, Fit, Task
 from bandpick.criteria import CRITERIA, Loss, Rate
 from bandpick.data import Dataset
 from bandpick.recipes import EVENLY_SPACED, FULL_SPECTRUM, RANDOM_BANDS
-from bandpick.validation import group_numbers
 from bandpick.verdict._evidence import Evidence
 
 
@@ -21,31 +21,68 @@ class Contender(NamedTuple):
     size: int | None = None
 
 
-def pass_of_runs(results: DataHandler) -> Indices:
-    """The pass that each run belongs to. A pass ends when every row has been tested."""
-    tested = np.cumsum([len(test) for _, test in results.get_splits()])
-    return (tested - 1) // len(results._dataset().X)
+class HeldOut:
+    """The records of a study, by contender."""
+
+    def __init__(self, state: BenchmarkState) -> None:
+        self.state, case = state, next(iter(state.cases.values()))
+        self.dataset, self.offered, self.splits = case.dataset, case.candidates, case.splits
+        self.methods: list[str] = state.methods
+        self.sizes = [size for size in state.sizes if isinstance(size, int)]
+
+    @cached_property
+    def passes(self) -> Indices:
+        """The pass that each split belongs to. A pass ends when every row has been tested."""
+        return (np.cumsum([len(test) for _, test in self.splits]) - 1) // len(self.dataset.X)
+
+    @property
+    def first_pass(self) -> list[Split]:
+        """Splits that test each row once."""
+        return [split for split, number in zip(self.splits, self.passes, strict=True) if not number]
+
+    def selections(self, contender: Contender) -> list[tuple[int, ...]]:
+        """The columns that it chose in each split where it did not fail."""
+        return [fit.features for fit in self._fits(contender) if fit and fit.features]
+
+    def predictions(self, contender: Contender) -> NDArray[Any]:
+        """Its prediction for each row in each pass. It must have got through every split."""
+        y = np.asarray(self.dataset.y)
+        predicted = np.empty((self.passes[-1] + 1, *y.shape), dtype=y.dtype)
+        for number, (_, test), fit in zip(self.passes, self.splits, self._fits(contender), strict=True):
+            assert fit is not None
+            predicted[number, test] = fit.predicted(self.dataset)
+        return predicted
+
+    @cached_property
+    def contenders(self) -> list[Contender]:
+        """Those that got through every split, the full spectrum and the guess first."""
+        planned = [Contender(name) for name in self.state.sizeless]
+        planned += [
+            Contender(name, size) for size in self.sizes for name in (EVENLY_SPACED, RANDOM_BANDS, *self.methods)
+        ]
+        return [one for one in planned if all(self._fits(one))]
+
+    def evidence(self, criterion: Loss) -> Evidence:
+        """The losses of the `contenders`, with all that their intervals rest on."""
+        dataset, predicted = self.dataset, [self.predictions(one) for one in self.contenders]
+        losses = np.array([criterion.losses(np.asarray(dataset.y), one) for one in predicted])
+        unsteady = np.array([_unsteady_share(dataset, one) for one in predicted])
+        folds = np.empty(losses.shape[1:], dtype=np.intp)
+        for run, (_, test) in enumerate(self.splits):
+            folds[self.passes[run], test] = run
+        return Evidence(losses, folds, dataset.design.units, criterion, unsteady, _samples(dataset, criterion))
+
+    def _fits(self, contender: Contender) -> list[Fit | None]:
+        return [self.state.fit(Task(self.dataset.name, *contender, run)) for run in range(len(self.splits))]
 
 
-def held_out(results: DataHandler, contender: Contender) -> NDArray[Any] | None:
-    """The prediction for each row in each pass; None if any split failed."""
-    found = results.get_predictions(method=contender.method, n_features=contender.size)
-    if len(found) < results.n_runs:
-        return None
-    y, passes = np.asarray(results._dataset().y), pass_of_runs(results)
-    predicted = np.empty((passes[-1] + 1, *y.shape), dtype=y.dtype)
-    for split in found:
-        predicted[passes[split.run], split.rows] = split.predicted
-    return predicted
-
-
-def check_verdict_possible(results: DataHandler) -> None:
+def check_verdict_possible(state: BenchmarkState) -> None:
     """Raise an error if the full spectrum or every candidate has failed in some split, so that a study stops early."""
-    failures = [failure for failure in results.failures if failure["severity"] == "fatal"]
+    failures = [failure for failure in state.failures() if failure["severity"] == FATAL]
     failed = {(failure["method"], failure["features"]) for failure in failures}
     needed: dict[str, set[tuple[str, str | None]]] = {
         "The full spectrum": {(FULL_SPECTRUM, None)},
-        "Every candidate": {(method, str(size)) for method in results.methods for size in results.feature_descriptors},
+        "Every candidate": {(method, str(size)) for method in state.methods for size in state.sizes},
     }
     for subject, contenders in needed.items():
         if contenders <= failed:
@@ -56,22 +93,9 @@ def check_verdict_possible(results: DataHandler) -> None:
             )
 
 
-def gather(results: DataHandler, criterion: Loss) -> tuple[list[Contender], Evidence]:
-    """The contenders that got through every split, the full spectrum and the guess first, and their evidence."""
-    dataset, sized = results._dataset(), [EVENLY_SPACED, RANDOM_BANDS, *results.methods]
-    planned = [Contender(name) for name in results.baselines if name not in sized]
-    planned += [Contender(method, size.n_columns) for size in results.feature_descriptors for method in sized]
-    complete = {one: predicted for one in planned if (predicted := held_out(results, one)) is not None}
-    y = np.asarray(dataset.y)
-    losses = np.array([criterion.losses(y, predicted) for predicted in complete.values()])
-    units = group_numbers(dataset.groups if dataset.batches is None else dataset.batches, len(y))
-    unsteady = np.array([_unsteady_share(dataset, predicted) for predicted in complete.values()])
-    return list(complete), Evidence(losses, _folds(results), units, criterion, unsteady, _samples(dataset, criterion))
-
-
 def _samples(dataset: Dataset, criterion: Loss) -> Indices:
     """The number of independent samples: in each class where classes count alike, and otherwise in all."""
-    y, groups = np.asarray(dataset.y), group_numbers(dataset.groups, len(dataset.X))
+    y, groups = np.asarray(dataset.y), dataset.design.samples
     if isinstance(criterion, Rate) and criterion.per_class:
         return np.array([len(np.unique(groups[y == label])) for label in np.unique(y)])
     return np.array([groups.max() + 1])
@@ -84,11 +108,3 @@ def _unsteady_share(dataset: Dataset, predicted: Any) -> float:
     y, squares = np.asarray(dataset.y), CRITERIA["rmse"].losses
     variance = squares(predicted.mean(axis=0), predicted, y).mean() * len(predicted) / (len(predicted) - 1)
     return float(variance / (squares(y, predicted).mean() or 1))
-
-
-def _folds(results: DataHandler) -> Indices:
-    passes = pass_of_runs(results)
-    folds = np.empty((passes[-1] + 1, len(results._dataset().X)), dtype=np.intp)
-    for run, (_, test) in enumerate(results.get_splits()):
-        folds[passes[run], test] = run
-    return folds

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandpick._arrays import Floats
+from bandpick._labels import plain
 from bandpick.criteria import Loss
 from bandpick.data import Dataset
-from bandpick.verdict._findings import Distances, Merit, Outlier
-from bandpick.verdict._labels import plain
+from bandpick.verdict._findings import DistancePlot, Merit, Outlier
 from bandpick.verdict._merit import merit_by_class, merit_of, significant_departures
 from bandpick.verdict._outliers import residual_outliers, spectral_distances
 
 
 def target_names(dataset: Dataset) -> list[str]:
     """A name for each target."""
-    count = dataset._n_targets
+    count = dataset.n_targets
     return dataset.target_names or (["target"] if count == 1 else [f"target {n + 1}" for n in range(count)])
 
 
@@ -76,7 +76,7 @@ def _merits(sets: dict[Any, tuple[Dataset, NDArray[Any]]], dataset: Dataset) -> 
     return found
 
 
-def _outliers(dataset: Dataset, spectra: Floats, validation: NDArray[Any]) -> tuple[list[Outlier], Distances]:
+def _outliers(dataset: Dataset, spectra: Floats, validation: NDArray[Any]) -> tuple[list[Outlier], DistancePlot]:
     far, ids = spectral_distances(spectra, dataset.y if dataset.classes else dataset.batches), np.asarray(dataset.ids)
     kinds = {"reference": residual_outliers(dataset.y, validation, dataset.classes), "spectrum": (far.rows, far.sizes)}
     found = [
@@ -84,7 +84,7 @@ def _outliers(dataset: Dataset, spectra: Floats, validation: NDArray[Any]) -> tu
         for kind, (rows, sizes) in kinds.items()
         for row, size in zip(rows, sizes, strict=True)
     ]
-    distances = Distances(
+    distances = DistancePlot(
         t2=far.t2.tolist(),
         q=far.q.tolist(),
         t2_limit=float(far.t2_limit),

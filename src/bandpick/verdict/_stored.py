@@ -5,18 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from bandpick.benchmarking import DataHandler
 from bandpick.criteria import criterion_for
-from bandpick.export import checked_model
+from bandpick.export import ExportedModel
 from bandpick.recipes import FULL_SPECTRUM
 from bandpick.verdict._findings import VERSION, Findings
-from bandpick.verdict._held_out import Contender, held_out
+from bandpick.verdict._held_out import Contender, HeldOut
 from bandpick.verdict._review import review
 
 
-def stored_findings(results: DataHandler, source: str = "The result") -> Findings:
-    """The findings that `recommend` kept with `results`."""
-    stored = results._annotation.get("advice")
+def stored_findings(held_out: HeldOut, source: str) -> Findings:
+    """The findings that `recommend` kept with the records."""
+    stored = held_out.state.annotation.get("advice")
     if stored is None:
         raise ValueError(
             f"{source} holds no verdict: it is a plain benchmark, or a study that did not finish. "
@@ -27,17 +26,23 @@ def stored_findings(results: DataHandler, source: str = "The result") -> Finding
             f"{source} holds a verdict in format {stored['version']}, from a newer bandpick. Upgrade bandpick."
         )
     if stored["version"] == 1:
-        stored = _from_version_1(stored, results)
+        stored = _from_version_1(stored, held_out)
+    if stored["version"] <= 2:
+        stored = _from_version_2(stored)
     return Findings(**{field.name: stored[field.name] for field in fields(Findings) if field.name in stored})
 
 
-def _from_version_1(stored: dict[str, Any], results: DataHandler) -> dict[str, Any]:
+def _from_version_1(stored: dict[str, Any], held_out: HeldOut) -> dict[str, Any]:
     """Version 1 knew only PLS, one metric per kind of target, and sizes as asked for. The rest is in the records."""
-    dataset = results._dataset()
+    dataset = held_out.dataset
     criterion = criterion_for(None, dataset.classes)
     contenders = Contender(stored["method"], stored["n_bands"]), Contender(FULL_SPECTRUM)
-    validation, full_spectrum = (np.asarray(held_out(results, one)) for one in contenders)
-    fitted = None if stored["model"] is None else checked_model(stored["model"], "The study's model").predict(dataset.X)
+    validation, full_spectrum = (held_out.predictions(one) for one in contenders)
+    fitted = (
+        None
+        if stored["model"] is None
+        else ExportedModel.from_document(stored["model"], "The study's model").predict(dataset.X)
+    )
     unknown = dict.fromkeys(["model", "fgroups", "sensor", "indices"])
     return stored | {
         "settings": stored["settings"] | unknown | {"metric": criterion.key, "reference": "same", "exclude": []},
@@ -48,6 +53,12 @@ def _from_version_1(stored: dict[str, Any], results: DataHandler) -> dict[str, A
         **{table: [row | {"size": row["n_bands"]} for row in stored[table]] for table in ("candidates", "baselines")},
         **review(dataset, criterion, dataset.X, fitted, validation, full_spectrum, None),
     }
+
+
+def _from_version_2(stored: dict[str, Any]) -> dict[str, Any]:
+    """Its settings describe objects in words, and hold more than the arguments."""
+    settings = {name: value for name, value in stored["settings"].items() if name not in ("n_folds", "versions")}
+    return stored | {"settings": settings | {"model": [settings["model"] or "pls"]}}
 
 
 def _width(centre: float, settings: dict[str, Any]) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """The key under which a task's fit is stored: a digest of all that the fit depends on."""
 
 from bandpick._fingerprint import environment, fingerprint
-from bandpick.benchmarking._records import BenchmarkState, Task
+from bandpick.benchmarking.records import BenchmarkState, Task
 from bandpick.recipes import Candidate
 
 

@@ -5,8 +5,9 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from bandpick._arrays import Indices, Split
+from bandpick._arrays import Split
 from bandpick.data import Dataset
 from bandpick.recipes import target_of
 from bandpick.validation import InterleavedKFold
@@ -17,9 +18,11 @@ def run_seeds(seed: int, n_runs: int) -> list[int]:
     return np.random.RandomState(seed).randint(0, 1_000_000, n_runs).tolist()
 
 
-def outer_splits(given: Dataset, rows: Indices, cv: Any, n_runs: int, seed: int) -> list[Split]:
-    """The splits of `given.labelled()`, whose rows are `rows` of `given`."""
+def outer_splits(given: Dataset, cv: Any, n_runs: int, seed: int) -> list[Split]:
+    """The splits of `given.labelled()`. A list as `cv` numbers the rows of `given`."""
     dataset = given.labelled()
+    if (np.asarray(dataset.y) == np.asarray(dataset.y)[0]).all(axis=0).any():
+        raise ValueError("Its target is constant, so there is nothing to predict.")
     if cv is None and dataset.test is not None:
         return [(np.flatnonzero(~dataset.test), np.flatnonzero(dataset.test))] * n_runs
     if cv is None and dataset.batches is not None:
@@ -33,12 +36,12 @@ def outer_splits(given: Dataset, rows: Indices, cv: Any, n_runs: int, seed: int)
 
     if isinstance(cv, list):
         place = np.full(len(given.X), -1)
-        place[rows] = np.arange(len(rows))
+        place[~pd.isna(np.asarray(given.y)).reshape(len(given.X), -1).any(axis=1)] = np.arange(len(dataset.X))
         moved = [(place[train], place[test]) for train, test in _as_rows(cv, len(given.X))]
         splits = [(train[train >= 0], test[test >= 0]) for train, test in moved]
     else:
         groups = {} if dataset.groups is None else {"groups": dataset.groups}
-        splits = _as_rows(_seeded(cv, seed).split(dataset.X, target_of(dataset), **groups), len(rows))
+        splits = _as_rows(_seeded(cv, seed).split(dataset.X, target_of(dataset), **groups), len(dataset.X))
     _check_apart(splits, dataset)
     return splits
 

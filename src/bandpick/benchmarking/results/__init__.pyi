@@ -1,12 +1,8 @@
 from ._handler import DataHandler as DataHandler
 from ._handler import load_data_handler as load_data_handler
-from ._metrics import Metric as Metric
-from ._metrics import default_metrics as default_metrics
-from ._metrics import is_greater_better as is_greater_better
-from ._metrics import metric_name as metric_name
+from ._handler import stored_state as stored_state
 from ._metrics import record_of as record_of
 from ._metrics import update_stability as update_stability
-from ._runs import stability as stability
 from ._stability import NogueiraScore as NogueiraScore
 from ._stability import StabilityScore as StabilityScore
 from ._stability import ToleranceScore as ToleranceScore

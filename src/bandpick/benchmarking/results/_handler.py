@@ -2,10 +2,9 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 from bandpick._aliases import aliases
-from bandpick.benchmarking._records import BenchmarkState
+from bandpick.benchmarking.records import BenchmarkState
 from bandpick.benchmarking.results._summary import summary_html, summary_text
 from bandpick.benchmarking.results._tables import Tables
 from bandpick.benchmarking.store import SUFFIX, Writer, read, store_path
@@ -28,10 +27,6 @@ class DataHandler(Tables):
     settings : dict
         The seed, the methods' parameters, the libraries' versions and whatever else it takes to repeat the study.
     """
-
-    def __init__(self, state: BenchmarkState, path: Path | None = None) -> None:
-        super().__init__(state)
-        self._path = path
 
     @aliases(file_path="path", file_name="name")
     def store(self, path: str | os.PathLike[str], name: str | None = None) -> Path:
@@ -56,17 +51,6 @@ class DataHandler(Tables):
     def _repr_html_(self) -> str:
         return summary_html(self)
 
-    @property
-    def _annotation(self) -> dict[str, Any]:
-        """What a caller such as `recommend` keeps with the results."""
-        return self._state.annotation
-
-    def _annotate(self, annotation: dict[str, Any]) -> None:
-        self._state.annotation = annotation
-        if self._path is not None:
-            with Writer(self._path) as writer:
-                writer.annotate(annotation)
-
 
 @aliases(file_path="path")
 def load_data_handler(path: str | os.PathLike[str]) -> DataHandler:
@@ -77,11 +61,16 @@ def load_data_handler(path: str | os.PathLike[str]) -> DataHandler:
     path : path
         The store, with or without ".bandpick". For a missing "run.pickle", "run.bandpick" is opened.
     """
+    return DataHandler(stored_state(path))
+
+
+def stored_state(path: str | os.PathLike[str]) -> BenchmarkState:
+    """The records in the store that a user's path stands for."""
     given = Path(path).expanduser()
     tried = [given, store_path(given)]
     if given.suffix == ".pickle":
         tried.append(given.with_suffix(SUFFIX))
     for file in tried:
         if file.is_file():
-            return DataHandler(read(file), file.absolute())
+            return read(file)
     raise FileNotFoundError(f"There are no stored results at {given}.")

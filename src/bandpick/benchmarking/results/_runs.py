@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bandpick._arrays import Floats
-from bandpick.benchmarking._records import pick
+from bandpick.benchmarking.records import pick
 from bandpick.benchmarking.results._tables import Tables
 
 

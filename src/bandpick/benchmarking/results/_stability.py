@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandpick._arrays import Floats, Indices
-from bandpick.benchmarking._records import Stability
+from bandpick.benchmarking.records import Stability
 
 Selections: TypeAlias = Sequence[Indices] | NDArray[Any]
 

@@ -12,8 +12,7 @@ import pandas as pd
 
 from bandpick._aliases import aliases
 from bandpick._arrays import Indices, Split
-from bandpick.benchmarking._records import BenchmarkState, Cell, Stability, Task, pick
-from bandpick.benchmarking.results._metrics import predictions_of
+from bandpick.benchmarking.records import BenchmarkState, Cell, Stability, Task, pick
 from bandpick.data import Dataset, write_csv
 from bandpick.selectors import FeatureDescriptor
 
@@ -159,7 +158,7 @@ class Tables:
             wanted = task.method in methods and task.size in sizes and task.run in runs and task.dataset in datasets
             if wanted and (fit := self._state.fit(task)):
                 case = self._state.cases[task.dataset]
-                rows, predicted = case.splits[task.run][1].copy(), predictions_of(fit, case)
+                rows, predicted = case.splits[task.run][1].copy(), fit.predicted(case.dataset)
                 found.append(Prediction(task.dataset, task.method, sizes[task.size], task.run, rows, predicted))
         return found
 
@@ -211,12 +210,6 @@ class Tables:
         frame["features"] = ["; ".join(map(str, features)) for _, features in chosen]
         frame["n_selected"] = frame["n_selected"].astype("Int64")
         write_csv(frame, path)
-
-    def _dataset(self, name: str | None = None) -> Dataset:
-        return self._state.cases[self._one(name)].dataset
-
-    def _candidates(self, name: str | None = None) -> Dataset:
-        return self._state.cases[self._one(name)].candidates
 
     def _one(self, dataset: str | None) -> str:
         names = pick(dataset, self.datasets, "dataset")

@@ -15,7 +15,7 @@ from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
-from bandpick.benchmarking._records import WHILE_RUNNING, Outcome, Task, WorkerDied, describe
+from bandpick.benchmarking.records import WHILE_RUNNING, Outcome, Task, WorkerDied, describe
 from bandpick.benchmarking.run._job import Arrivals
 
 _WAKE_UP = 0.2  # seconds

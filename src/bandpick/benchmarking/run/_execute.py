@@ -9,49 +9,44 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 
 from bandpick._files import write_whole
-from bandpick.benchmarking._records import BenchmarkState, Fit
-from bandpick.benchmarking.results import DataHandler, Metric, StabilityScore, record_of, update_stability
+from bandpick.benchmarking.plan import Plan
+from bandpick.benchmarking.records import BenchmarkState, Fit
+from bandpick.benchmarking.results import DataHandler, record_of, update_stability
 from bandpick.benchmarking.run._job import Job
 from bandpick.benchmarking.run._progress import Progress
 from bandpick.benchmarking.run._runners import Runner, choose_runner
+from bandpick.benchmarking.run._running import Running
 from bandpick.benchmarking.store import SUFFIX, Writer
-from bandpick.recipes import Candidate
+from bandpick.criteria import Function
 
 
 def execute(
-    state: BenchmarkState,
-    recipes: dict[str, dict[str, Candidate]],
-    metrics: Sequence[Metric],
-    scores: Sequence[StabilityScore],
-    *,
-    n_jobs: int | None,
-    store: Path | None,
-    timeout: float | None,
-    verbose: bool,
-    log: Path | None = None,
-    earlier: DataHandler | None = None,
-    on_failure: Callable[[DataHandler], None] | None = None,
-) -> DataHandler:
-    """Complete a planned benchmark. Fits that the `store` or an `earlier` result holds are not repeated.
+    plan: Plan,
+    running: Running,
+    earlier: BenchmarkState | None = None,
+    on_failure: Callable[[BenchmarkState], None] | None = None,
+) -> BenchmarkState:
+    """Complete a plan. Fits that the store or an `earlier` state holds are not repeated.
 
-    `on_failure` is given the results so far whenever a task has failed, and may raise an error to end the run.
+    `on_failure` is given the state so far whenever a task has failed, and may raise an error to end the run.
     """
-    job = Job(state.cases, recipes, state.seeds, state.baselines, timeout is not None)
-    runner = choose_runner(job, n_jobs, timeout)
-    with Writer(store) if store else nullcontext() as writer:
-        fits = {} if earlier is None else earlier._state.fits()
-        _take_over(state, fits | (writer.fits(state.keys.values()) if writer else {}), metrics)
+    state = plan.new_state(running.timeout)
+    job = Job(state.cases, plan.recipes, state.seeds, state.baselines, running.timeout is not None)
+    runner = choose_runner(job, running.n_jobs, running.timeout)
+    with Writer(running.store) if running.store else nullcontext() as writer:
+        fits = {} if earlier is None else earlier.fits()
+        _take_over(state, fits | (writer.fits(state.keys.values()) if writer else {}), plan.metrics)
         if writer:
             writer.begin(state)
         try:
-            _run(state, runner, metrics, scores, writer, verbose, on_failure)
+            _run(state, runner, plan, writer, running.verbose, on_failure)
         except KeyboardInterrupt:
             raise KeyboardInterrupt(_keep_finished(state, writer)) from None
-    _report_failures(state, log)
-    return DataHandler(state, store)
+    _report_failures(state, running.error_log_file)
+    return state
 
 
-def _take_over(state: BenchmarkState, fits: Mapping[str, Fit], metrics: Sequence[Metric]) -> None:
+def _take_over(state: BenchmarkState, fits: Mapping[str, Fit], metrics: Sequence[Function]) -> None:
     """Earlier fits are scored afresh, so a metric that has changed leaves no stale value."""
     for task, key in state.keys.items():
         if key in fits:
@@ -61,17 +56,16 @@ def _take_over(state: BenchmarkState, fits: Mapping[str, Fit], metrics: Sequence
 def _run(
     state: BenchmarkState,
     runner: Runner,
-    metrics: Sequence[Metric],
-    scores: Sequence[StabilityScore],
+    plan: Plan,
     writer: Writer | None,
     verbose: bool,
-    on_failure: Callable[[DataHandler], None] | None,
+    on_failure: Callable[[BenchmarkState], None] | None,
 ) -> None:
     def refresh_stability() -> float:
         """Keep the stability of an unfinished store current. Return when to do so next, for 2 % of the run's time."""
         start = time.monotonic()
-        update_stability(state, scores)
-        if writer and scores:
+        update_stability(state, plan.scores)
+        if writer and plan.scores:
             writer.update_stability(state)
         return time.monotonic() + max(1, 50 * (time.monotonic() - start))
 
@@ -82,13 +76,13 @@ def _run(
         with closing(progress), closing(runner(missing)) as arrivals:
             for ended in filter(None, arrivals):
                 for task, outcome in ended:
-                    state.records[task] = record_of(task, outcome, state.cases[task.dataset], metrics)
+                    state.records[task] = record_of(task, outcome, state.cases[task.dataset], plan.metrics)
                 if writer:
                     writer.add(state, [task for task, _ in ended])
                     due = refresh_stability() if time.monotonic() > due else due
                 progress.update(len(ended))
                 if on_failure and not all(isinstance(outcome, Fit) for _, outcome in ended):
-                    on_failure(DataHandler(state))
+                    on_failure(state)
     refresh_stability()
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bandpick._arrays import Floats
-from bandpick.benchmarking._records import WHILE_RUNNING, Case, Fit, Outcome, Task, describe
+from bandpick.benchmarking.records import WHILE_RUNNING, Case, Fit, Outcome, Task, describe
 from bandpick.data import Dataset
 from bandpick.recipes import Candidate, FittedRecipe, Memo, during, stage_of
 

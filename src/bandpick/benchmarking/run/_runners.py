@@ -11,7 +11,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import LokyBackend, MultiprocessingBackend, SequentialBackend, get_active_backend
 
 from bandpick._fingerprint import is_installed
-from bandpick.benchmarking._records import Outcome, Task
+from bandpick.benchmarking.records import Outcome, Task
 from bandpick.benchmarking.run._job import Arrivals, Job
 from bandpick.recipes import Candidate
 

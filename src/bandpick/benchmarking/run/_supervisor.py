@@ -15,7 +15,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import IO, Any, cast
 
-from bandpick.benchmarking._records import WHILE_RUNNING, Outcome, Task, WorkerDied, describe
+from bandpick.benchmarking.records import WHILE_RUNNING, Outcome, Task, WorkerDied, describe
 from bandpick.benchmarking.run._job import Arrivals
 from bandpick.benchmarking.run._worker import READY
 

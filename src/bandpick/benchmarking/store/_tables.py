@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from bandpick._files import only_writer
-from bandpick.benchmarking._records import BenchmarkState, Case, Cell, Fit, Record, Size, Stability, Task
+from bandpick.benchmarking.records import BenchmarkState, Case, Cell, Fit, Record, Size, Stability, Task
 from bandpick.benchmarking.store._checksums import add_checksums, checksums_hold, keep_checksums
 from bandpick.benchmarking.store._file import (
     APPLICATION_ID,

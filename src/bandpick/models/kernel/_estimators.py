@@ -64,7 +64,7 @@ class _KernelModel(BaseEstimator):
         self.nonlinear_ = fit.centres is not None
         self.description_ = "a nonlinear kernel model" if self.nonlinear_ else self._LINEAR_NAME
         places = order.argsort()
-        self.held_out_losses_ = self._held_out_losses = losses[places]
+        self.held_out_losses_ = losses[places]
         return (Y - fit.residuals)[places] @ matrix + offsets
 
     def _outputs(self, X: Any) -> Floats:
@@ -140,7 +140,7 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, _KernelModel):
         Y = y.reshape(len(X), -1)
         self._flat, self._target_mean, self._target_scale = y.ndim == 1, Y.mean(axis=0), Y.std(axis=0)
         held_out = self._fit(X, (Y - self._target_mean) / self._target_scale, groups)
-        self.held_out_predictions_ = self._held_out_predictions = held_out.reshape(y.shape)
+        self.held_out_predictions_ = held_out.reshape(y.shape)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -195,7 +195,7 @@ class KernelClassifier(LargestOutputWins, _KernelModel):
         labels = check_labels(y, len(X))
         self.classes_, codes = number_classes(labels)
         held_out = self._fit(X, np.eye(len(self.classes_))[codes], groups)
-        self.held_out_predictions_ = self._held_out_predictions = self.classes_[held_out.argmax(axis=1)]
+        self.held_out_predictions_ = self.classes_[held_out.argmax(axis=1)]
         return self
 
     def _read_out(self, fit: Fit, Y: Floats) -> tuple[Floats, Floats, Floats]:

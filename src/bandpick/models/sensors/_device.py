@@ -39,24 +39,6 @@ class ReadingNoise(Correction):
         return outputs
 
 
-def device_steps(
-    dataset: Dataset, fwhm: Any, noise: float, centres: Any, sensor: Any = None, preprocessing: Sequence[Any] = ()
-) -> tuple[list[Any], list[str]]:
-    """The transformers that simulate the device, with its bank fitted, and what the user should know about them.
-
-    There are none without `fwhm` or `sensor`. `preprocessing` holds the transformers that will follow the device.
-    """
-    if fwhm is None and sensor is None:
-        if noise or centres is not None:
-            raise ValueError("noise and centres describe a filter device. Give the width of its filters too, as fwhm.")
-        return [], []
-    if sensor is not None and (fwhm is not None or centres is not None):
-        raise ValueError("A sensor has its own centres and widths. Give either sensor, or fwhm and centres.")
-    if sensor is None:
-        return filter_steps(dataset, fwhm, centres, noise, preprocessing)
-    return sensor_steps(dataset, sensor, noise, preprocessing)
-
-
 def filter_steps(
     dataset: Dataset, fwhm: Any, centres: Any = None, noise: float = 0, preprocessing: Sequence[Any] = ()
 ) -> tuple[list[Any], list[str]]:

@@ -1,5 +1,6 @@
 """The search that a study makes over groups of columns, unless it is given one."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from bandpick.criteria import Loss
@@ -9,7 +10,7 @@ from bandpick.selectors.stepwise._selector import StepwiseSelection
 _SHORTLIST, _TREES = 3, 30  # a forest only has to rank a few candidates
 
 
-def forward_search(models: list[Any], criterion: Loss) -> StepwiseSelection:
+def forward_search(models: Sequence[Any], criterion: Loss) -> StepwiseSelection:
     """A linear model ranks groups well for nearly any final model. Only a forest has a say in the search."""
     classes = criterion.for_classes
     if len(models) == 1 and isinstance(models[0], type(model_named("forest", classes))):

@@ -1,10 +1,14 @@
 """What a benchmark is made of, as plain data: tasks, their records, and the state that holds them."""
 
+import json
 import math
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from bandpick._arrays import Indices, Split
 from bandpick.data import Dataset
@@ -36,6 +40,10 @@ class Fit(NamedTuple):
     features: tuple[int, ...] | None
     predictions: str  # JSON, parsed on demand: it is most of a store, and few readers want it
     seconds: float
+
+    def predicted(self, dataset: Dataset) -> NDArray[Any]:
+        """The predictions, with the shape and the kind of labels of the data set's targets."""
+        return np.array(json.loads(self.predictions), dtype=np.asarray(dataset.y).dtype)
 
 
 Outcome: TypeAlias = Fit | Error

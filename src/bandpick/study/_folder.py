@@ -1,28 +1,23 @@
 """The folder of a study. At every moment it holds files of one study only, and no file of the user's is replaced."""
 
-import json
 import re
 import shutil
-import sqlite3
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import click
 
 from bandpick._files import only_writer, remove_drafts, write_whole
-from bandpick.cli._record import Record, changes, conflict, read_record, record_of
+from bandpick.benchmarking.run import Running
+from bandpick.benchmarking.store import is_sound
+from bandpick.study._advice import Advice
+from bandpick.study._file_names import BANDS, DEMO_PLOTS, MODEL, REPORT, RESULTS, STUDY
+from bandpick.study._study import Study
+from bandpick.study._study_file import StudyFile
 
-if TYPE_CHECKING:
-    from bandpick.data import Dataset
-    from bandpick.study import Advice
-
-REPORT, BANDS, MODEL, RESULTS, STUDY = "report.html", "bands.csv", "model.json", "results.bandpick", "study.json"
 _OUTPUTS = (REPORT, BANDS, MODEL)
 _STORE = (RESULTS, f"{RESULTS}-journal")
-DEMO_PLOTS = [f"plots/{name}.png" for name in ("score", "stability", "score_vs_stability", "exec_time", "selection")]
 _LOCK, _ASIDE = ".bandpick-lock", ".bandpick-replaced"
 # What the start of each file holds if we wrote it, in this or an earlier release.
 _MARKS = {
@@ -35,18 +30,17 @@ _MARKS = {
 
 
 def run_in_folder(
-    folder: Path, dataset: "Dataset", settings: dict[str, Any], overwrite: bool, work: Callable[..., "Advice"]
-) -> tuple["Advice", list[Path]]:
-    """Run or resume the study that `work(store=...)` does, and write its files."""
+    folder: Path, study: Study, running: Running, overwrite: bool = False, tell: Callable[[str], object] = str
+) -> tuple[Advice, list[Path]]:
+    """Run or resume a study, and write its files. `tell` gets a sentence if the folder holds a part of it already."""
     folder.mkdir(parents=True, exist_ok=True)
     with only_writer(folder, folder / _LOCK):
         _check_all_ours(folder)
-        record = record_of(dataset, settings)
-        outdated = _outdated(folder, record, overwrite)
+        outdated = _outdated(folder, study, overwrite, tell)
         _remove_leftovers(folder)
         try:
-            with _in_place_of(outdated, folder, record):
-                advice = work(store=folder / RESULTS)
+            with _in_place_of(outdated, folder, StudyFile.of(study)):
+                advice = study.run(replace(running, store=folder / RESULTS))
             return advice, [*_write_outputs(advice, folder), folder / RESULTS]
         except KeyboardInterrupt:
             message = f"Interrupted. What has finished is kept in {folder}. Repeat the same command to resume."
@@ -68,33 +62,25 @@ def _check_all_ours(folder: Path) -> None:
         check_ours(folder / RESULTS, RESULTS)
 
 
-def _outdated(folder: Path, record: Record, overwrite: bool) -> list[str]:
+def _outdated(folder: Path, study: Study, overwrite: bool, tell: Callable[[str], object]) -> list[str]:
     """List the files of another study, in an order of removal that always leaves a consistent folder."""
     if not any((folder / name).exists() for name in (RESULTS, *_OUTPUTS)):
         return []
     outputs = [*(DEMO_PLOTS if (folder / "data" / "meats.csv").exists() else []), *_OUTPUTS]
-    earlier = read_record(folder / STUDY)
-    obstacle = conflict(earlier, record) or (None if _is_sound(folder / RESULTS) else f"a damaged {RESULTS}")
+    earlier, now = StudyFile.read(folder / STUDY, folder / RESULTS, study), StudyFile.of(study)
+    obstacle = None
+    if not is_sound(folder / RESULTS):
+        obstacle = f"a damaged {RESULTS}"
+    elif earlier is None:
+        obstacle = "files of an unknown study"
+    elif difference := earlier.conflict(now):
+        obstacle = f"another study: {difference}"
     if obstacle and not overwrite:
         raise ValueError(f"{folder} holds {obstacle}. Choose another `out`, or replace it with `overwrite`.")
-    if obstacle or earlier is None:
+    if obstacle:
         return [*outputs, *_STORE]
-    extending = bool(changes(earlier, record))
-    click.echo(f"{'Extending' if extending else 'Resuming'} the study in {folder}.", err=True)
-    return outputs if extending else []
-
-
-def _is_sound(store: Path) -> bool:
-    if not store.exists():
-        return True
-    try:
-        with closing(sqlite3.connect(store)) as db:  # this also undoes what a killed run left half done
-            is_whole = db.execute("PRAGMA quick_check").fetchall() == [("ok",)]
-            pages, page_size = (db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "page_size"))
-    except sqlite3.DatabaseError as error:  # the store itself reports other causes, such as a lack of permission
-        return getattr(error, "sqlite_errorcode", 0) & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-    size = store.stat().st_size
-    return is_whole and size >= pages * page_size and (not size or bool(re.match(_MARKS[RESULTS], _start(store, 100))))
+    tell(f"{'Resuming' if earlier == now else 'Extending'} the study in {folder}.")
+    return [] if earlier == now else outputs
 
 
 def _remove_leftovers(folder: Path) -> None:
@@ -105,7 +91,7 @@ def _remove_leftovers(folder: Path) -> None:
 
 
 @contextmanager
-def _in_place_of(outdated: list[str], folder: Path, record: Record) -> Iterator[None]:
+def _in_place_of(outdated: list[str], folder: Path, record: StudyFile) -> Iterator[None]:
     """Set the outdated files aside and write the record.
 
     Both are undone if the study fails before it has stored anything, as it does after a mistyped option.
@@ -119,7 +105,7 @@ def _in_place_of(outdated: list[str], folder: Path, record: Record) -> Iterator[
         for path, place in aside.items():
             place.parent.mkdir(exist_ok=True)
             path.rename(place)
-        write_whole(folder / STUDY, json.dumps(record, indent=2) + "\n")
+        write_whole(folder / STUDY, record.text())
         try:
             yield
         finally:
@@ -144,7 +130,7 @@ def _put_back(record: Path, earlier: bytes | None, aside: dict[Path, Path]) -> N
             place.replace(path)
 
 
-def _write_outputs(advice: "Advice", folder: Path) -> list[Path]:
+def _write_outputs(advice: Advice, folder: Path) -> list[Path]:
     _check_all_ours(folder)  # again, since a study can take hours
     try:
         model = [advice.write_model(folder / MODEL)]

@@ -1,0 +1,66 @@
+"""`Plan`: which recipes are fitted on which splits at which sizes, and what their results are scored by."""
+
+import platform
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import bandpick
+from bandpick.benchmarking.plan._keys import task_keys
+from bandpick.benchmarking.plan._splits import run_seeds
+from bandpick.benchmarking.records import BenchmarkState, Case
+from bandpick.benchmarking.results import StabilityScore
+from bandpick.criteria import Function
+from bandpick.recipes import WHOLE_SENSOR, Candidate, Size
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A benchmark or a study, before any of it has run."""
+
+    cases: dict[str, Case]
+    recipes: dict[str, dict[str, Candidate]]  # by data set, then by method or baseline
+    selectors: dict[str, Any]
+    sizes: Sequence[Size]
+    metrics: Sequence[Function]
+    scores: Sequence[StabilityScore]
+    seed: int
+    arguments: dict[str, Any] = field(default_factory=dict)  # any others that a reader of the results needs
+
+    def new_state(self, timeout: float | None) -> BenchmarkState:
+        """The state in which every task is still to do."""
+        seeds = run_seeds(self.seed, max(len(case.splits) for case in self.cases.values()))
+        settings = {
+            "random_state": self.seed,
+            "n_runs": len(seeds),
+            "features": [list(size) if isinstance(size, tuple) else size for size in self.sizes],
+            "methods": {name: _shown(selector) for name, selector in self.selectors.items()},
+            **{name: _shown(argument) for name, argument in self.arguments.items()},
+            "timeout": timeout,
+            "versions": {"bandpick": bandpick.__version__, "python": platform.python_version(), **_library_versions()},
+        }
+        if any(WHOLE_SENSOR in recipes for recipes in self.recipes.values()):
+            settings["further_baselines"] = [WHOLE_SENSOR]
+        directions = {metric.name: metric.greater_is_better for metric in self.metrics}
+        names = [score.metric_name for score in self.scores]
+        state = BenchmarkState(self.cases, [*self.selectors], [*self.sizes], seeds, directions, names, settings)
+        state.keys = task_keys(state, self.recipes)
+        return state
+
+
+@cache
+def _library_versions() -> dict[str, str]:
+    return {name: version(name) for name in ("numpy", "scipy", "scikit-learn", "pandas", "numba")}
+
+
+def _shown(thing: Any) -> Any:
+    if isinstance(thing, list | tuple):
+        return [_shown(item) for item in thing] or None
+    if thing is None or isinstance(thing, str):
+        return thing
+    try:
+        return " ".join(repr(thing).split())
+    except (AttributeError, RuntimeError):  # scikit-learn's repr, of a constructor that does not follow its rules
+        return f"{type(thing).__name__}(...)"

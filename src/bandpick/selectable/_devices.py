@@ -1,0 +1,129 @@
+"""What measures the bands: the spectrometer itself, or filters or a sensor that are simulated from its spectra."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from bandpick._arrays import Floats
+from bandpick.data import Dataset
+from bandpick.models.sensors import filter_steps, sensor_steps
+
+_FILTERS_PER_AXIS = (100, 50, 25, 12)  # how many filters of each width fit side by side
+_CENTRES_PER_WIDTH = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Device:
+    """The spectrometer that measured the data. Its readings are the columns as they are."""
+
+    noise: float = 0.0
+    noun: ClassVar = "band"
+    is_simulated: ClassVar = False
+    is_real_sensor: ClassVar = False  # whose few bands are all there, so that using them all is a baseline
+
+    @property
+    def has_neighbours(self) -> bool:
+        """Whether adjacent readings are alike, so that an interval of them means something."""
+        return True
+
+    @property
+    def is_evenly_spaced(self) -> bool:
+        """Whether the readings suit derivatives."""
+        return True
+
+    def steps(self, dataset: Dataset, preprocessing: Sequence[Any]) -> tuple[list[Any], list[str]]:
+        """The transformers from spectra to readings, and what the user should know about them."""
+        return [], []
+
+    def sentence(self, widths: Any, unit: str) -> str:
+        """How it was simulated. `widths` are those of the chosen bands."""
+        return ""
+
+    @property
+    def _noise_words(self) -> str:
+        return f"noise of {self.noise:g}" if self.noise else "no added noise"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Filters(Device):
+    """Gaussian filters: one at each channel, those of a catalogue, or several widths if `fwhm` is "auto"."""
+
+    fwhm: float | Sequence[float] | str
+    centres: Sequence[float] | None = None
+    noun = "filter"
+    is_simulated = True
+
+    @property
+    def has_neighbours(self) -> bool:
+        return self.fwhm != "auto"
+
+    @property
+    def is_evenly_spaced(self) -> bool:
+        return self.fwhm != "auto" and self.centres is None
+
+    def steps(self, dataset: Dataset, preprocessing: Sequence[Any]) -> tuple[list[Any], list[str]]:
+        if self.fwhm != "auto":
+            return filter_steps(dataset, self.fwhm, self.centres, self.noise, preprocessing)
+        if self.centres is not None:
+            raise ValueError("`fwhm` auto makes its own catalogue of filters. With `centres`, give their widths.")
+        if dataset.axis is None:
+            raise ValueError("Filters need an axis. Give the data set its wavelengths.")
+        widths, centres = automatic_filters(dataset.axis)
+        return filter_steps(dataset, widths, centres, self.noise, preprocessing)
+
+    def sentence(self, widths: Any, unit: str) -> str:
+        widths = widths if self.fwhm == "auto" else self.fwhm
+        width = f"{np.min(widths):.4g}" + (f" to {np.max(widths):.4g}" if np.ptp(widths) else "")
+        return f"The device was simulated with filters {width}{unit} wide and {self._noise_words}."
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sensor(Device):
+    """A real sensor, by its name or as a table of its bands."""
+
+    sensor: str | pd.DataFrame
+    is_simulated = True
+    is_real_sensor = True
+
+    @property
+    def has_neighbours(self) -> bool:
+        return False
+
+    @property
+    def is_evenly_spaced(self) -> bool:
+        return False
+
+    def steps(self, dataset: Dataset, preprocessing: Sequence[Any]) -> tuple[list[Any], list[str]]:
+        return sensor_steps(dataset, self.sensor, self.noise, preprocessing)
+
+    def sentence(self, widths: Any, unit: str) -> str:
+        name = self.sensor if isinstance(self.sensor, str) else self.sensor.attrs.get("name", "a table of bands")
+        return f"The sensor ({name}) was simulated with {self._noise_words}."
+
+
+def automatic_filters(axis: Floats) -> tuple[Floats, Floats]:
+    """The widths and the centres of the filters that `fwhm="auto"` offers. No two have the same centre."""
+    ordered = np.sort(axis)
+    step = float(np.median(np.diff(ordered)))
+    wanted = {float(f"{max(np.ptp(axis) / count, 2 * step):.2g}") for count in _FILTERS_PER_AXIS}
+    widths: dict[float, float] = {}  # by centre
+    for number, width in enumerate(sorted(wanted)):
+        spaced = ordered[:: max(1, round(width / step / _CENTRES_PER_WIDTH))] + number * step / len(_FILTERS_PER_AXIS)
+        measured = [centre for centre in spaced if _longest_step(ordered, centre, width) <= max(width / 2, 1.5 * step)]
+        widths |= {float(f"{centre:.7g}"): width for centre in measured}
+    if len(widths) < 2:
+        raise ValueError(
+            f"The {len(axis)} channels are too few or too far apart to simulate filters with `fwhm` auto. "
+            "Leave `fwhm` out to choose among the channels themselves."
+        )
+    centres = sorted(widths)
+    return np.array([widths[centre] for centre in centres]), np.array(centres)
+
+
+def _longest_step(ordered: Floats, centre: float, width: float) -> float:
+    """The longest stretch without a channel, of those within one width of the centre."""
+    first, last = np.searchsorted(ordered, centre - width, "right") - 1, np.searchsorted(ordered, centre + width)
+    return np.diff(ordered[first : last + 1]).max() if first >= 0 and last < len(ordered) else np.inf

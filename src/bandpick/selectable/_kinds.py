@@ -1,0 +1,195 @@
+"""What the sizes of a study count: single readings, groups of columns, or indices of two readings."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import clone
+
+from bandpick.criteria import Loss
+from bandpick.data import Columns
+from bandpick.models.derived import check_kind, dates_of
+from bandpick.selectable._devices import Device, Filters, Sensor
+from bandpick.selectors import DEFAULT_METHODS, StepwiseSelection, forward_search
+from bandpick.selectors.indices import IndexSearch
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    """Single readings of a device: channels, named features, filters or the bands of a sensor."""
+
+    device: Device = field(default_factory=Device)
+    columns_each: ClassVar = 1  # how many evenly spaced or random columns stand against one of them
+    supply: ClassVar = "columns"  # what the largest size is the number of
+
+    # Making the candidates
+
+    def default_methods(self, columns: Columns) -> list[str] | None:
+        """The names of the methods to try; None if `searches` has its own."""
+        has_intervals = self.device.has_neighbours and not columns.are_named
+        return [name for name in DEFAULT_METHODS if has_intervals or name != "FiPLS"]
+
+    def searches(self, selectors: dict[str, Any], models: Sequence[Any], criterion: Loss) -> dict[str, Any]:
+        """The selectors that choose among these, by name. `selectors` are those that the study's methods name."""
+        return selectors
+
+    @property
+    def labels(self) -> Sequence[Any] | None:
+        """The group of each column, if columns are selected in groups."""
+        return None
+
+    @property
+    def members(self) -> dict[Any, list[int]] | None:
+        """The columns of each group, if columns are selected in groups."""
+        return None
+
+    def available(self, n_columns: int) -> int:
+        """The largest size that so many columns allow."""
+        return n_columns
+
+    def count(self, columns: Sequence[int], size: int | None) -> int:
+        """How many some columns make. They were selected for `size`, or are all there are if that is None."""
+        return len(columns)
+
+    # Words
+
+    def noun(self, count: object = 1) -> str:
+        """Such as "band", or "bands" for any other count."""
+        return self.device.noun + ("" if count == 1 else "s")
+
+    def counted(self, count: object) -> str:
+        """Such as "5 bands"."""
+        return f"{count} {self.noun(count)}"
+
+    def whole(self, tuned: bool = False) -> str:
+        """What a selection is compared with."""
+        return f"the {'tuned ' * tuned}full spectrum"
+
+    def unit(self, columns: Columns) -> str:
+        """The unit of their labels, after a space; nothing if they have none."""
+        return f" {columns.unit}" if columns.unit and columns.axis is not None else ""
+
+    @property
+    def times(self) -> dict[Any, float] | None:
+        """The time of each, the earliest first, if each is one point in time."""
+        return None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ColumnGroups(Bands):
+    """Whole groups of columns, such as dates."""
+
+    of_columns: Sequence[Any]  # the label of each column's group
+    names: Sequence[str]  # of the columns
+    supply = "groups"
+
+    def default_methods(self, columns: Columns) -> None:
+        return None
+
+    def searches(self, selectors: dict[str, Any], models: Sequence[Any], criterion: Loss) -> dict[str, Any]:
+        for name, selector in selectors.items():
+            if not isinstance(selector, StepwiseSelection):
+                raise ValueError(
+                    f"{name} chooses single columns. With `fgroups`, leave out `methods`, or give a StepwiseSelection."
+                )
+        return {
+            name: clone(search).set_params(fgroups=[*self.of_columns], k_groups=1, k_features=search._default_size())
+            for name, search in (selectors or {"Forward selection": forward_search(models, criterion)}).items()
+        }
+
+    @property
+    def labels(self) -> Sequence[Any]:
+        return self.of_columns
+
+    @cached_property
+    def members(self) -> dict[Any, list[int]]:
+        """Dates come in order of time, and other groups as the columns have them."""
+        members: dict[Any, list[int]] = {}
+        for column in np.argsort(self._dates, kind="stable").tolist():
+            members.setdefault(self.of_columns[column], []).append(column)
+        return members
+
+    def available(self, n_columns: int) -> int:
+        return len(self.members)
+
+    def count(self, columns: Sequence[int], size: int | None) -> int:
+        return len({self.of_columns[column] for column in columns})
+
+    def noun(self, count: object = 1) -> str:
+        return ("date" if self.times else "group") + ("" if count == 1 else "s")
+
+    def whole(self, tuned: bool = False) -> str:
+        return f"all {self.noun(2)}"
+
+    def unit(self, columns: Columns) -> str:
+        return ""
+
+    @cached_property
+    def times(self) -> dict[Any, float] | None:
+        if not all(np.ptp(self._dates[columns]) == 0 for columns in self.members.values()):  # NaN is no time
+            return None
+        return {label: float(self._dates[columns[0]]) for label, columns in self.members.items()}
+
+    @cached_property
+    def _dates(self) -> Any:
+        return dates_of(self.names, self.of_columns)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class IndexPairs(Bands):
+    """Indices of two readings. Indices may share a reading, so the columns do not tell how many there are."""
+
+    kind: str
+    columns_each = 2
+    supply = "pairs of columns"
+
+    def default_methods(self, columns: Columns) -> None:
+        return None
+
+    def searches(self, selectors: dict[str, Any], models: Sequence[Any], criterion: Loss) -> dict[str, Any]:
+        check_kind(self.kind)
+        if selectors:
+            raise ValueError("`indices` has its own search over all pairs of bands. Leave out `methods`.")
+        return {"IndexSearch": IndexSearch(1, self.kind)}
+
+    def available(self, n_columns: int) -> int:
+        return math.comb(n_columns, 2)
+
+    def count(self, columns: Sequence[int], size: int | None) -> int:
+        return size or len(columns)
+
+    def noun(self, count: object = 1) -> str:
+        return "index" if count == 1 else "indices"
+
+    def formula(self, first: str, second: str) -> str:
+        """The index of two bands."""
+        return f"({first} - {second}) / ({first} + {second})" if self.kind == "ndi" else f"{first} / {second}"
+
+
+def selectable_for(
+    columns: Columns, *, fwhm: Any, centres: Any, noise: float, sensor: Any, fgroups: Any, indices: str | None, **_: Any
+) -> Bands:
+    """What a study with these settings selects. `fgroups` holds a label for each column."""
+    device = _device(fwhm, centres, noise, sensor)
+    if fgroups is None:
+        return Bands(device) if indices is None else IndexPairs(device, kind=indices)
+    if device.is_simulated or indices is not None:
+        raise ValueError("`fgroups` groups the columns as they are, so it goes with no `fwhm`, `sensor` or `indices`.")
+    return ColumnGroups(of_columns=fgroups, names=[str(label) for label in columns.labels])
+
+
+def _device(fwhm: Any, centres: Any, noise: float, sensor: Any) -> Device:
+    if sensor is not None:
+        if fwhm is not None or centres is not None:
+            raise ValueError("A sensor has its own centres and widths. Give either `sensor`, or `fwhm` and `centres`.")
+        return Sensor(noise, sensor=sensor)
+    if fwhm is not None:
+        return Filters(noise, fwhm=fwhm, centres=centres)
+    if noise or centres is not None:
+        raise ValueError(
+            "`noise` and `centres` describe a filter device. Give the width of its filters too, as `fwhm`."
+        )
+    return Device()

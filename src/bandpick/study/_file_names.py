@@ -1,0 +1,4 @@
+"""The files in a study's folder. `bandpick --help` imports this: keep it light."""
+
+REPORT, BANDS, MODEL, RESULTS, STUDY = "report.html", "bands.csv", "model.json", "results.bandpick", "study.json"
+DEMO_PLOTS = [f"plots/{name}.png" for name in ("score", "stability", "score_vs_stability", "exec_time", "selection")]

@@ -1,0 +1,14 @@
+"""The exported form of a model that a study has validated."""
+
+from typing import Any
+
+from bandpick.export import ExportedModel
+from bandpick.recipes import FittedRecipe
+from bandpick.verdict._held_out import Contender, HeldOut
+
+
+def shipped_document(
+    fit: FittedRecipe, held_out: HeldOut, contender: Contender, verdict: dict[str, Any], noise: float
+) -> dict[str, Any]:
+    """The document of `fit`, which `contender` stands for in the validation. A `ValueError` says why there is none."""
+    return ExportedModel.from_pipeline(fit.pipeline, fit.dataset, noise=noise).document
