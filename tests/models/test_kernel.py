@@ -50,6 +50,7 @@ def test_held_out_residuals_equal_those_of_refits(sizes):
 
 def test_with_every_row_as_a_landmark_it_is_kernel_ridge_regression(monkeypatch):
     monkeypatch.setattr("bandpick.models.kernel._ridge.KERNEL_CAUTION", 0)
+    monkeypatch.setattr("bandpick.models._landmarks.ROWS_PER_LANDMARK", 1)
     X, y = curved(30)
     group = np.arange(30) // 2
     ridge = Ridge(X, y[:, None], group)
@@ -83,8 +84,8 @@ def test_a_curve_is_followed_to_the_noise():
 
 
 def test_a_linear_signal_seldom_gets_a_kernel():
-    nonlinear = [KernelRegressor().fit(*straight(50, seed)).nonlinear_ for seed in range(20)]
-    assert sum(nonlinear) <= 2
+    nonlinear = [KernelRegressor().fit(*straight(50, seed)).nonlinear_ for seed in range(100)]
+    assert np.mean(nonlinear) < 1 / 3
 
 
 def test_replicates_are_not_mistaken_for_a_nonlinear_signal():

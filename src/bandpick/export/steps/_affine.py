@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from bandpick._arrays import Floats, Indices
+from bandpick.export.steps._kernel import Kernel
 from bandpick.export.steps._step import Step, Take, numbers
 
 
@@ -77,9 +78,7 @@ class Sums(Step):
 
 
 def folded(steps: list[Step]) -> list[Step]:
-    """Return the same function, in which each linear step has absorbed the scaling,
-    taking and linear steps next to it.
-    """
+    """Return the same function, in which linear steps are merged with their neighbours where they can be."""
     result: list[Step] = []
     for step in steps:
         while result and (joined := _joined(result[-1], step)) is not None:
@@ -89,8 +88,12 @@ def folded(steps: list[Step]) -> list[Step]:
     return result
 
 
-def _joined(first: Step, second: Step) -> Linear | None:
+def _joined(first: Step, second: Step) -> Step | None:
     match first, second:
+        case Kernel(), Linear():
+            weights, slopes = second.coefficients @ first.weights, second.coefficients @ first.coefficients
+            intercepts = second.apply(first.intercepts[None])[0]
+            return Kernel(first.n_inputs, first.centres, first.gamma, weights, slopes, intercepts)
         case Linear(), Linear():
             coefficients = second.coefficients @ first.coefficients
         case Scale(), Linear():

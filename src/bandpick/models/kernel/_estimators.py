@@ -9,11 +9,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from bandpick._arrays import Floats, number_classes, varies
 from bandpick.criteria import criterion_for
+from bandpick.models._landmarks import kernels
 from bandpick.models._largest_output import LargestOutputWins
 from bandpick.models._protocols import exportable, whole_groups
 from bandpick.models._validation import check_count, check_labels, check_spectra, check_targets
 from bandpick.models.kernel._discriminant import brier_losses, discriminant
-from bandpick.models.kernel._ridge import Fit, Ridge, kernels
+from bandpick.models.kernel._ridge import Fit, Ridge
 from bandpick.models.kernel._search import Geometries, best_kernels, shuffled_rows
 from bandpick.validation import clear_winner, group_numbers
 
@@ -105,15 +106,15 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, _KernelModel):
     Parameters
     ----------
     max_landmarks : int, default=400
-        The most training rows that kernels are centred on, which bounds time, memory and the size of the fitted
-        model. 0 keeps the model linear.
+        The most points that kernels are centred on, which bounds time, memory and the size of the fitted model. Each
+        is the mean of three training rows, so the model holds no row itself. 0 keeps the model linear.
 
     Attributes
     ----------
     nonlinear_ : bool
         Whether the kernels were kept.
     n_landmarks_ : int
-        The number of training rows that the model holds. It is 0 if the model is linear.
+        The number of those points. It is 0 if the model is linear.
     description_ : str
         The kind of model in a few words.
     held_out_predictions_, held_out_losses_ : ndarray

@@ -4,17 +4,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
 from bandpick._arrays import Floats, Indices
 from bandpick.models._components import principal_axes
+from bandpick.models._landmarks import LEAST_NOVELTY, kernels, landmarks, nystroem
 from bandpick.models.kernel._held_out import blocks_of, held_out_residuals
 
 # Penalties are shares of the largest eigenvalue. The strongest comes first.
 LINEAR_PENALTIES = np.logspace(1, -9, 21)
 KERNEL_PENALTIES = np.logspace(0, -5, 8)
 KERNEL_CAUTION = 0.5  # in standard errors. A needlessly weak penalty makes wild predictions for unusual spectra.
-_LEAST_NOVELTY = 1e-7  # a landmark whose kernel the others reproduce better than this is dropped
 
 
 class Fit(NamedTuple):
@@ -34,14 +34,6 @@ class Fit(NamedTuple):
         return float(np.mean(self.residuals**2))
 
 
-def kernels(points: Floats, centres: Floats) -> Floats:
-    """exp(-squared distance) from each point to each centre."""
-    exponents = points @ (2 * centres.T)
-    exponents -= (points**2).sum(axis=1)[:, None]
-    exponents -= (centres**2).sum(axis=1)
-    return np.exp(np.clip(exponents, -100, 0, out=exponents), out=exponents)  # denormal numbers would be slow
-
-
 class Ridge:
     """Ridge regression with the penalty of least held-out error. `linear` is that fit; `with_kernels` extends it."""
 
@@ -51,7 +43,8 @@ class Ridge:
         self.axes = principal_axes(centred)[1]
         self.scores = centred @ self.axes
         self.eigenvalues = (self.scores**2).sum(axis=0)
-        self._Y, self._blocks = Y, blocks_of(group)
+        self._Y, self._group, self._blocks = Y, group, blocks_of(group)
+        self._landmarks: dict[int, Floats] = {}
         self._basis = np.column_stack([np.ones(len(X)), self.scores])
 
         penalties = LINEAR_PENALTIES * self.eigenvalues.max(initial=0)
@@ -77,14 +70,16 @@ class Ridge:
         """By what factor the held-out loss falls merely because the linear fit, which saw all rows, is a feature."""
         return max(1.0, self.linear.loss / self._with_features(self.scores @ self.linear.coefficients).loss)
 
+    def landmarks(self, most: int) -> Floats:
+        """The landmarks as scores. They serve every shape of kernel, so neighbours are found half whitened."""
+        if most not in self._landmarks:
+            factors = (self.eigenvalues + self.penalty) ** -0.25
+            self._landmarks[most] = landmarks(self.scores * factors, self._group, most) / factors
+        return self._landmarks[most]
+
     def with_kernels(self, to_points: Floats, n_landmarks: int) -> Fit:
-        """Fit the scores together with kernels around the first rows."""
-        points = self.scores @ to_points
-        landmarks = points[:n_landmarks]
-        factor, pivots, rank, _ = lapack.dpstrf(kernels(landmarks, landmarks), tol=_LEAST_NOVELTY, lower=True)
-        # The pivoting bounds the factor's condition, so its inverse is accurate, and faster to apply than a solver.
-        inverse, centres = np.tril(lapack.dtrtri(factor[:rank, :rank], lower=True)[0]), landmarks[pivots[:rank] - 1]
-        # Nyström features: a ridge penalty on them is the kernel's own norm.
+        """Fit the scores together with kernels around landmarks among the first rows."""
+        points, (centres, inverse) = self.scores @ to_points, nystroem(self.landmarks(n_landmarks) @ to_points)
         features = blas.dtrmm(1, inverse, kernels(points, centres).T, lower=True, overwrite_b=True).T
         fit = self._with_features(features)
         return fit._replace(to_points=to_points, centres=centres, weights=inverse.T @ fit.weights)
@@ -99,7 +94,7 @@ class Ridge:
         basis[:, : len(explained)] = self._basis
         directions = np.matmul(unexplained, vectors, out=basis[:, len(explained) :])
 
-        gains = 1 / (values.clip(0) + KERNEL_PENALTIES[:, None] * max(values[-1], _LEAST_NOVELTY))
+        gains = 1 / (values.clip(0) + KERNEL_PENALTIES[:, None] * max(values[-1], LEAST_NOVELTY))
         all_gains = np.hstack([np.tile(self._gains, (len(gains), 1)), gains])
         best, residuals = self._best(basis, all_gains, KERNEL_CAUTION)
         weights = vectors @ (gains[best, :, None] * (directions.T @ self._Y))

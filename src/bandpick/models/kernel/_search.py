@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from bandpick._arrays import Floats, Indices
+from bandpick.models._landmarks import ROWS_PER_LANDMARK
 from bandpick.models.kernel._ridge import Fit, Ridge
 
 Geometries: TypeAlias = tuple[tuple[float, float], ...]  # the arguments of `Ridge.to_points` to choose from
@@ -52,7 +53,8 @@ def best_kernels(ridge: Ridge, X: Floats, Y: Floats, group: Indices, geometries:
 
     shape = min((with_best_gamma(*geometry) for geometry in geometries), key=loss)
     previous, fit = ridge.linear, fitted(ridge, shape, first)
-    while n_landmarks < min(len(X), max_landmarks) and fit.loss < (1 - _WORTH_DOUBLING) * previous.loss:
+    most = min(len(X) // ROWS_PER_LANDMARK, max_landmarks)
+    while n_landmarks < most and fit.loss < (1 - _WORTH_DOUBLING) * previous.loss:
         n_landmarks = min(2 * n_landmarks, max_landmarks)
         previous, fit = fit, fitted(ridge, shape, n_landmarks)
     return fit

@@ -13,10 +13,11 @@ from sklearn.svm import SVC, SVR
 from bandpick._arrays import Floats, Indices
 from bandpick.criteria import Loss
 from bandpick.models._components import principal_axes
+from bandpick.models._landmarks import kernels, landmarks, nystroem
 from bandpick.models._protocols import exportable
 from bandpick.models.tuned._base import Tuned, TunedClassifier, TunedRegressor, weighs_classes_alike
 
-_TUNING_ROWS, _FOLDS, _MOST_COMPONENTS = 600, 3, 256
+_TUNING_ROWS, _FOLDS, _MOST_COMPONENTS, _MOST_LANDMARKS = 600, 3, 256, 400
 
 
 class _Setting(NamedTuple):
@@ -27,7 +28,10 @@ class _Setting(NamedTuple):
 
 class _TunedMachine(Tuned):
     """In spectra, one principal component holds most of the variance and would decide all distances alone. So the
-    search also chooses how far to whiten the components."""
+    search also chooses how far to whiten the components.
+
+    Support vectors are training rows, which an exported model must not hold. So the last machine is a linear one, on
+    the Nyström features of landmarks."""
 
     _description = "a support vector machine"
     _grid: dict[str, tuple[float, ...]]
@@ -38,7 +42,7 @@ class _TunedMachine(Tuned):
         raise NotImplementedError
 
     def _tune(self, Z: Floats, y: NDArray[Any], groups: Indices, criterion: Loss) -> Floats:
-        """Choose the settings, and return the scores of `Z` that the machine works on."""
+        """Choose the settings, and return the features of `Z` that the machine works on."""
         rows = self._tuning_rows(y, _TUNING_ROWS)
         sample, measured = Z[rows], y[rows]
         folds = self._tuning_folds(sample, measured, groups[rows], _FOLDS)
@@ -63,11 +67,21 @@ class _TunedMachine(Tuned):
 
         with config_context(assume_finite=True, skip_parameter_validation=True):
             self.whitening_, self.gamma_, self.C_ = _descend(error, self._start, self._grid)
-        self._projection = axes * _whitening_factors(variances, self.whitening_, len(rows))
-        return Z @ self._projection
+        self._projection = axes * _whitening_factors(variances, self.whitening_, len(rows)) * np.sqrt(self.gamma_)
+        order = np.random.default_rng(0).permutation(len(Z))
+        self._centres, self._inverse = nystroem(landmarks(Z[order] @ self._projection, groups[order], _MOST_LANDMARKS))
+        return self._features(Z)
 
-    def _projection_step(self) -> dict[str, Any]:
-        return {"step": "linear", "coefficients": self._projection.T, "intercepts": np.zeros(self._projection.shape[1])}
+    def _features(self, Z: Floats) -> Floats:
+        return kernels(Z @ self._projection, self._centres) @ self._inverse.T
+
+    def _feature_steps(self) -> list[dict[str, Any]]:
+        no_slopes = np.zeros(self._centres.shape)
+        kernel = {"step": "kernel", "centres": self._centres, "gamma": 1.0, "weights": self._inverse}
+        return [
+            {"step": "linear", "coefficients": self._projection.T, "intercepts": no_slopes[0]},
+            kernel | {"coefficients": no_slopes, "intercepts": no_slopes[:, 0]},
+        ]
 
 
 @exportable
@@ -95,8 +109,8 @@ class TunedSVC(TunedClassifier, _TunedMachine):
     _start = _Setting(0.5, 1 / 2, 10)
 
     def _fit(self, Z: Floats, y: Indices, groups: Indices, criterion: Loss) -> None:
-        scores = self._tune(Z, y, groups, criterion)
-        self._machine = _classifier(criterion, C=self.C_, gamma=self.gamma_).fit(scores, y)
+        features = self._tune(Z, y, groups, criterion)
+        self._machine = _classifier(criterion, C=self.C_, kernel="linear").fit(features, y)
 
     def _predict_fold(self, K: Floats, y: Indices, K_test: Floats, C: float, criterion: Loss) -> Indices:
         if (y == y[0]).all():
@@ -104,10 +118,10 @@ class TunedSVC(TunedClassifier, _TunedMachine):
         return _classifier(criterion, C=C, kernel="precomputed", tol=0.01).fit(K, y).predict(K_test)
 
     def _predict(self, Z: Floats) -> Indices:
-        return self._machine.predict(Z @ self._projection)
+        return self._machine.predict(self._features(Z))
 
     def _model_steps(self) -> list[Any]:
-        return [self._projection_step(), self._machine]
+        return [*self._feature_steps(), self._machine]
 
 
 @exportable
@@ -135,31 +149,23 @@ class TunedSVR(TunedRegressor, _TunedMachine):
     _epsilon = 0.05
 
     def _fit(self, Z: Floats, y: Floats, groups: Indices, criterion: Loss) -> None:
-        scores = self._tune(Z, y, groups, criterion)
-        self._machines = [SVR(C=self.C_, gamma=self.gamma_, epsilon=self._epsilon).fit(scores, one) for one in y.T]
+        features = self._tune(Z, y, groups, criterion)
+        machines = [SVR(C=self.C_, kernel="linear", epsilon=self._epsilon).fit(features, one) for one in y.T]
+        self._slopes = np.vstack([machine.coef_ for machine in machines])
+        self._intercepts = np.concatenate([machine.intercept_ for machine in machines])
 
     def _predict_fold(self, K: Floats, y: Floats, K_test: Floats, C: float, criterion: Loss) -> Floats:
         machine = SVR(C=C, kernel="precomputed", epsilon=self._epsilon, tol=0.01)
         return np.column_stack([machine.fit(K, one).predict(K_test) for one in y.T])
 
     def _predict(self, Z: Floats) -> Floats:
-        scores = Z @ self._projection
-        return np.column_stack([machine.predict(scores) for machine in self._machines])
+        return self._features(Z) @ self._slopes.T + self._intercepts
 
     def _model_steps(self) -> list[Any]:
-        rows, first = np.unique(np.concatenate([machine.support_ for machine in self._machines]), return_index=True)
-        weights = np.zeros((len(self._machines), len(rows)))
-        for target, machine in enumerate(self._machines):
-            weights[target, np.searchsorted(rows, machine.support_)] = machine.dual_coef_[0]
-        kernel = {
-            "step": "kernel",
-            "centres": np.vstack([machine.support_vectors_ for machine in self._machines])[first],
-            "gamma": self.gamma_,
-            "weights": weights,
-            "coefficients": np.zeros((len(weights), self._projection.shape[1])),
-            "intercepts": np.concatenate([machine.intercept_ for machine in self._machines]),
-        }
-        return [self._projection_step(), kernel]
+        return [
+            *self._feature_steps(),
+            {"step": "linear", "coefficients": self._slopes, "intercepts": self._intercepts},
+        ]
 
 
 def _classifier(criterion: Loss, **settings: Any) -> SVC:

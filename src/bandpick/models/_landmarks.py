@@ -1,0 +1,49 @@
+"""The points that Gaussian kernels are centred on. An exported model holds them, so none may be a training row."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from bandpick._arrays import Floats, Indices
+
+LEAST_NOVELTY = 1e-7  # a landmark whose kernel the others reproduce better than this is dropped
+ROWS_PER_LANDMARK = 3
+
+
+def landmarks(points: Floats, group: Indices, most: int) -> Floats:
+    """Up to `most` means of three neighbours each, among the first rows.
+
+    No row enters two means, so none can be worked out from them (microaggregation; Domingo-Ferrer and Mateo-Sanz 2002).
+    Copies and rows of one group count as far apart, since their mean would be that very sample.
+    """
+    points, group = points[: ROWS_PER_LANDMARK * most], group[: ROWS_PER_LANDMARK * most]
+    size, lengths = min(ROWS_PER_LANDMARK, len(points)), (points**2).sum(axis=1)
+    squares = lengths[:, None] + lengths - 2 * points @ points.T
+    far = 2 * squares.max()
+    alike = far * ((squares <= 1e-12 * far) | (group[:, None] == group))
+    sets, taken = np.empty((len(points) // size, size), dtype=np.intp), np.zeros(len(points))
+    for members in sets:
+        row = taken.argmin()
+        distances = squares[row]
+        for place in range(size):
+            members[place], taken[row] = row, np.inf
+            distances = distances + alike[row]
+            row = (distances + taken).argmin()
+    return points[sets].mean(axis=1)
+
+
+def kernels(points: Floats, centres: Floats) -> Floats:
+    """exp(-squared distance) from each point to each centre."""
+    exponents = points @ (2 * centres.T)
+    exponents -= (points**2).sum(axis=1)[:, None]
+    exponents -= (centres**2).sum(axis=1)
+    return np.exp(np.clip(exponents, -100, 0, out=exponents), out=exponents)  # denormal numbers would be slow
+
+
+def nystroem(offered: Floats) -> tuple[Floats, Floats]:
+    """The centres that add something, and the lower triangle that turns their kernels into Nyström features.
+
+    A ridge penalty on those features is the kernel's own norm.
+    """
+    factor, pivots, rank, _ = lapack.dpstrf(kernels(offered, offered), tol=LEAST_NOVELTY, lower=True)
+    # The pivoting bounds the factor's condition, so its inverse is accurate, and faster to apply than a solver.
+    return offered[pivots[:rank] - 1], np.tril(lapack.dtrtri(factor[:rank, :rank], lower=True)[0])
