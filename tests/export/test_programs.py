@@ -77,21 +77,21 @@ def test_further_outputs_are_further_bands_of_a_map(tmp_path):
     np.testing.assert_allclose(pixels, np.column_stack([RESULTS, OUTSIDE]))
 
 
-class Floor(Step):
-    kind, c_code = "floor", "for (long i = 0; i < $n_inputs; i++) out[i] = in[i] > 0 ? in[i] : 0;"
+class Positive(Step):
+    kind, c_code = "positive", "for (long i = 0; i < $n_inputs; i++) out[i] = in[i] > 0 ? in[i] : 0;"
 
     def apply(self, Z):
         return np.maximum(Z, 0)
 
 
 def test_a_new_kind_of_step_serves_classes_in_every_back_end(tmp_path, monkeypatch):
-    monkeypatch.setitem(KINDS, "floor", Floor)
+    monkeypatch.setitem(KINDS, "positive", Positive)
     scores = {"step": "linear", "coefficients": [[0, 0, 0.25, 0, 0], [0, 0, 0, 0, 0]], "intercepts": [-0.625, 0]}
     document = BLEND | {
         "classes": ["wet", "dry"],
         "steps": [
             {"inputs": ["spectrum"], "output": "prediction", **scores},
-            {"inputs": ["prediction"], "output": "sure", "step": "floor"},
+            {"inputs": ["prediction"], "output": "sure", "step": "positive"},
         ],
         "outputs": ["prediction", "sure"],
         "range": BLEND["range"] | {"outputs": None},

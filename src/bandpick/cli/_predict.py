@@ -59,6 +59,8 @@ def predict(
     from bandpick.export import load_model, predict_file
 
     model = load_model(model_file(model_path))
+    if model.verdict:
+        click.echo(model._verdict_words, err=True)
     if is_scene(file):
         _write_map(model, file, out, check, reading | {"readings": readings})
         return

@@ -54,6 +54,7 @@ def c_source(model: Any, prefix: str, precision: str) -> str:
     template = environment.from_string((files("bandpick.export") / "model.c.jinja").read_text(encoding="utf-8"))
     return template.render(
         version=__version__,
+        verdict=textwrap.wrap(model._verdict_words, 116),
         p=prefix,
         P=prefix.upper(),
         real=real,

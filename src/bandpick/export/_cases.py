@@ -3,27 +3,27 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from bandpick._arrays import Floats
+from bandpick._arrays import Floats, Indices
 from bandpick.export._program import Program
 from bandpick.export.steps import numbers
 
 MOST_CASES = 100
-_FEWEST_CASES, _USUAL_CASES, _FEWEST_SAMPLES = 3, 12, 3
+_LINEAR_CASES, _OTHER_CASES, _FEWEST_SAMPLES = 3, 12, 3
 
 
-def describe_cases(document: dict[str, Any], values: Floats, outputs: Floats, *, linear: bool) -> dict[str, Any]:
-    """Return the field "tests", from the calibration's values at the channels and the model's outputs for them.
+def describe_cases(document: dict[str, Any], values: Floats, samples: Indices, *, linear: bool) -> dict[str, Any]:
+    """Return the field "tests", from the calibration's values at the channels and the sample that each row is of.
 
-    Each input is the mean of samples with similar outputs. So the cases span the model, and give away no single sample.
+    Each input is the mean of several samples with similar outputs. So the cases span the model, and give away none.
     """
     program = Program(document)
+    values = pd.DataFrame(values).groupby(samples).mean().drop_duplicates().to_numpy()
+    outputs = program.run(values, are_inputs=False).prediction
     order = np.argsort(outputs.argmax(axis=1) if document["classes"] else outputs[:, 0], kind="stable")
-    n_cases = _FEWEST_CASES if linear else min(max(len(values) // _FEWEST_SAMPLES, _FEWEST_CASES), _USUAL_CASES)
-    means = [
-        np.ma.masked_invalid(values[rows]).mean(axis=0) for rows in np.array_split(order, min(n_cases, len(order)))
-    ]
-    inputs = np.ma.array(means).filled(np.nan)
+    n_cases = np.clip(len(values) // _FEWEST_SAMPLES, 1, _LINEAR_CASES if linear else _OTHER_CASES)
+    inputs = np.array([pd.DataFrame(values[rows]).mean() for rows in np.array_split(order, n_cases)])
     if program.accepts_gaps:
         with_gaps = np.where((np.arange(inputs.shape[1]) + np.arange(3)[:, None]) % 3 == 0, np.nan, inputs[0])
         inputs = np.vstack([inputs, with_gaps[~np.isnan(with_gaps).all(axis=1)]])

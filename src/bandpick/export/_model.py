@@ -20,6 +20,7 @@ from bandpick.export._matching import Matcher
 from bandpick.export._older import converted
 from bandpick.export._program import FORMAT, VERSION, Program, Results
 from bandpick.export._range import NO_RANGE
+from bandpick.export._verdict import read_verdict, verdict_words
 
 MOST_BYTES = 256_000_000
 _FAR = 10  # times the limit of T² or Q
@@ -44,6 +45,10 @@ class ExportedModel:
         None for quantities.
     legend : dict or None
         The `code` and the `colour` of each class in the label raster that the model was fitted to.
+    outcome, error : str and float, or None
+        The verdict of the study that made the model, and the error to expect on new samples.
+    verdict : dict
+        Those two, with the `metric`, the `error_interval` and whatever else the study recorded. Empty without a study.
     has_range : bool
         Whether `check` works. It does for all models but those of the first release.
     document : dict
@@ -73,6 +78,10 @@ class ExportedModel:
         self.target_names, self.classes = read_outputs(document, program.n_outputs)
         self.legend = read_legend(document)
         self.has_range = program.range is not None
+        self.verdict = read_verdict(document)
+        self.outcome: str | None = self.verdict.get("outcome")
+        self.error: float | None = self.verdict.get("error")
+        self._verdict_words = verdict_words(self.verdict)
 
     @classmethod
     def from_pipeline(cls, pipeline: Any, dataset: Dataset, noise: float = 0.0) -> Self:

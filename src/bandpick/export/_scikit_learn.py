@@ -1,6 +1,7 @@
 """scikit-learn's estimators as entries of steps. They are registered by name, so that none needs to be imported."""
 
 import sys
+import warnings
 from collections.abc import Callable
 from itertools import combinations
 from typing import Any
@@ -66,6 +67,11 @@ def _decisions(machine: Any, weights: Floats, intercepts: Floats) -> dict[str, A
     centres = _dense(machine.support_vectors_)
     if machine.kernel == "linear":
         return _linear(weights @ centres, intercepts)
+    warnings.warn(
+        f"The support vectors of scikit-learn's {type(machine).__name__} are training rows, so whoever gets the "
+        'exported model can recover them. The models "svm" and "kernel" hold no row.',
+        stacklevel=2,
+    )
     # No public attribute holds the value that gamma="scale" stood for.
     kernel = {"step": "kernel", "centres": centres, "gamma": machine._gamma, "weights": weights}
     return kernel | {"coefficients": np.zeros((len(weights), centres.shape[1])), "intercepts": intercepts}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from bandpick._arrays import Floats, Indices, Split
+from bandpick._arrays import Floats, Indices, Mask, Split
 from bandpick._fingerprint import fingerprint
 from bandpick.data import Dataset
 from bandpick.engine import working_seconds
@@ -20,7 +20,7 @@ from bandpick.models import PLS, PLSDA, FilterBank
 from bandpick.recipes._baselines import GivenColumns
 from bandpick.recipes._estimators import fit_estimator, seeded_copy
 from bandpick.recipes._names import model_words, steps_words
-from bandpick.recipes._pipeline import LabelledPipeline
+from bandpick.recipes._pipeline import LabelledPipeline, floored, never_negative
 from bandpick.recipes._preparation import Prepared, prepare, through
 from bandpick.recipes._selection import Selected, Size, gives_all_sizes, select
 from bandpick.recipes._sources import sources
@@ -181,7 +181,7 @@ class FittedRecipe:
             predicted = np.asarray(self.model.predict(chosen)).reshape(len(X), *np.asarray(self.dataset.y).shape[1:])
             if not self.dataset.classes and not np.isfinite(predicted).all():
                 raise ValueError("The model predicts NaN or infinity.")
-        return predicted
+        return floored(predicted, self._never_negative)
 
     def with_model(self, model: Any) -> "FittedRecipe":
         """The same preparation and selection, with another model fitted to the chosen columns."""
@@ -217,8 +217,13 @@ class FittedRecipe:
             selector = GivenColumns(self.selected.columns).fit(self.prepared.rows.X)
         parts = [*filters, *self.prepared.steps[n_device:], selector, self.model]
         pipeline = LabelledPipeline(make_pipeline(*parts).steps)
-        pipeline._inputs = self.dataset.columns, self.needs[1], np.nan_to_num(self.dataset.X[0])
+        pipeline._inputs = self.dataset.columns, self.needs[1], np.nan_to_num(self.dataset.X).mean(axis=0)
+        pipeline.never_negative_ = self._never_negative
         return pipeline
+
+    @property
+    def _never_negative(self) -> Mask | None:
+        return None if self.dataset.classes else never_negative(self.dataset.y)
 
     def _unfitted_model(self) -> Any:
         """A selector's own model keeps the settings that it was fitted with, unless it had none but the defaults."""

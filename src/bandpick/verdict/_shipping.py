@@ -11,4 +11,4 @@ def shipped_document(
     fit: FittedRecipe, held_out: HeldOut, contender: Contender, verdict: dict[str, Any], noise: float
 ) -> dict[str, Any]:
     """The document of `fit`, which `contender` stands for in the validation. A `ValueError` says why there is none."""
-    return ExportedModel.from_pipeline(fit.pipeline, fit.dataset, noise=noise).document
+    return ExportedModel.from_pipeline(fit.pipeline, fit.dataset, noise=noise).document | {"verdict": verdict}
