@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
-from bandpick.models.derived import BandIndices, GapFiller, dates_of
+from bandpick.data import dates_of
+from bandpick.models.derived import BandIndices, GapFiller
 
 NAN = np.nan
 

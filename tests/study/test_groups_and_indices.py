@@ -22,7 +22,7 @@ def test_dates_are_chosen_whole_by_one_search_per_split(monkeypatch, tmp_path):
         return fit(self, X, y, custom_feature_names, groups)
 
     monkeypatch.setattr(StepwiseSelection, "fit", counted)
-    advice = recommend(Dataset(SERIES, CROPS), (1, 2, 4), fgroups=DATES, model="lda", **QUICK)
+    advice = recommend(Dataset(SERIES, CROPS), (1, 2, 4), model="lda", **QUICK)
     advice = Advice.load(advice.store(tmp_path / "study"))
     assert searches == [4] * 5 + [2]
     assert (advice.outcome, advice.n_bands, list(advice.bands)) == ("select", 2, ["t03", "t06"])
@@ -62,3 +62,29 @@ def test_a_planted_index_is_found_and_exported(kind, tmp_path):
     assert (advice.outcome, advice.n_bands, list(advice.channels)) == ("select", 1, [470, 600])
     assert sorted(advice.indices[0]) == [470, 600]
     np.testing.assert_allclose(advice.model.predict(X), 3 * index, atol=0.02)
+
+
+def test_a_series_answers_which_bands_which_layers_and_how_early(tmp_path):
+    series = SERIES.assign(**{f"blue_t{date:02}": rng.normal(size=90) for date in range(1, 9)})
+    series["nir_t06"] += 2.0 * (CROPS == "rice")
+
+    def advised(select, sizes=None):
+        advice = recommend(Dataset(series, CROPS), sizes, margin=0.1, select=select, model="lda", **QUICK)
+        advice.write_report(tmp_path / "report.html")
+        return Advice.load(advice.store(tmp_path / select))
+
+    bands, both, earliest = advised("bands"), advised("both", (1, 2, 6)), advised("earliest")
+    assert (list(bands.bands), bands.headline[:13]) == (["nir"], "Select 1 band")
+    assert list(both.channels) == ["nir_t03", "nir_t06"]
+    assert "nir on t03, t06" in " ".join(both.verdict)
+    assert (earliest.n_bands, len(earliest.candidates), len(earliest.channels)) == (6, 8, 18)
+    assert "up to t06" in " ".join(earliest.verdict)
+
+
+def test_a_feature_without_a_date_can_be_chosen_beside_dates(tmp_path):
+    table = SERIES.assign(height=(CROPS == "rice") + rng.normal(0, 0.05, 90), red_t06=SERIES["red_t05"] ** 2)
+    advice = recommend(Dataset(table, CROPS), 2, model="lda", **QUICK)
+    assert set(advice.bands) == {"t03", "height"}
+    assert "2 dates and other features" in advice.write_report(tmp_path / "report.html").read_text()
+    with pytest.raises(ValueError, match="needs a time series"):
+        recommend(Dataset(SERIES.to_numpy(), CROPS), select="dates")

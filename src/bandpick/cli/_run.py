@@ -42,7 +42,7 @@ Examples:
   bandpick run beer.csv --target extract --model auto --out beer
   bandpick run oils.xlsx --target oil --classes --group sample --preprocess snv,d1 --out oils
   bandpick run spectra/ --targets-from lab.csv --target protein --fwhm 20 --sizes 4,6,8 --out sensor
-  bandpick run modis.csv --target label --group place --pattern 't[0-9]+$' --model auto --out dates
+  bandpick run modis.csv --target label --group place --select earliest --out dates
   bandpick run scene.hdr --labels fields.gpkg --target crop --model auto --out crops
 """
 
@@ -56,6 +56,11 @@ Examples:
 )
 @overwrite_option
 @heading("What is selected")
+@click.option(
+    "--select",
+    type=click.Choice(["dates", "bands", "both", "earliest", "columns"]),
+    help="What to select of a time series. By default dates.",
+)
 @click.option(
     "--fwhm",
     type=CommaList(_POSITIVE, or_auto=True),

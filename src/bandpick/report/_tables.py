@@ -67,7 +67,7 @@ def by_class(study: Assessment) -> list[dict[str, Any]]:
 
 def bands(study: Assessment) -> list[Any]:
     """The rows of the band table; dates in the order of time."""
-    order = list(study.selectable.times or ())
+    order = list(study.selectable.members or ())
     return sorted(study.findings.bands, key=lambda row: order.index(row["band"]) if order else 0)
 
 
@@ -99,7 +99,7 @@ def drawn(study: Assessment) -> pd.DataFrame:
 
 def settings(study: Assessment) -> dict[str, str]:
     """What it takes to repeat the study, under the names of `recommend`'s arguments. Unused options are left out."""
-    given = study.settings | {"fgroups": study.selectable.members and list(study.selectable.members)}
+    given = study.settings | {"fgroups": study.settings["fgroups"] and list(study.selectable.members or ())}
     if not study.selectable.device.is_simulated:
         given["noise"] = None
     return {

@@ -187,6 +187,8 @@ def _next_step(study: Assessment) -> str:
 def _positions(study: Assessment) -> str:
     if study.indices:
         return listed(index_formulas(study))
+    if text := study.selectable.in_words(study.findings.columns):
+        return text
     texts, table = [label_text(band) for band in study.bands], study.band_table
     if "name" in table:
         return listed([f"{name} ({text}{unit(study)})" for name, text in zip(table["name"], texts, strict=True)])

@@ -1,7 +1,7 @@
 """What the sizes of a study count: single readings, groups of columns, or indices of two readings."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
@@ -10,11 +10,15 @@ import numpy as np
 from sklearn.base import clone
 
 from bandpick.criteria import Loss
-from bandpick.data import Columns
-from bandpick.models.derived import check_kind, dates_of
+from bandpick.data import Columns, bands_and_dates, dates_of
+from bandpick.models.derived import check_kind
 from bandpick.selectable._devices import Device, Filters, Sensor
+from bandpick.selectable._searches import BandsOnDates, FirstDates
 from bandpick.selectors import DEFAULT_METHODS, StepwiseSelection, forward_search
 from bandpick.selectors.indices import IndexSearch
+
+SELECTIONS = ("dates", "bands", "both", "earliest", "columns")
+_MOST_ENDS = 16  # last dates that are tried
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +58,11 @@ class Bands:
         """How many some columns make. They were selected for `size`, or are all there are if that is None."""
         return len(columns)
 
+    @property
+    def fixed_sizes(self) -> tuple[int, ...] | None:
+        """The sizes that "auto" stands for, if they do not depend on how the errors fall."""
+        return None
+
     # Words
 
     def noun(self, count: object = 1) -> str:
@@ -67,6 +76,10 @@ class Bands:
     def whole(self, tuned: bool = False) -> str:
         """What a selection is compared with."""
         return f"the {'tuned ' * tuned}full spectrum"
+
+    def in_words(self, columns: Sequence[int]) -> str | None:
+        """What some columns are, if that is better said than by a list of their labels."""
+        return None
 
     def unit(self, columns: Columns) -> str:
         """The unit of their labels, after a space; nothing if they have none."""
@@ -93,7 +106,8 @@ class ColumnGroups(Bands):
         for name, selector in selectors.items():
             if not isinstance(selector, StepwiseSelection):
                 raise ValueError(
-                    f"{name} chooses single columns. With `fgroups`, leave out `methods`, or give a StepwiseSelection."
+                    f"{name} chooses single columns, not whole {self.noun(2)}. Leave out `methods`, or give a "
+                    "StepwiseSelection."
                 )
         return {
             name: clone(search).set_params(fgroups=[*self.of_columns], k_groups=1, k_features=search._default_size())
@@ -129,13 +143,89 @@ class ColumnGroups(Bands):
 
     @cached_property
     def times(self) -> dict[Any, float] | None:
-        if not all(np.ptp(self._dates[columns]) == 0 for columns in self.members.values()):  # NaN is no time
+        dated = {label: self._dates[c] for label, c in self.members.items() if not np.isnan(self._dates[c]).all()}
+        if not dated or not all(np.ptp(times) == 0 for times in dated.values()):
             return None
-        return {label: float(self._dates[columns[0]]) for label, columns in self.members.items()}
+        return {label: float(times[0]) for label, times in dated.items()}
 
     @cached_property
     def _dates(self) -> Any:
         return dates_of(self.names, self.of_columns)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Dates(ColumnGroups):
+    """The dates of a time series, each with all its bands. A column without a date counts as one."""
+
+    supply = "dates"
+
+    def noun(self, count: object = 1) -> str:
+        if len(self.times or ()) < len(self.members):
+            return "date or other feature" if count == 1 else "dates and other features"
+        return "date" if count == 1 else "dates"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SeriesBands(ColumnGroups):
+    """The bands of a time series, each with all its dates."""
+
+    supply = "bands"
+    times = None
+
+    def noun(self, count: object = 1) -> str:
+        return "band" if count == 1 else "bands"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EarliestDates(ColumnGroups):
+    """The first dates of a season. Columns without a date are known from the start."""
+
+    supply = "dates"
+
+    def searches(self, selectors: dict[str, Any], models: Sequence[Any], criterion: Loss) -> dict[str, Any]:
+        if selectors:
+            raise ValueError("`select` earliest takes the dates in their order, with no search. Leave out `methods`.")
+        return {"The season's start": FirstDates(self._dates.tolist())}
+
+    @property
+    def fixed_sizes(self) -> tuple[int, ...]:
+        return tuple(np.unique(np.linspace(1, self.available(0), _MOST_ENDS).round().astype(int)).tolist())
+
+    def available(self, n_columns: int) -> int:
+        return len(self.times or ())
+
+    def count(self, columns: Sequence[int], size: int | None) -> int:
+        return len({self.of_columns[column] for column in columns} & set(self.times or ()))
+
+    def in_words(self, columns: Sequence[int]) -> str:
+        return f"those up to {list(self.times or ())[self.count(columns, None) - 1]}"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Layers(Bands):
+    """Some bands on some dates, the same bands on each. A layer is one band on one date."""
+
+    bands: Sequence[str]  # of each column
+    dates: Sequence[str]
+    supply = "layers"
+
+    def default_methods(self, columns: Columns) -> None:
+        return None
+
+    def searches(self, selectors: dict[str, Any], models: Sequence[Any], criterion: Loss) -> dict[str, Any]:
+        if selectors:
+            raise ValueError("`select` both has its own search over bands and dates. Leave out `methods`.")
+        return {"Forward selection": BandsOnDates(forward_search(models, criterion), [*self.bands], [*self.dates])}
+
+    def noun(self, count: object = 1) -> str:
+        return "layer" if count == 1 else "layers"
+
+    def whole(self, tuned: bool = False) -> str:
+        return "all bands on all dates"
+
+    def in_words(self, columns: Sequence[int]) -> str:
+        bands, dates = (", ".join(dict.fromkeys(of[column] for column in columns)) for of in (self.bands, self.dates))
+        return f"{bands} on {dates}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -170,15 +260,53 @@ class IndexPairs(Bands):
 
 
 def selectable_for(
-    columns: Columns, *, fwhm: Any, centres: Any, noise: float, sensor: Any, fgroups: Any, indices: str | None, **_: Any
+    columns: Columns,
+    *,
+    fwhm: Any,
+    centres: Any,
+    noise: float,
+    sensor: Any,
+    fgroups: Any,
+    indices: str | None,
+    select: str | None = None,
+    **_: Any,
 ) -> Bands:
     """What a study with these settings selects. `fgroups` holds a label for each column."""
-    device = _device(fwhm, centres, noise, sensor)
+    device, names = _device(fwhm, centres, noise, sensor), [str(label) for label in columns.labels]
+    if select not in (None, "columns"):
+        if device.is_simulated or indices is not None or fgroups is not None:
+            raise ValueError(f"`select` {select} goes with no `fgroups`, `fwhm`, `sensor` or `indices`.")
+        return _of_series(select, names)
     if fgroups is None:
         return Bands(device) if indices is None else IndexPairs(device, kind=indices)
     if device.is_simulated or indices is not None:
         raise ValueError("`fgroups` groups the columns as they are, so it goes with no `fwhm`, `sensor` or `indices`.")
-    return ColumnGroups(of_columns=fgroups, names=[str(label) for label in columns.labels])
+    return ColumnGroups(of_columns=fgroups, names=names)
+
+
+def default_selection(columns: Columns, settings: Mapping[str, Any]) -> str | None:
+    """Dates, if the columns are a time series and no other setting says what is selected."""
+    if any(settings[name] is not None for name in ("fgroups", "fwhm", "sensor", "indices")):
+        return None
+    if not columns.are_named or bands_and_dates(columns.labels.tolist()) is None:
+        return None
+    return "columns" if settings["methods"] else "dates"
+
+
+def _of_series(select: str | None, names: list[str]) -> Bands:
+    if (parts := bands_and_dates(names)) is None:
+        raise ValueError(
+            f"`select` {select} needs a time series, whose columns are named by band and date, such as ndvi_t05 or "
+            f"B04_2017-02-16. These are named like {names[0]!r}. Rename them, or group them with `fgroups`."
+        )
+    bands, dates = parts
+    if select == "both":
+        return Layers(bands=bands, dates=dates)
+    if select == "bands" and len(set(bands)) < 2:
+        raise ValueError(f"The series has the one band {bands[0]!r}, so there is none to choose. Leave out `select`.")
+    if select == "bands":
+        return SeriesBands(of_columns=bands, names=names)
+    return (Dates if select == "dates" else EarliestDates)(of_columns=dates, names=names)
 
 
 def _device(fwhm: Any, centres: Any, noise: float, sensor: Any) -> Device:

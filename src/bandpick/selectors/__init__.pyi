@@ -4,6 +4,7 @@ from .base import IntervalSelector as IntervalSelector
 from .base import NestedSizes as NestedSizes
 from .base import PointSelector as PointSelector
 from .base import SpectralSelector as SpectralSelector
+from .base import built_in as built_in
 from .base import is_built_in as is_built_in
 from .base import optimize_intervals as optimize_intervals
 from .base import with_metric as with_metric

@@ -30,6 +30,7 @@ def recommend(
     model: Any = None,
     reference: str | None = None,
     metric: str | None = None,
+    select: str | None = None,
     fgroups: Any = None,
     sensor: Any = None,
     indices: str | None = None,
@@ -77,6 +78,9 @@ def recommend(
         scaling and components inside each training set. By default it is "tuned" only with `model="auto"`.
     metric : {"rmse", "mae", "error_rate", "balanced_error", "f1_macro"}, optional
         By default the RMSE, or the error rate for classes. F1 is reported as 1 - F1.
+    select : {"dates", "bands", "both", "earliest", "columns"}, optional
+        What to select of a time series: whole dates, which is the default unless `methods` are named; whole bands;
+        some bands on some dates; the first dates of the season; or single columns.
     fgroups : list, mapping, callable or str, optional
         The group of each column, such as its date, or a regular expression whose match in a column's name is its
         group. Whole groups are then selected, and `sizes` count them.

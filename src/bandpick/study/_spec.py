@@ -13,6 +13,7 @@ from bandpick._lists import listed
 from bandpick._plain import from_plain, to_plain
 from bandpick.models import check_count, check_number
 from bandpick.models.sensors import sensor_table
+from bandpick.selectable import SELECTIONS
 from bandpick.selectors import selector_named
 from bandpick.validation import N_FOLDS
 
@@ -103,6 +104,7 @@ class StudySpec:
     centres: tuple[float, ...] | None = _setting(None, _numbers)
     noise: float = _setting(0.0, lambda noise: check_number("`noise`", noise, 0, low_allowed=True))
     sensor: str | pd.DataFrame | None = _setting(None, sensor_table)
+    select: str | None = _setting(None, _one_of("select", *SELECTIONS))
     fgroups: Any = _setting(None)
     indices: Literal["ndi", "ratio"] | None = _setting(None, _one_of("indices", "ndi", "ratio"))
     exclude: tuple[str, ...] = _setting(

@@ -15,7 +15,7 @@ from bandpick.data import Dataset, label_text
 from bandpick.export import unexportable
 from bandpick.models import FilterBank
 from bandpick.recipes import FULL_SPECTRUM, Lineup, models_of, selectors_of, steps_of
-from bandpick.selectable import selectable_for
+from bandpick.selectable import default_selection, selectable_for
 from bandpick.selectors import group_labels, groups_by_pattern, with_metric
 from bandpick.study._advice import Advice
 from bandpick.study._rounds import Rounds
@@ -99,11 +99,14 @@ def completed(spec: StudySpec, dataset: Dataset) -> StudySpec:
     if dataset.classes and spec.margin == 1:
         raise ValueError("`margin` is a share of at most 1, not a percentage: for 1%, give 0.01.")
     spec = replace(spec, fgroups=None if spec.fgroups is None else _group_of_each_column(spec.fgroups, dataset))
-    counts_units = any(setting is not None for setting in (spec.fgroups, spec.sensor, spec.indices))
+    spec = replace(spec, select=spec.select or default_selection(dataset.columns, vars(spec)))
+    selectable = selectable_for(dataset.columns, **vars(spec))
+    counts_units = any(setting is not None for setting in (spec.fgroups, spec.sensor, spec.indices, spec.select))
+    sizes = spec.sizes or ("auto" if counts_units and spec.select != "columns" else (5, 10, 20))
     return replace(
         spec,
-        sizes=spec.sizes or ("auto" if counts_units else (5, 10, 20)),
-        methods=spec.methods or selectable_for(dataset.columns, **vars(spec)).default_methods(dataset.columns),
+        sizes=(selectable.fixed_sizes or sizes) if sizes == "auto" else sizes,
+        methods=spec.methods or selectable.default_methods(dataset.columns),
         metric=criterion_for(spec.metric, dataset.classes).key,
         reference=spec.reference or ("tuned" if "auto" in spec.model else "same"),
     )

@@ -19,7 +19,7 @@ from bandpick.verdict._findings import Findings, Merit
 from bandpick.verdict._held_out import Contender, HeldOut
 from bandpick.verdict._review import target_names
 
-_SELECTED = ("fwhm", "centres", "noise", "sensor", "fgroups", "indices")
+_SELECTED = ("fwhm", "centres", "noise", "sensor", "select", "fgroups", "indices")
 
 
 class Assessment:
@@ -31,7 +31,7 @@ class Assessment:
         self.settings: dict[str, Any] = copy.deepcopy(found.settings)
         self.versions: dict[str, str] = self.results.settings["versions"]
         self.criterion = CRITERIA[found.settings["metric"]]
-        selected = {name: from_plain(found.settings[name]) for name in _SELECTED}
+        selected = {name: from_plain(found.settings.get(name)) for name in _SELECTED}
         self.selectable = selectable_for(self.dataset.columns, **selected)
         self.outcome, self.method, self.n_bands = found.outcome, found.method, found.n_bands
         self.model_name, self.reference_name = found.model_name, found.reference_name

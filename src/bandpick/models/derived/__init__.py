@@ -2,6 +2,5 @@
 
 from bandpick.models.derived._gaps import GapFiller
 from bandpick.models.derived._indices import BandIndices, check_kind, index_of
-from bandpick.models.derived._series import dates_of
 
-__all__ = ["BandIndices", "GapFiller", "check_kind", "dates_of", "index_of"]
+__all__ = ["BandIndices", "GapFiller", "check_kind", "index_of"]

@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bandpick._arrays import Floats
-from bandpick.models.derived._series import series_of
+from bandpick.data import series_of
 
 
 class GapFiller(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):

@@ -18,16 +18,26 @@ class _Notation(NamedTuple):
     pattern: str
     time: Callable[..., float]  # of the pattern's groups
     period: float | None = None  # after which the count starts again
+    is_day: bool = False  # whether it names one day of the calendar
 
 
 def _day(year: str, month: str, day: str = "15", hour: str = "0", minute: str = "0") -> float:
     return date(int(year), int(month), int(day)).toordinal() + (int(hour) + int(minute) / 60) / 24
 
 
+def _day_of_year(year: str, day: str) -> float:
+    if not 1 <= int(day) <= 366:
+        raise ValueError(day)
+    return _day(year, "1", "1") + int(day) - 1
+
+
+_CLOCK = r"(?:[t ]?([0-2]\d):?([0-5]\d):?\d\dz?)?(?!\d)"
+_DAY_OF_YEAR = r"((?:19|20)\d\d)[-_.]?(?:doy)?([0-3]\d\d)"
 _NOTATIONS = [
-    _Notation(_YEAR + r"[-_./]?(\d\d)[-_./]?(\d\d)(?:[t ](\d\d):?(\d\d):?\d\d)?(?!\d)", _day),
-    _Notation(r"(?<!\d)(\d\d)\.(\d\d)\." + _YEAR + r"(?!\d)", lambda day, month, year: _day(year, month, day)),
-    _Notation(_YEAR + r"[-_.]?(?:doy)?([0-3]\d\d)(?!\d)", lambda year, day: _day(year, "1", "1") + int(day) - 1),
+    _Notation(_YEAR + r"[-_./]?(\d\d)[-_./]?(\d\d)" + _CLOCK, _day, is_day=True),
+    _Notation(r"(?<!\d)(\d\d)\.(\d\d)\." + _YEAR + r"(?!\d)", lambda *dmy: _day(*dmy[::-1]), is_day=True),
+    _Notation(rf"(?:(?<![a-z\d])(?:a|doy)|(?<!\d)){_DAY_OF_YEAR}(?:t?\d{{6}})?(?!\d)", _day_of_year, is_day=True),
+    _Notation(rf"(?<=(?<![a-z])l[cetom]\d{{7}}){_DAY_OF_YEAR}[a-z]{{3}}\d\d", _day_of_year, is_day=True),  # Landsat
     _Notation(_YEAR + r"[-_.]?(\d\d)(?!\d)", _day),
     _Notation(r"(?<![a-z])doy[-_ ]?(\d+)", float, 365),
     _Notation(r"(?<![a-z])week[-_ ]?(\d+)", float, 52),
@@ -41,18 +51,34 @@ _NOTATIONS = [
 ]
 
 
-class _Dated(NamedTuple):
-    band: Hashable
+class Dated(NamedTuple):
+    """A name, taken apart. The time of a calendar date counts days as `date.toordinal` does."""
+
+    band: str
+    when: str  # as the name writes it
     time: float
     notation: _Notation | None
 
 
+def dated(name: str) -> Dated | None:
+    """Return the band and the first date in a name, or None if it holds no date."""
+    for notation in _NOTATIONS:
+        for match in re.finditer(notation.pattern, name, re.IGNORECASE):
+            try:
+                time = notation.time(*(part.lower() for part in match.groups() if part))
+            except ValueError:  # digits that only look like a date
+                continue
+            rest = re.sub(rf"(?:{notation.pattern})[-_. ]?", "", name, flags=re.IGNORECASE)
+            return Dated(rest.strip("-_. "), match[0], time, notation)
+    return None
+
+
 def series_of(names: Sequence[Any], fgroups: Sequence[Any] | None = None) -> tuple[list[list[int]], list[list[float]]]:
     """For each band with several dates, its columns in order of time, and their times."""
-    members: dict[Hashable, dict[int, _Dated]] = defaultdict(dict)
-    for column, dated in enumerate(_dated_columns(names, fgroups)):
-        if dated is not None:
-            members[dated.band, dated.notation][column] = dated
+    members: dict[Hashable, dict[int, Dated]] = defaultdict(dict)
+    for column, one in enumerate(_dated_columns(names, fgroups)):
+        if one is not None:
+            members[one.band.lower(), one.notation][column] = one
     series, times = [], []
     for found in (found for found in members.values() if len(found) > 1):
         columns, when = np.array(list(found)), _unwrapped(list(found.values()))
@@ -66,15 +92,37 @@ def series_of(names: Sequence[Any], fgroups: Sequence[Any] | None = None) -> tup
 
 
 def dates_of(names: Sequence[Any], fgroups: Sequence[Any] | None = None) -> Floats:
-    """The time of each column, or NaN if it is in no series. Calendar dates count days as `date.toordinal` does."""
+    """The time of each column, or NaN if it is on no date of a series."""
     when = np.full(len(names), np.nan)
     for columns, times in zip(*series_of(names, fgroups), strict=True):
         when[columns] = times
+    found = _dated_columns(names, fgroups)
+    known = {one[2:]: time for one, time in zip(found, when, strict=True) if one and not np.isnan(time)}
+    for column in np.flatnonzero(np.isnan(when)):  # a band that only one date has
+        if one := found[column]:
+            when[column] = known.get(one[2:], np.nan)
     return when
 
 
-def _dated_columns(names: Sequence[Any], fgroups: Sequence[Any] | None) -> list[_Dated | None]:
-    by_name = [_parsed(str(name)) for name in names]
+def bands_and_dates(names: Sequence[str]) -> tuple[list[str], list[str]] | None:
+    """The band and the date of each column; None unless most columns belong to time series.
+
+    A column without a date, such as the elevation, has its own name for both.
+    """
+    times = dates_of(names)
+    if 2 * np.isnan(times).sum() >= len(names):
+        return None
+    spellings: dict[Hashable, str] = {}
+    bands, dates = list(names), list(names)
+    for column, one in enumerate(map(dated, names)):
+        if one and not np.isnan(times[column]):
+            bands[column] = spellings.setdefault(one.band.lower(), one.band or "value")
+            dates[column] = spellings.setdefault(one[2:], one.when)
+    return bands, dates
+
+
+def _dated_columns(names: Sequence[Any], fgroups: Sequence[Any] | None) -> list[Dated | None]:
+    by_name = [dated(str(name)) for name in names]
     if fgroups is not None and len(fgroups) != len(names):
         raise ValueError(f"fgroups has {len(fgroups)} labels, but there are {len(names)} columns. Give each one label.")
     if fgroups is None or any(by_name):
@@ -82,36 +130,24 @@ def _dated_columns(names: Sequence[Any], fgroups: Sequence[Any] | None) -> list[
     # The names hold no dates, but the groups' labels may: the first column of each date is then one band, and so on.
     labels = [str(label) for label in fgroups]
     seen: Counter[str] = Counter()
-    by_label: list[_Dated | None] = []
+    by_label: list[Dated | None] = []
     for name, label in zip(map(str, names), labels, strict=True):
         seen[label] += 1
-        if dated := _parsed(label):
-            by_label.append(dated._replace(band=(dated.band, seen[label])))
+        if one := dated(label):
+            by_label.append(one._replace(band=f"{one.band} {seen[label]}"))
         elif label.isdecimal() and (ending := re.fullmatch(rf"(.*\D)0*{int(label)}", name)):
-            by_label.append(_Dated(ending[1], float(label), None))
+            by_label.append(Dated(ending[1], label, float(label), None))
         else:
             by_label.append(None)
     if len(set(seen.values())) > 1:  # dates with different bands cannot be paired by position
-        return [dated if dated and dated.notation is None else None for dated in by_label]
+        return [one if one and one.notation is None else None for one in by_label]
     return by_label
 
 
-def _parsed(name: str) -> _Dated | None:
-    text = name.lower()
-    for notation in _NOTATIONS:
-        for match in re.finditer(notation.pattern, text):
-            try:
-                time = notation.time(*filter(None, match.groups()))
-            except ValueError:  # digits that only look like a date
-                continue
-            return _Dated(re.sub(notation.pattern, "", text), time, notation)
-    return None
-
-
-def _unwrapped(dated: list[_Dated]) -> Floats:
+def _unwrapped(series: list[Dated]) -> Floats:
     """The times of one band. A season whose columns run over New Year, as doy353 and doy004 do, keeps its order."""
-    when = np.array([one.time for one in dated])
-    period = dated[0].notation and dated[0].notation.period
+    when = np.array([one.time for one in series])
+    period = series[0].notation and series[0].notation.period
     falls = np.flatnonzero(np.diff(when) < 0)
     if period and len(falls) == 1 and when[-1] < when[0] and len(when) > 2:
         when[falls[0] + 1 :] += period
