@@ -88,7 +88,9 @@ def test_statistics_of_the_samples_are_left_out_whatever_their_name(csv, kind, t
     ],
 )
 def test_samples_that_happen_to_equal_a_statistic_are_kept(csv, values):
-    assert_known(read_dataset(csv(pd.DataFrame(values, TABLE.index, TABLE.columns).to_csv()), "fat"), values)
+    assert_known(
+        read_dataset(csv(pd.DataFrame(values, TABLE.index, TABLE.columns).to_csv()), "fat", classes=False), values
+    )
 
 
 def test_the_means_of_classes_are_left_out(csv):
@@ -357,7 +359,7 @@ def test_each_decision_names_the_option_that_overrides_it(csv):
 def test_inspect_prints_the_flags_and_the_suspect_cells(csv):
     shown = CliRunner().invoke(main, ["inspect", str(csv(TEXT.replace(str(TABLE.iloc[4, 5]), "-9999")))]).stdout
     assert re.search(r"--header +The header is in row 1", shown)
-    assert re.search(r"Check .*-9,?999", shown)
+    assert re.search(r"-9999 was taken as a mark", shown)
 
 
 def test_a_scene_and_a_table_refuse_each_other_s_options(csv):

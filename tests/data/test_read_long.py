@@ -138,8 +138,7 @@ NEAR_COPIES = VISITS.assign(**{band: VISITS[band] / 20 + VISITS.point_id for ban
     "frame", [VISITS.rename(columns={"point_id": "Sample"}), NEAR_COPIES.rename(columns={"point_id": "id"})]
 )
 def test_repeated_scans_with_a_date_stay_samples(csv, frame):
-    with pytest.warns(UserWarning, match="share an id.*`channel_column`"):
-        assert read_dataset(csv(frame), "crop").X.tolist() == frame[["B4", "B5", "B6"]].to_numpy().tolist()
+    assert read_dataset(csv(frame), "crop").X.tolist() == frame[["B4", "B5", "B6"]].to_numpy().tolist()
     series = read_dataset(csv(frame), "crop", channel_column="date")
     assert series.X.shape == (5, 12) and "long table" in series.notes[0]
 

@@ -78,17 +78,6 @@ def test_inputs_may_hold_anything_in_channels_that_are_not_required(csv):
     assert list(read_inputs(csv("id,red,lat,note\nA,1,2,x\n")).frame.columns) == ["red", "lat", "note"]
 
 
-@pytest.mark.parametrize("pair", [("Pasture", "Pasture."), ("Soy_Corn", "soy corn"), ("Soy-Corn", "SoyCorn")])
-def test_classes_that_differ_only_in_punctuation_give_a_warning(csv, pair):
-    with pytest.warns(UserWarning, match="differ only in"):
-        read_dataset(csv("y,900,910\n{},1,2\n{},4,3\n".format(*pair)), "y")
-
-
-@pytest.mark.parametrize("pair", [("A+", "A-"), ("A", "A-"), ("pH 1.5", "pH 15")])
-def test_signs_and_decimal_points_tell_classes_apart(csv, pair):
-    assert tuple(read_dataset(csv("y,900,910\n{},1,2\n{},4,3\n".format(*pair)), "y").y) == pair
-
-
 def test_the_demo_s_file_holds_the_unit_and_the_groups(tmp_path):
     dataset, meat = read_dataset(copy_tecator(tmp_path), "fat", "group"), load_tecator()
     assert (dataset.X.tolist(), dataset.y.tolist()) == (meat.X.tolist(), meat.y.tolist())

@@ -299,8 +299,7 @@ def test_classes_are_text_or_declared(saved):
     assert read_dataset(path, "variety").y.tolist() == ["Café", None, "Café", "None"]
     numbered = read_dataset(path, "protein", classes=True)
     assert (numbered.classes, numbered.y.dtype.kind, numbered.y.tolist()) == (True, "i", [11, 12, 13, 14])
-    with pytest.warns(UserWarning, match="'CAFÉ', 'Café' differ only"):
-        read_dataset(saved(CLEAN.replace("plain", "CAFÉ")), "variety")
+    assert read_dataset(saved(CLEAN.replace("plain", "CAFÉ")), "variety").y[3] == "Café"
 
 
 def test_labels_keep_their_digits(csv):
@@ -309,10 +308,9 @@ def test_labels_keep_their_digits(csv):
     assert (list(dataset.ids), list(dataset.groups)) == (["007", "7"], ["1.1", "1.10"])
 
 
-def test_repeated_ids_suggest_groups(csv):
+def test_repeated_ids_stay_as_they_are(csv):
     path = csv(CLEAN.replace("S2", "S1"))
-    with pytest.warns(UserWarning, match="set `group` to 'id'"):
-        read_dataset(path, "fat")
+    assert list(read_dataset(path, "fat").ids) == ["S1", "S1", "S3", "S4"]
     assert list(read_dataset(path, "fat", "id").groups) == ["S1", "S1", "S3", "S4"]
 
 

@@ -204,7 +204,9 @@ def test_points_with_quantities_and_their_fields(scene, tmp_path):
     centres = [[LEFT + 10 * column + 5, TOP - 10 * row - 5] for row, column in cells]
     assert (dataset.fields[["x", "y"]].to_numpy().tolist(), dataset.fields["n"].tolist()) == (centres, fields["n"])
     assert "p" not in dataset.fields
-    assert read_scene(scene, path, "year").legend == {code: {"code": code, "colour": None} for code in (1, 2)}
+    assert read_scene(scene, path, "year", classes=True).legend == {
+        code: {"code": code, "colour": None} for code in (1, 2)
+    }
 
 
 def test_blocks_are_square_and_enough(tmp_path):
@@ -367,7 +369,6 @@ def test_fields_of_text_are_read_as_the_columns_of_a_table_are(tmp_path, scene):
     assert read_scene(scene, plots, "nitrogen").y.tolist() == [1.25, 2.5, 0.75, 3]
     with pytest.raises(ValueError, match="'<LOD' is not a finite number"):
         read_scene(scene, plots, "low")
-    with pytest.warns(UserWarning, match="'Wald', 'wald' differ only in letter case"):
-        assert read_scene(scene, plots, "cover").y[2] == r"\x1b[1mAcker"
+    assert "wald" not in read_scene(scene, plots, "cover").cleaned().y
     with pytest.raises(ValueError, match="Feature 2 .* has no 'farm'"):
         read_scene(scene, plots, "nitrogen", "farm")

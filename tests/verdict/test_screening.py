@@ -20,24 +20,9 @@ def notes(X, y=None, **more):
     return screen(Dataset(X, y, axis=AXIS, unit="nm", ids=IDS, **more))
 
 
-@pytest.mark.parametrize("mark", [-9999, -999, -999.9, 9999, 65535, -32768, 1e34, -1.23e34])
-def test_marks_are_named_once_by_sample_and_channel(X, mark):
-    X[3, 10] = X[8, 20:23] = mark
-    (note,) = notes(X)
-    assert f"{mark:.10g} looks like a mark for missing data: sample s3 at 1120 nm; sample s8 at 1140-1144 nm." in note
-
-
 def test_lists_stay_short(X):
-    X[:, 50:55] = X[:15, ::3] = -9999
-    (note,) = notes(X)
-    assert "most samples at 1200-1208 nm; sample s0 at 1100 nm and 31 more" in note
-    assert "and 9 more." in note
-
-
-def test_a_mark_among_ordinary_counts_is_a_count(X):
-    X = np.round(400 * X)
-    assert (X == 999).any()
-    assert notes(X) == []
+    X[:15, ::9] += np.arange(1, 16)[:, None] * np.eye(15, 12)
+    assert "and 6 more." in notes(X)[0]
 
 
 @pytest.mark.parametrize(("columns", "text"), [(0, "1100"), (99, "1298"), (40, "1180"), ([40, 41], "1180, 1182")])
@@ -58,10 +43,9 @@ def test_sharp_peaks_and_detector_joins_are_no_spikes(X):
     assert notes(X) == []
 
 
-def test_empty_spectra_and_those_in_another_unit_are_named(X):
-    X[1], X[2] = 0, 100 * X[2]
-    flat, far = notes(X)
-    assert "same value in sample s1." in flat
+def test_spectra_in_another_unit_are_named(X):
+    X[2] *= 100
+    (far,) = notes(X)
     assert "sample s2 at 1100-1298 nm" in far
 
 
@@ -70,13 +54,12 @@ def test_named_features_may_have_gaps_and_any_units():
     X = X.assign(empty=np.nan, rare=np.arange(40) == 3).astype(float)
     X.iloc[::7, 0] = np.nan
     assert screen(Dataset(X, None)) == []
-    X.iloc[2, 0], X.iloc[4, 1] = 5, -999
-    marks, far = screen(Dataset(X, None))
-    assert "row 5 in b." in marks
+    X.iloc[2, 0] = 5
+    (far,) = screen(Dataset(X, None))
     assert "row 3 in a." in far
 
 
-@pytest.mark.parametrize(("value", "words"), [(87.5, "far outside"), (0.875, "far outside"), (-999, "missing data")])
+@pytest.mark.parametrize(("value", "words"), [(87.5, "far outside"), (0.875, "far outside")])
 def test_impossible_reference_values_are_named(X, value, words):
     Y = pd.DataFrame({"oil": np.linspace(3, 4, 40), "protein": np.linspace(8, 10, 40)})
     Y.iloc[::5] = np.nan
@@ -97,16 +80,6 @@ def test_small_classes_are_named_with_the_remedy(X):
     (note,) = notes(X, ["a"] * 36 + [None, "b", "c", "c"])
     assert "'b' has 1 member (sample s37); 'c' has 2 members (sample s38, sample s39). Add samples" in note
     assert "'b' has 1 group" in notes(X, ["a"] * 36 + ["b"] * 4, groups=np.arange(40) // 4)[0]
-
-
-@pytest.mark.parametrize("pair", [("Pasture", "Pasture."), ("soy corn", "Soy_Corn"), ("type 1", "type-1")])
-def test_labels_that_differ_only_in_spelling_are_named(X, pair):
-    assert f"{pair[0]!r} and {pair[1]!r}" in notes(X, pair * 20)[0]
-
-
-@pytest.mark.parametrize("pair", [("A+", "A-"), ("A", "A-"), ("1.5", "15"), (-1, 1), ("<5", ">5"), ("?", "!")])
-def test_signs_and_decimal_points_tell_classes_apart(X, pair):
-    assert notes(X, pair * 20, classes=True) == []
 
 
 @pytest.mark.parametrize(

@@ -47,8 +47,7 @@ file_options = _together(
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252."),
     click.option("--resample", is_flag=True, help="Interpolate a folder's files onto one axis."),
-    heading("Scenes"),
-    click.option("--nodata", type=float, metavar="NUMBER", help="A stored number that means no data in a scene."),
+    click.option("--nodata", type=float, metavar="NUMBER", help="A stored number that means no data."),
 )
 
 

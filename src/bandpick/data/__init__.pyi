@@ -1,3 +1,4 @@
+from ._cleaning import flat_spectra as flat_spectra
 from ._columns import Columns as Columns
 from ._columns import label_text as label_text
 from ._columns import positions_of as positions_of

@@ -19,6 +19,7 @@ from bandpick.data._checks import (
     target_labels,
     without_missing,
 )
+from bandpick.data._cleaning import cleaned
 from bandpick.data._columns import Columns
 from bandpick.data._fields import BATCHES, GROUPS, IDS, TEST, Role
 from bandpick.data._replicates import find_replicates
@@ -159,6 +160,24 @@ class Dataset:
         kept.fields = {label: values[~missing] for label, values in self._fields.items()}
         kept.train_size = checked_train_size(self.train_size, len(kept.X))
         return kept
+
+    def cleaned(self) -> Self:
+        """Return a copy with gaps for marks such as -9999 and for dates that are all zero, and one spelling per class.
+
+        Its notes say what changed. Only named features may have gaps, so a mark in a spectrum is refused.
+        """
+        result = copy.copy(self)
+        result.X, y, notes = cleaned(self.X, self.y, self.columns, self.classes)
+        if notes and not self.columns.are_named and (marks := np.isnan(result.X)).any():
+            row, column = np.unravel_index(marks.argmax(), marks.shape)
+            raise ValueError(
+                f"Sample {row + 1 if self.ids is None else self.ids[row]} holds {self.X[row, column]:.10g} at "
+                f"{self.columns.text(np.array([column]))}, which is a mark for missing data; there are {marks.sum()} "
+                "in all. Fill in the true values, leave out those samples with `exclude`, or leave out those channels."
+            )
+        result.y = y if y is self.y else checked_targets(y, len(self.X), self.classes)
+        result.notes = self.notes + notes
+        return result
 
     def likely_replicates(self) -> list[Indices]:
         """Return the sets of rows that look like scans of one sample, and that `groups` does not keep together.

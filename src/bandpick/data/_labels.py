@@ -40,8 +40,12 @@ _QUANTITY = re.compile(
 )
 _ID_NAME = re.compile(r"(sample|spectrum|file|probe)? ?(id|name|no|nr|number|code|#)?|identifier|.+ id|id .+")
 _BOOKKEEPING = re.compile(
-    r"index|idx|fid|row|unnamed.*|split|subset|set|fold|train|test|group|batch|rep|replicate|scan|date|timestamp"
-    r"|lon|long|longitude|lat|latitude|label|class|target|.+ (group|date)"
+    r"index|idx|(object|plot|point|pixel|field|site|uu|[cfopu])id|row|unnamed.*|system:.*|geo|geometry|random"
+    r"|split|subset|set|fold|train|test|rep|replicate|scan|label|class|target|instrument|operator|lot|run|season"
+    r"|(.+ )?(group|batch|date|datetime|timestamp|year)|time|month|day|doy|site|plot|field|location|station"
+    r"|(batch|site|plot|field|lot|run|scan) (no|nr|number|code)"
+    r"|(.+ )?(lon|lng|longitude|lat|latitude|easting|northing)( (dd|deg|wgs84))?|long"
+    r"|(point|utm|coord|coords|centroid) [xy]|[xy] ?(coord|coordinate|utm)"
 )
 
 
@@ -128,7 +132,7 @@ def names_ids(label: str) -> bool:
 
 def names_bookkeeping(label: str) -> bool:
     """Return whether the label is that of an id, a split, a place or the like, which is no measurement."""
-    return not label or names_ids(label) or _BOOKKEEPING.fullmatch(words_in(label)) is not None
+    return not label or names_ids(label) or _BOOKKEEPING.fullmatch(words_in(label.split(" (")[0])) is not None
 
 
 def natural_order(text: str) -> list[str | int]:

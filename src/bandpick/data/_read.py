@@ -61,7 +61,8 @@ def read_dataset(
     group : str, optional
         The column that marks rows to keep together, such as the scans of one sample.
     classes : bool, optional
-        Whether the target holds classes. By default text does and numbers do not.
+        Whether the target holds classes. By default text does, and so do 0 and 1, and whole numbers that repeat in a
+        column named like `oil_type`. For a few whole numbers under any other name, it must be set.
     targets_from : path or str, optional
         A second file, or a sheet or variable of this one, whose columns are joined to the spectra by id. Other sheets
         and variables, and tables inside a folder, are searched without it.
@@ -110,7 +111,7 @@ def read_dataset(
     max_pixels : int, default=20000
         Of more labelled pixels, this many are drawn at random, always the same ones. 0 reads all.
     nodata : float, optional
-        A stored number that means no data in a scene, besides any that its files state.
+        A stored number that means no data, besides the usual marks such as -9999 and any that a scene's files state.
 
     Returns
     -------

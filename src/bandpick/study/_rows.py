@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bandpick._arrays import Mask
 from bandpick._labels import id_text
-from bandpick.data import Dataset
+from bandpick.data import Dataset, flat_spectra
 from bandpick.validation import LEAST_BATCHES
 
 _LEAST_SAMPLES = 10
@@ -26,10 +27,15 @@ def divide(dataset: Dataset, exclude: Sequence[str]) -> Rows:
     """Leave out the rows that are excluded or lack a target, and set the test set aside."""
     if not isinstance(dataset, Dataset):
         raise TypeError(f"dataset must be a Dataset, such as Dataset(X, y), not {type(dataset).__name__}.")
-    whole, notes = copy.copy(dataset), list(dataset.notes)
+    whole = copy.copy(dataset)
     whole.ids = np.arange(1, len(dataset.X) + 1) if dataset.ids is None else dataset.ids
     whole.train_size = 0.8  # it plays no part here, and a number of rows might not fit those that remain
-    kept = _without(whole, exclude)
+    kept = _without(whole, exclude).cleaned()
+    notes = kept.notes
+    if (flat := flat_spectra(kept.X, kept.columns)).any():
+        names = ", ".join(map(id_text, np.asarray(kept.ids)[flat][:10])) + ", ..." * int(flat.sum() > 10)
+        notes.append(f"Scans that hold one value in every channel were left out: {names}.")
+        kept = _only(kept, ~flat)
     if exclude:
         notes.append(f"As asked, the samples with these ids were left out: {', '.join(exclude)}.")
     labelled = kept.labelled()
@@ -57,7 +63,10 @@ def _without(dataset: Dataset, wanted: Sequence[str]) -> Dataset:
         raise ValueError(
             f"`exclude` names {unknown[0]!r}, which is no id of the data. They begin: {', '.join(ids[:5])}."
         )
-    keep = ~np.isin(ids, wanted)
+    return _only(dataset, ~np.isin(ids, wanted))
+
+
+def _only(dataset: Dataset, keep: Mask) -> Dataset:
     kept = dataset.take(keep)
     if dataset.test is not None:
         if len(set(dataset.test[keep])) < 2:

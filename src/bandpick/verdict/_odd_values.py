@@ -1,33 +1,14 @@
-"""Values that cannot be measurements: no-data marks, spikes, and values far from all others. NaN is never one."""
+"""Values that cannot be measurements: spikes, and values far from all others. NaN is never one."""
 
 import numpy as np
 
 from bandpick._arrays import EPSILON, Floats, Mask
 
-_NINES = [10.0**digits - last for digits in range(3, 10) for last in (1, 0.1, 0.01)]
-_MARKS = [-99.0, -99.9, -99.99, *_NINES, *(-nines for nines in _NINES), -32767.0, -32768.0, -(2.0**31), 1 - 2.0**31]
-_MARKS += [2.0**bits - 1 for bits in (15, 16, 31, 32)]
-_HUGE = 1e20  # marks near the end of the range of floating-point numbers come in many spellings
 _FEWEST = 8
 _MOST_ROWS = 500  # from which typical steps are estimated
 _SPIKE_IN_COLUMN, _SPIKE_IN_ROW = 10, 6
 _REACH = 6  # channels on each side of a spike that it is compared with
 _BLOCK = 2000  # rows at a time
-
-
-def no_data_marks(X: Floats) -> Mask:
-    """Cells that hold a row of nines, the limit of an integer type or a huge number, far from their column."""
-    marks = np.zeros(X.shape, dtype=bool)
-    for column in np.flatnonzero(np.fmax(np.fmax.reduce(X), -np.fmin.reduce(X)) >= 99):
-        values = X[:, column]
-        marks[:, column] = np.isin(values, _MARKS) | (np.abs(values) >= _HUGE)
-    if not marks.any():
-        return marks
-    others = np.where(marks, np.nan, X)
-    low, high = np.fmin.reduce(others), np.fmax.reduce(others)
-    # A column of nothing but marks is compared with the whole table.
-    low[np.isnan(low)], high[np.isnan(high)] = np.fmin.reduce(low), np.fmax.reduce(high)
-    return marks & ((low - (high - low) / 2 > X) | (high + (high - low) / 2 < X))
 
 
 def far_values(values: Floats, ranges: float) -> Mask:

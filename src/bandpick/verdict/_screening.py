@@ -1,7 +1,6 @@
 """Faults of a data set that show before any model is fitted, in sentences that name the samples and the channels."""
 
-import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ import pandas as pd
 
 from bandpick._arrays import Floats, Mask
 from bandpick.data import Dataset
-from bandpick.verdict._odd_values import far_values, no_data_marks, spikes
+from bandpick.verdict._odd_values import far_values, spikes
 
 _MOST_LISTED = 6
 _FEWEST_CHANNELS = 12  # for neighbours to say what a channel should hold
@@ -19,13 +18,13 @@ _FAR_REFERENCE, _FAR_FEATURE = 1.5, 8  # in ranges of the other values
 
 
 def screen(dataset: Dataset) -> list[str]:
-    """Sentences on no-data marks, spikes, impossible reference values and suspect class labels; none for clean data.
+    """Sentences on spikes, values far from all others and classes that are too small; none for clean data.
 
     Examples
     --------
-    >>> screen(Dataset([[0.1, 0.2], [0.3, -9999], [0.2, 0.4]], None, axis=[900, 910], unit="nm", ids=list("abc")))
-    ['The value -9999 looks like a mark for missing data: sample b at 910 nm. Fill in the true values, or leave out those samples or channels.']
-    """  # noqa: E501
+    >>> screen(Dataset(np.eye(4), ["oak", "oak", "oak", "ash"]))[0][:80]
+    "Some classes are too small to be both learnt and validated: 'ash' has 1 member ("
+    """
     notes = list(_feature_notes(dataset))
     if dataset.y is not None:
         notes += _class_notes(dataset) if dataset.classes else _reference_notes(dataset)
@@ -36,13 +35,6 @@ def _feature_notes(dataset: Dataset) -> Iterator[str]:
     X, columns = dataset.X, dataset.columns
     parts = "features" if columns.are_named else "channels"
     remedy = f"or leave out those samples or {parts}."
-    if (marks := no_data_marks(X)).any():
-        values = [f"{value:.10g}" for value in np.unique(X[marks])]
-        subject = f"value {values[0]} looks like a mark"
-        if len(values) > 1:
-            subject = f"values {_listed(values, str, ', ')} look like marks"
-        yield f"The {subject} for missing data: {_cells(dataset, marks)}. Fill in the true values, {remedy}"
-        X = np.where(marks, np.nan, X)
     if len(X) < _FEWEST_ROWS:
         return
     if columns.are_named or columns.count < _FEWEST_CHANNELS:
@@ -54,9 +46,6 @@ def _feature_notes(dataset: Dataset) -> Iterator[str]:
             yield f"There are spikes in the spectra: {_cells(dataset, spiked)}. Correct them, {remedy}"
             X = np.where(spiked, np.nan, X)
         highest, lowest = np.fmax.reduce(X, axis=1), np.fmin.reduce(X, axis=1)
-        if 0 < (flat := highest == lowest).sum() < len(X) / 2:
-            samples = _listed(np.flatnonzero(flat), lambda row: _sample(dataset, row), ", ")
-            yield f"Every channel holds the same value in {samples}. Measure again, or leave out those samples."
         far = _beyond_all_spectra(X, highest, lowest)
     if far.any():
         yield f"Some values lie far outside all others: {_cells(dataset, far)}. Check their unit and digits, {remedy}"
@@ -74,15 +63,8 @@ def _reference_notes(dataset: Dataset) -> Iterator[str]:
     for target, y in enumerate(Y.T):
         name = (dataset.target_names or [f"target {number}" for number in range(1, Y.shape[1] + 1)])[target]
         subject = f"reference values of {name}" if dataset.target_names or Y.shape[1] > 1 else "reference values"
-        marks = no_data_marks(y[:, None])[:, 0]
-        far = far_values(np.where(marks, np.nan, y), _FAR_REFERENCE)
-        if marks.any():
-            yield (
-                f"Some {subject} look like marks for missing data: {_values(dataset, y, marks)}. "
-                "Leave a missing value empty."
-            )
-        if far.any():
-            others = y[~marks & ~far]
+        if (far := far_values(y, _FAR_REFERENCE)).any():
+            others = y[~far]
             yield (
                 f"Some {subject} lie far outside the others, which run from {np.nanmin(others):g} to "
                 f"{np.nanmax(others):g}: {_values(dataset, y, far)}. Check their unit and decimal point, or leave out "
@@ -96,14 +78,6 @@ def _class_notes(dataset: Dataset) -> Iterator[str]:
     for row in np.flatnonzero(~pd.isna(y)):
         rows[str(y[row])].append(row)
         samples[str(y[row])].add(row if dataset.groups is None else dataset.groups[row])
-    spellings = Counter(map(_spelling, rows))
-    alike = [[label for label in rows if _spelling(label) == key] for key, count in spellings.items() if count > 1]
-    if alike:
-        sets = _listed(alike, lambda labels: " and ".join(f"{_short(label)!r}" for label in labels))
-        yield (
-            f"Some class labels differ only in letter case, spacing or punctuation, but count as different classes: "
-            f"{sets}. If they mean the same class, spell them alike."
-        )
 
     def members(label: str) -> str:
         count = len(samples[label])
@@ -117,19 +91,6 @@ def _class_notes(dataset: Dataset) -> Iterator[str]:
             f"Some classes are too small to be both learnt and validated: {_listed(small, members)}. Add samples of "
             "such a class, merge it with a similar one, or leave out its samples."
         )
-
-
-def _spelling(label: str) -> str:
-    """A label without case, spacing and punctuation. Signs (A+ and A-) and the marks within numbers (1.5) do count."""
-    text = unicodedata.normalize("NFKC", label).casefold().strip()
-
-    def counts(place: int) -> bool:
-        before, character, after = text[place - 1 : place], text[place], text[place + 1 : place + 2]
-        if character == "-" and not (before and after):
-            return True
-        return unicodedata.category(character)[0] not in "PZC" or (after.isdigit() and not before.strip(" ").isalpha())
-
-    return "".join(text[place] for place in range(len(text)) if counts(place)) or text
 
 
 def _cells(dataset: Dataset, cells: Mask) -> str:

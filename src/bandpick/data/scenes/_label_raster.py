@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Floats, Indices
+from bandpick.data._classes import names_an_amount
 from bandpick.data.scenes._grid import Grid
 from bandpick.data.scenes._pixels import LabelledPixels, is_no_data_mark
 from bandpick.data.scenes._rasters import MAP_TAG, SceneFile, open_file
@@ -36,7 +37,8 @@ def from_raster(
             notes.append(
                 f"Only one of the scene and {path.name} is georeferenced, so they were matched pixel by pixel."
             )
-        classes = _holds_codes(file, grid, classes)
+        is_amount = classes is None and names_an_amount(target or path.stem)
+        classes = not is_amount and _holds_codes(file, grid, classes)
         names, colours = file.legend()
         zero_is_blank = classes and (
             file.nodata is None or np.isnan(file.nodata) or names.get(0, "").lower() in _NO_CLASS

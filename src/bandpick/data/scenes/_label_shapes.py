@@ -18,7 +18,7 @@ from scipy.sparse.csgraph import connected_components
 
 from bandpick._arrays import Indices
 from bandpick.data._cell_text import NO_LABEL, NumberFormat, as_text, looks_numeric
-from bandpick.data._classes import check_is_no_quantity, warn_of_alike_classes
+from bandpick.data._classes import are_class_codes, check_is_no_quantity
 from bandpick.data._labels import folded
 from bandpick.data._messages import listed
 from bandpick.data.scenes._grid import Grid, extent_text
@@ -43,7 +43,7 @@ def from_shapes(
         )
     notes = [] if known.all() else [f"{(~known).sum()} shape(s) without a value in {listed(names)} were left out."]
     shapes, fields, y = shapes[known], fields[known], y[known]
-    classes = _holds_classes(y, classes, notes)
+    classes = _holds_classes(y, classes, notes, path)
 
     kinds = y.groupby(names).ngroup().to_numpy()
     places, n_used, n_disputed = _burn(shapes, kinds, grid, classes, sample)
@@ -142,7 +142,6 @@ def _target(field: pd.Series, classes: bool | None, path: Path) -> pd.Series:
             )
         known = known[values.notna()]
         check_is_no_quantity(known.tolist(), NumberFormat(), column)
-    warn_of_alike_classes(known.tolist())
     return field
 
 
@@ -157,14 +156,15 @@ def _missed(path: Path, info: dict[str, Any], grid: Grid) -> ValueError:
     )
 
 
-def _holds_classes(y: pd.DataFrame, classes: bool | None, notes: list[str]) -> bool:
-    """Text is classes. So are whole numbers that repeat, since that is how a GIS stores class codes."""
+def _holds_classes(y: pd.DataFrame, classes: bool | None, notes: list[str], path: Path) -> bool:
     is_text = any(y[name].infer_objects().dtype.kind not in "fiu" for name in y)
     if is_text and classes is False:
         raise ValueError(f"{listed(y.columns)} must hold numbers to be a quantity. Drop `classes`, or change `target`.")
     if classes is None and not is_text and y.shape[1] == 1:
         values = y.iloc[:, 0]
-        if classes := bool((values % 1 == 0).all() and values.nunique() <= max(len(values) / 2, 2)):
+        if classes := are_class_codes(
+            str(values.name), values.to_numpy(float), f"The field {values.name!r} of {path.name}"
+        ):
             notes.append(
                 f"The whole numbers in {values.name!r} were taken for class codes. If they are a quantity, set "
                 "classes=False (--no-classes)."

@@ -139,6 +139,9 @@ def _by_name(table: Table, barred: set[int]) -> list[int]:
     """Choose the features of a table without an axis by their names, and warn if the names are not conclusive."""
     free = [place for place in range(len(table.labels)) if place not in barred]
     numeric = [place for place in free if not names_bookkeeping(table.labels[place]) and table.numeric[place]]
+    names = {folded(table.labels[place]) for place in numeric}
+    if {"x", "y"} <= names and "z" not in names:  # coordinates
+        numeric = [place for place in numeric if folded(table.labels[place]) not in ("x", "y")]
     stems = {place: stem for place in numeric if (stem := _stem(table.labels[place])) is not None}
     sizes = Counter(stems.values())
     in_series = [place for place, stem in stems.items() if sizes[stem] >= 3]

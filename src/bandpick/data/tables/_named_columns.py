@@ -10,7 +10,8 @@ import numpy as np
 
 from bandpick._arrays import Indices
 from bandpick.data._cell_text import NO_LABEL, looks_missing, visible
-from bandpick.data._classes import check_is_no_quantity, warn_of_alike_classes
+from bandpick.data._classes import are_class_codes, check_is_no_quantity
+from bandpick.data._dates import in_order_of_time, readings_of_dates
 from bandpick.data._labels import counts, folded, names_ids
 from bandpick.data._messages import listed
 from bandpick.data.formats import Table
@@ -37,11 +38,15 @@ class AlignedColumn:
         return np.array([*texts, None], dtype=object)[self.rows]
 
     def field(self) -> Any:
-        """Return the column as floats if it holds only numbers, and none of them is a code such as 007."""
+        """Return the column as dates, or as floats if it holds only numbers and no code such as 007, or as text."""
+        texts = self.texts()
+        dates = in_order_of_time(readings_of_dates(texts, self.label), texts, np.zeros(len(texts)))
+        if len(dates) == 1:
+            return dates.popitem()[1]
         cells = self.table.cells
         values, words = cells.values[:, self.place], cells.words[np.unique(cells.codes[:, self.place])]
         if np.isinf(values).any() or any(map(_CODE.fullmatch, words)):
-            return self.texts()
+            return texts
         return np.append(values, np.nan)[self.rows]
 
     def target(self, classes: bool | None) -> Any:
@@ -53,12 +58,14 @@ class AlignedColumn:
         if classes is None and not self.table.numeric[self.place]:
             check_is_no_quantity(known, self.table.numbers, f"The column {self.label!r} of {self.table.source}")
             classes = True
-        if not classes or all(re.fullmatch(r"-?\d{1,15}", text) for text in known):
+        if classes is None:
+            where = f"The column {self.label!r} of {self.table.source}"
+            classes = are_class_codes(self.label, self.table.cells.values[self.rows[self.rows >= 0], self.place], where)
+        if not classes or all(re.fullmatch(r"-?\d{1,15}([.,]0)?", text) for text in known):
             values = np.append(
                 self.table.floats([self.place], ", or set `classes` if the column holds class labels"), np.nan
             )
             return values[self.rows].astype(object) if classes else values[self.rows]
-        warn_of_alike_classes(known)
         return texts
 
 
@@ -139,6 +146,8 @@ class NamedColumns:
             called = [place for place in free if folded(table.labels[place]) == shared] or called
         if called:
             return min(called, key=lambda place: not re.search("id|sample|file", table.labels[place].lower()))
+        if "system:index" in table.labels:  # Earth Engine's id
+            return table.labels.index("system:index")
         for place in range(min(2, len(table.labels))):
             texts = table.texts(place)
             if not table.labels[place] and (table.names[place] in self._taken or _is_measured(table, place)):

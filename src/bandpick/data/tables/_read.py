@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from bandpick.data._cleaning import cleaned
+from bandpick.data._columns import Columns
 from bandpick.data.tables._features import unit_of
 from bandpick.data.tables._reading import TableReading, check_complete
 from bandpick.data.tables._request import TableRequest
@@ -17,7 +19,12 @@ from bandpick.data.tables._test_file import with_test_file
 
 def read_tables(asked: TableRequest) -> TableReading:
     reading = read_samples(asked, named_columns_of(asked))
-    return reading if asked.test_file is None else with_test_file(reading, asked)
+    reading = reading if asked.test_file is None else with_test_file(reading, asked)
+    columns = Columns(len(reading.labels), reading.axis, reading.unit, reading.feature_names)
+    X, y, notes = cleaned(reading.X, reading.y, columns, reading.classes)
+    for note in notes:
+        reading.columns.main.decide(None, note)
+    return replace(reading, X=X, y=y, notes=reading.notes + notes)
 
 
 class Inputs(NamedTuple):
@@ -42,7 +49,12 @@ def read_features(asked: TableRequest) -> Inputs:
 
     def require(numbers: Any) -> None:
         needed = [places[number] for number in numbers]
-        check_complete(main, needed, main.floats(needed))
+        main.floats(needed)
+        check_complete(main, needed, frame.to_numpy()[:, list(numbers)])
 
-    frame = pd.DataFrame(main.parsed(places)[0], columns=labels)
+    values = main.parsed(places)[0]
+    if axis is None and main.named:  # a date is all zero only if the bands that were not asked for are too
+        whole = main.parsed(range(len(main.labels)))[0]
+        values = cleaned(whole, None, Columns(len(main.labels), names=main.labels), False).X[:, places]
+    frame = pd.DataFrame(values, columns=labels)
     return Inputs(frame, columns.sample_ids, asked.unit or (None if axis is None else unit_of(main, places)), require)

@@ -69,6 +69,11 @@ def check_complete(table: Table, places: list[int], values: Floats) -> None:
                 f"{table.source}, {table.line(int(row))} has no value in any column. If it is the title of another "
                 "table, save each table as its own file or sheet. Otherwise fill it in or remove it."
             )
+        if np.isfinite(mark := table.cells.values[row, places[column]] if row < len(table.cells) else np.nan):
+            raise ValueError(
+                f"{table.where(int(row), places[column])} holds {mark:.10g}, a mark for missing data. Fill it in, "
+                "remove the sample, or leave the feature out with `ignore` or `axis_range`."
+            )
         more = f", the first of {missing.sum()} such cells" if missing.sum() > 1 else ""
         raise ValueError(
             f"{table.where(int(row), places[column])} has no value{more}. Fill it in, remove the sample, "

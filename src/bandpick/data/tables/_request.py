@@ -25,6 +25,7 @@ class TableRequest:
     axis_range: Any = None
     unit: str | None = None
     name: str | None = None
+    nodata: float | None = None
 
     @classmethod
     def of(cls, path: Any, **options: Any) -> Self:

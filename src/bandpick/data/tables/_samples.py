@@ -1,6 +1,5 @@
 """Take the features, targets and groups of the samples from their tables."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -42,8 +41,6 @@ def read_samples(
     roles = {column.label: role for column, role in given if column is not None}
     taken = {place for label in roles if (place := main.find(label)) is not None}
     places, axis = features or features_of(asked, columns, taken)
-    if targets and group is None and all(column.table is not columns.id_table for column in targets):
-        _warn_of_shared_ids(columns)
     X = main.floats(places, ", or set `decimal` or `ignore`")
     unit = asked.unit or (None if axis is None else unit_of(main, places))
     target_names = [column.label for column in targets]
@@ -85,18 +82,6 @@ def _notes(table: Table) -> list[str]:
     return [f"{table.source}: {text}" for text in texts]
 
 
-def _warn_of_shared_ids(columns: NamedColumns) -> None:
-    ids = [name for name in columns.ids[0] if name] if columns.ids else []
-    if len(set(ids)) < len(ids):
-        main = columns.main
-        label = "id" if columns.id_place is None else main.labels[columns.id_place] or "id"
-        warnings.warn(
-            f"Some rows of {main.source} share an id. If they are scans of one sample, set `group` to {label!r}."
-            + ("" if main.families else " If they are its dates or bands, set `channel_column`."),
-            stacklevel=5,
-        )
-
-
 def _only_target(columns: NamedColumns) -> list[str]:
     """A second file with a single column leaves no choice."""
     found = [
@@ -109,6 +94,9 @@ def _only_target(columns: NamedColumns) -> list[str]:
 
 
 def _targets(targets: list[AlignedColumn], classes: bool | None) -> tuple[Any, bool]:
+    classes = (
+        False if classes is None and len(targets) > 1 and all(c.table.numeric[c.place] for c in targets) else classes
+    )
     values = [column.target(classes) for column in targets]
     if len(values) < 2:
         return (values[0], values[0].dtype == object) if values else (None, False)

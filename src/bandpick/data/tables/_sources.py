@@ -1,7 +1,10 @@
 """Find the tables that a request refers to."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from bandpick.data.formats import Hints, Table
 from bandpick.data.tables._file import main_table, named_table, read_file
@@ -11,7 +14,12 @@ from bandpick.data.tables._request import TableRequest
 
 
 def named_columns_of(asked: TableRequest) -> NamedColumns:
-    return NamedColumns(*_tables(asked.path, asked.targets_from, asked.hints), asked.id_column, taken=asked.target)
+    main, others, preferred = _tables(asked.path, asked.targets_from, asked.hints)
+    for table in (main, *others, *preferred) if asked.nodata is not None else ():
+        table.cells = replace(
+            table.cells, values=np.where(table.cells.values == asked.nodata, np.nan, table.cells.values)
+        )
+    return NamedColumns(main, others, preferred, asked.id_column, taken=asked.target)
 
 
 def _tables(path: Path, targets_from: Any, hints: Hints) -> tuple[Table, list[Table], list[Table]]:

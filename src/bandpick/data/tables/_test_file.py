@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from bandpick.data._cell_text import as_text
-from bandpick.data._classes import warn_of_alike_classes
 from bandpick.data._columns import Columns
 from bandpick.data._fields import BATCHES, GROUPS, IDS, TEST
 from bandpick.data._messages import listed
@@ -96,7 +95,6 @@ def _targets(first: Any, second: Any) -> Any:
     if not any(isinstance(label, str) for label in y.ravel()):
         return y
     texts = [as_text(label) or None for label in y]  # a file whose classes are all numbered gave them as numbers
-    warn_of_alike_classes([text for text in texts if text])
     return np.array(texts, dtype=object)
 
 
