@@ -369,6 +369,7 @@ def test_fields_of_text_are_read_as_the_columns_of_a_table_are(tmp_path, scene):
     assert read_scene(scene, plots, "nitrogen").y.tolist() == [1.25, 2.5, 0.75, 3]
     with pytest.raises(ValueError, match="'<LOD' is not a finite number"):
         read_scene(scene, plots, "low")
-    assert "wald" not in read_scene(scene, plots, "cover").cleaned().y
+    cover = read_scene(scene, plots, "cover").cleaned().y
+    assert (cover[0], cover[2]) == (cover[1], r"\x1b[1mAcker")
     with pytest.raises(ValueError, match="Feature 2 .* has no 'farm'"):
         read_scene(scene, plots, "nitrogen", "farm")

@@ -50,17 +50,17 @@ def check_is_no_quantity(known: list[str], number_format: NumberFormat, column: 
 
 
 def are_class_codes(name: str, values: Floats, column: str) -> bool:
-    """Whole numbers that repeat are classes if they are 0 and 1, or if their name says so.
+    """Whole numbers are classes if their name says so, or if they are 0 and 1 and repeat.
 
-    If there are only a few and the name says nothing, the user must decide. `column` describes them in that message.
+    If a few of them repeat and the name says nothing, the user must decide. `column` describes them in that message.
     """
     known = values[np.isfinite(values)]
     codes, words = np.unique(known), re.sub(r"[\d ]+$", "", words_in(name))
-    if (codes % 1).any() or len(codes) < 2 or len(known) < 2 * len(codes):
+    if (codes % 1).any() or len(codes) < 2:
         return False
-    if _CLASS_NAME.fullmatch(words) or codes.tolist() == [0, 1]:
+    if _CLASS_NAME.fullmatch(words) or (codes.tolist() == [0, 1] and len(known) > 3):
         return True
-    if names_an_amount(name) or len(codes) > min(_FEW_CODES, len(known) / 3):
+    if names_an_amount(name) or len(codes) > min(_FEW_CODES, len(known) / 2):
         return False
     raise ValueError(
         f"{column} holds only {len(codes)} different whole numbers, from {codes[0]:g} to {codes[-1]:g}. Say whether "
