@@ -135,11 +135,6 @@ def test_a_study_gives_its_metric_to_a_copy_of_a_selector_with_an_estimator():
     assert with_metric(bp.BiPLS(estimator="lda", metric="f1_macro"), balanced).metric == "f1_macro"
 
 
-def test_a_named_score_also_judges_plain_predictions():
-    assert Score("neg_mean_absolute_error").value([1, 2], [2, 5]) == -2
-    assert Score("accuracy").value(list("aab"), list("abb")) == pytest.approx(2 / 3)
-
-
 def test_an_estimator_that_takes_groups_gets_them():
     groups = np.arange(60) // 3
     selector = bp.IPLS(1, 2, estimator=make_pipeline(StandardScaler(), Squares())).fit(X, y, groups=groups)

@@ -93,11 +93,7 @@ def test_a_checkpoint_belongs_to_its_shortlist(tmp_path, first, second):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning")
-@pytest.mark.parametrize(
-    "options",
-    [{}, {"floating": True}, {"fixed_features": [2]}, {"custom_early_stop": TargetScore(1)}, {"shortlist": 3}],
-    ids=str,
-)
+@pytest.mark.parametrize("options", [{}, {"fixed_features": [2]}, {"shortlist": 3}], ids=str)
 @pytest.mark.parametrize("seed", range(3))
 def test_a_smaller_size_equals_a_fresh_search(monkeypatch, options, seed):
     landscape = np.random.default_rng(seed).normal(size=2**8)
@@ -111,11 +107,15 @@ def test_a_smaller_size_equals_a_fresh_search(monkeypatch, options, seed):
     assert whole.k_groups == 5
 
 
-def test_a_size_that_the_search_did_not_reach_is_refused():
-    selector = StepwiseSelection(Ridge(), 2).fit(X, y, custom_early_stop=lambda metrics: False)
-    assert pickle.loads(pickle.dumps(selector))._at_size(1).transform(X).tolist() == X[:, [5]].tolist()
-    with pytest.raises(ValueError, match="no subset of size 3"):
-        selector._at_size(3)
+@pytest.mark.parametrize("options", [{"floating": True}, {"custom_early_stop": TargetScore(1)}])
+def test_only_a_plain_forward_search_serves_smaller_sizes(options):
+    assert StepwiseSelection(Ridge(), k_groups=2).has_nested_sizes
+    assert not StepwiseSelection(Ridge(), k_groups=2, **options).has_nested_sizes
+
+
+def test_a_selector_fitted_with_any_rule_can_be_pickled():
+    selector = StepwiseSelection(Ridge(), 1).fit(X, y, custom_early_stop=lambda metrics: False)
+    assert pickle.loads(pickle.dumps(selector)).transform(X).tolist() == X[:, [5]].tolist()
 
 
 def test_the_command_leaves_one_batch_out_at_a_time(tmp_path):

@@ -3,7 +3,7 @@
 import functools
 import math
 import warnings
-from abc import ABC, abstractmethod
+from abc import ABC
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -12,14 +12,9 @@ import numpy as np
 
 
 class Criterion(ABC):
-    """One number that says how good some predictions are."""
+    """One number that says how good a model is: a study's `Loss`, a user's `Function` or scikit-learn's `Score`."""
 
-    name: str
     greater_is_better: bool
-
-    @abstractmethod
-    def value(self, measured: Any, predicted: Any) -> float:
-        """The number for these predictions."""
 
 
 @dataclass(frozen=True)

@@ -62,9 +62,6 @@ class Loss(Criterion):
         """The error of some predictions."""
         return float(self.pool(self.losses(np.asarray(measured), np.asarray(predicted), population).mean()))
 
-    def value(self, measured: Any, predicted: Any) -> float:
-        return self.error(measured, predicted)
-
     def as_function(self) -> Function:
         """The same criterion with the values of scikit-learn's function, whose checks cost a millisecond a call."""
         return Function(self.function_name, self._function, self.for_classes, self.for_classes)

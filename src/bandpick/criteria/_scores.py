@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
-from sklearn.metrics import check_scoring, get_scorer
+from sklearn.metrics import check_scoring
 
 from bandpick._arrays import Floats
-from bandpick.criteria._criterion import Criterion, Function
+from bandpick.criteria._criterion import Criterion
 
 _CLASSES_COUNT_ALIKE = ("balanced_accuracy", "f1_macro", "recall_macro", "precision_macro", "jaccard_macro")
 
@@ -25,7 +24,6 @@ class Score(Criterion):
     def __post_init__(self) -> None:
         if isinstance(self.scoring, list | tuple | set | dict):
             raise ValueError("scoring must be one score, such as 'accuracy': a search can follow only one.")
-        self.name = Function.name_of(self.scoring) if callable(self.scoring) else self.scoring or "score"
 
     @property
     def per_class(self) -> bool:
@@ -35,16 +33,6 @@ class Score(Criterion):
     def scorer(self, model: Any) -> Callable[[Any, Any, Any], float]:
         """The function that scores a fitted model of this kind on rows and their targets."""
         return check_scoring(model, self.scoring)
-
-    def value(self, measured: Any, predicted: Any) -> float:
-        return float(get_scorer(self.scoring)(_Echo(), predicted, measured))
-
-
-class _Echo(BaseEstimator):
-    """A model that predicts what it is given."""
-
-    def predict(self, predicted: Any) -> Any:
-        return predicted
 
 
 @dataclass(frozen=True, eq=False)

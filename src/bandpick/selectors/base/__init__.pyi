@@ -9,8 +9,6 @@ from ._interval import IntervalMethod as IntervalMethod
 from ._interval import IntervalSelector as IntervalSelector
 from ._interval import by_window_values as by_window_values
 from ._orthogonal import new_direction as new_direction
-from ._parameters import SharedKeywords as SharedKeywords
-from ._parameters import parameters as parameters
 from ._point import PointMethod as PointMethod
 from ._point import PointSelector as PointSelector
 from ._ranking import RankingMethod as RankingMethod
@@ -24,6 +22,7 @@ from ._significance import divided_by_spread as divided_by_spread
 from ._significance import jackknife_rows as jackknife_rows
 from ._significance import n_passing as n_passing
 from ._significance import p_values as p_values
+from ._significance import stability_of as stability_of
 from ._size_rules import LONGEST_AUTOMATIC_CHAIN as LONGEST_AUTOMATIC_CHAIN
 from ._size_rules import by_order as by_order
 from ._size_rules import by_ranking as by_ranking
@@ -33,6 +32,7 @@ from ._size_rules import trim_or_fill as trim_or_fill
 from ._sizes import FeatureDescriptor as FeatureDescriptor
 from ._sizes import resolve_count as resolve_count
 from ._tags import NestedSizes as NestedSizes
+from ._tags import SharedKeywords as SharedKeywords
 from ._tags import built_in as built_in
 from ._tags import is_built_in as is_built_in
 from ._ties import TOLERANCE as TOLERANCE
@@ -40,6 +40,7 @@ from ._ties import beats as beats
 from ._ties import best as best
 from ._ties import first_best as first_best
 from ._ties import ranked as ranked
+from ._transformer import KeepsColumns as KeepsColumns
 from ._windows import Windows as Windows
 from ._windows import optimize_intervals as optimize_intervals
 from ._windows import require_room as require_room

@@ -5,10 +5,10 @@ from typing import Any
 
 from bandpick.criteria import Loss, criterion_for
 from bandpick.models import model_named
-from bandpick.selectors.base._parameters import SharedKeywords, parameters
+from bandpick.selectors.base._tags import SharedKeywords, built_in
 
 
-@parameters
+@built_in
 class AnyEstimator(SharedKeywords):
     """A selector in which `estimator`, judged by `metric`, can take the place of PLS."""
 

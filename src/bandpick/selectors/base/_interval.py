@@ -10,9 +10,9 @@ import numpy as np
 from bandpick._arrays import Floats
 from bandpick.scoring import EngineScorer
 from bandpick.selectors.base._interface import FitInputs, SearchResult
-from bandpick.selectors.base._parameters import parameters
 from bandpick.selectors.base._selector import SpectralSelector
 from bandpick.selectors.base._sizes import FeatureDescriptor, resolve_count
+from bandpick.selectors.base._tags import built_in
 from bandpick.selectors.base._ties import best
 from bandpick.selectors.base._windows import Windows, require_room
 
@@ -64,7 +64,7 @@ class IntervalSelector(SpectralSelector):
         return count, informative if len(informative.grid) >= (count or 1) else windows
 
 
-@parameters
+@built_in
 class IntervalMethod(IntervalSelector):
     """A built-in selector of intervals. It implements `_select`."""
 

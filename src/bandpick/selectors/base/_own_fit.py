@@ -11,7 +11,7 @@ from bandpick._arrays import Floats, Indices, Split
 from bandpick.models import PLS, PLSDA
 from bandpick.scoring import PLSScorer
 from bandpick.selectors.base._interface import FitInputs
-from bandpick.selectors.base._parameters import SharedKeywords
+from bandpick.selectors.base._tags import SharedKeywords
 from bandpick.validation import resolve_folds
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from bandpick._arrays import Mask
 from bandpick.scoring import EngineScorer
 from bandpick.selectors.base._interface import FitInputs, SearchResult
-from bandpick.selectors.base._parameters import parameters
 from bandpick.selectors.base._selector import SpectralSelector
 from bandpick.selectors.base._sizes import FeatureDescriptor, resolve_count
+from bandpick.selectors.base._tags import built_in
 
 
 class PointSelector(SpectralSelector):
@@ -55,7 +55,7 @@ class PointSelector(SpectralSelector):
         return size
 
 
-@parameters
+@built_in
 class PointMethod(PointSelector):
     """A built-in selector of single columns. It implements `_select`, and never sees a masked or constant column."""
 

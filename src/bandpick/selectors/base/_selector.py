@@ -8,25 +8,24 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
 from bandpick._arrays import Floats, Indices, Mask, varies
 from bandpick.data import Columns
-from bandpick.models import check_count, check_same_axis, check_spectra
+from bandpick.models import check_count, check_spectra
 from bandpick.scoring import NOT_SHARED, EngineScorer, settings_of, targets_for
 from bandpick.selectors.base._interface import FitInputs, SearchResult
 from bandpick.selectors.base._own_fit import OwnFit
 from bandpick.selectors.base._set_up import scorer_for, splits_for
 from bandpick.selectors.base._sizes import FeatureDescriptor
+from bandpick.selectors.base._transformer import KeepsColumns, with_uniform_labels
 
 T = TypeVar("T")
 
 
-class SpectralSelector(OwnFit, SelectorMixin, BaseEstimator, ABC):
+class SpectralSelector(OwnFit, KeepsColumns, ABC):
     """The base of all wavelength selectors. To add one, subclass `PointSelector` or `IntervalSelector`.
 
     Attributes
@@ -61,7 +60,7 @@ class SpectralSelector(OwnFit, SelectorMixin, BaseEstimator, ABC):
         options = self._options()
         settings = settings_of(options.pls, options.model_hyperparams)
         estimator = options._estimator_for_subsets()
-        values = check_spectra(_with_uniform_labels(X), self)
+        values = check_spectra(with_uniform_labels(X), self)
         targets = targets_for(options.pls if estimator is None else estimator, y, len(values))
         allowed = _checked_mask(mask, values.shape[1])
         usable = allowed & self._shared_work.once("varies", partial(varies, values))
@@ -84,12 +83,6 @@ class SpectralSelector(OwnFit, SelectorMixin, BaseEstimator, ABC):
             del self.best_model_
         self.best_model_ = self._fit_best_model(scorer, chosen, kept)
         return self
-
-    def transform(self, X: Any) -> Any:
-        """Keep the chosen columns."""
-        check_is_fitted(self)
-        check_same_axis(self, X)
-        return super().transform(_with_uniform_labels(X))
 
     def get_best_estimator(self) -> Any:
         """The model on the chosen columns."""
@@ -208,18 +201,8 @@ class SpectralSelector(OwnFit, SelectorMixin, BaseEstimator, ABC):
     def _progress(self, steps: Iterable[T], total: int | None = None) -> Iterable[T]:
         return tqdm(steps, type(self).__name__, total) if self.verbose else steps
 
-    def _get_support_mask(self) -> Mask:
-        check_is_fitted(self)
-        return self.support_
-
     def __sklearn_is_fitted__(self) -> bool:
         return "best_model_" in vars(self)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
 
 
 class Convertible:
@@ -240,10 +223,3 @@ def _checked_mask(mask: Any, n_columns: int) -> Mask:
             f"mask must hold True or False for each of the {n_columns} columns, at least one of them True."
         )
     return marks.astype(bool)
-
-
-def _with_uniform_labels(X: Any) -> Any:
-    """scikit-learn refuses a frame that has both wavelengths and names as labels, unless all are text."""
-    if isinstance(X, pd.DataFrame) and len({isinstance(label, str) for label in X.columns}) > 1:
-        return X.rename(columns=str)
-    return X

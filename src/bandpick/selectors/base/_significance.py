@@ -23,6 +23,12 @@ def divided_by_spread(coefficients: Floats, spread: Floats) -> Floats:
     return coefficients / np.maximum(spread, 1e-10 * np.abs(coefficients).max() or 1.0)
 
 
+def stability_of(coefficients: Floats) -> Floats:
+    """Each column's mean over its standard deviation across fits; for several targets, the root mean square of that."""
+    ratios = divided_by_spread(coefficients.mean(axis=0), coefficients.std(axis=0, ddof=1))
+    return ratios[0] if len(ratios) == 1 else np.sqrt(np.mean(ratios**2, axis=0))
+
+
 def p_values(f_values: Floats, n_targets: int, degrees_of_freedom: int) -> Floats:
     """The p-value of each column's largest F value, with Bonferroni's correction for the number of targets."""
     return np.minimum(1, n_targets * stats.f.sf(f_values, 1, max(1, degrees_of_freedom)))

@@ -4,20 +4,16 @@ import copy
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from bandpick._arrays import Floats, Indices, Mask, holds_classes, varies
-from bandpick.models import check_count, check_same_axis, check_spectra, check_targets
+from bandpick._arrays import Floats, Indices, holds_classes, varies
+from bandpick.models import check_count, check_spectra, check_targets
 from bandpick.models.derived import BandIndices, check_kind, index_of
-from bandpick.selectors.base import NestedSizes, built_in, first_best
+from bandpick.selectors.base import KeepsColumns, NestedSizes, built_in, first_best
 from bandpick.selectors.indices._pairs import extended, pair_scores
 
 
 @built_in
-class IndexSearch(NestedSizes, SelectorMixin, BaseEstimator):
+class IndexSearch(NestedSizes, KeepsColumns):
     """Search all pairs of bands for the indices that explain the target best.
 
     The first index has the highest R squared. Each further one adds most to a linear regression on those before it.
@@ -81,17 +77,7 @@ class IndexSearch(NestedSizes, SelectorMixin, BaseEstimator):
         np.fill_diagonal(self.scores_, np.nan)
         return self._keep(usable[pairs])
 
-    def transform(self, X: Any) -> Any:
-        """Keep the bands that the indices use."""
-        check_is_fitted(self)
-        check_same_axis(self, X)
-        return super().transform(X)
-
     def _at_size(self, size: int) -> Self:
-        """A fitted copy with only the first `size` indices, which is what a search for that many finds."""
-        check_is_fitted(self)
-        if check_count("size", size) > len(self.pairs_):
-            raise ValueError(f"The search found {len(self.pairs_)} indices, so it cannot give {size}.")
         smaller = copy.copy(self)
         smaller.n_features_to_select, smaller.gains_ = size, self.gains_[:size]
         return smaller._keep(self.pairs_[:size])
@@ -102,18 +88,8 @@ class IndexSearch(NestedSizes, SelectorMixin, BaseEstimator):
         self.features_ = BandIndices(np.searchsorted(used, pairs).tolist(), self.kind).fit(np.ones((2, len(used))))
         return self
 
-    def _get_support_mask(self) -> Mask:
-        check_is_fitted(self)
-        return self.support_
-
     def __sklearn_is_fitted__(self) -> bool:
         return "features_" in vars(self)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
 
 
 def _forward(bands: Floats, targets: Floats, kind: str, size: int) -> tuple[Indices, Floats, Floats]:

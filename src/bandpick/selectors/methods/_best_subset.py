@@ -12,7 +12,6 @@ from bandpick.selectors.base import (
     TooLong,
     built_in,
     extended_bic,
-    parameters,
     require_time,
     time_limit,
 )
@@ -21,7 +20,6 @@ _REMEDY = "Ask for fewer columns, offer fewer with a mask, or use Exchange, whic
 
 
 @built_in
-@parameters
 class BestSubset(PointMethod):
     """Keep the subset whose least squares fit has the smallest residual sum of squares, found by branch and bound.
 

@@ -5,33 +5,16 @@ from itertools import islice
 import numpy as np
 
 from bandpick.scoring import EngineScorer
-from bandpick.selectors.base import (
-    AnyEstimator,
-    Convertible,
-    IntervalMethod,
-    SearchResult,
-    Windows,
-    best,
-    built_in,
-    parameters,
-)
+from bandpick.selectors.base import AnyEstimator, Convertible, IntervalMethod, SearchResult, Windows, best, built_in
 from bandpick.selectors.stepwise import search
 
 
 @built_in
-@parameters
 class BiPLS(AnyEstimator, Convertible, IntervalMethod):
     """Cut the axis into equal intervals, and keep dropping the one whose removal leaves the lowest error.
 
     Without a count, it goes down to one interval and keeps the best set on the way. Columns at the end that do not
     fill an interval take no part.
-
-    Parameters
-    ----------
-    estimator : "lda", estimator or None, default=None
-        Judges the subsets in place of PLS.
-    metric : str or None, default=None
-        The error by which `estimator` is judged, named as in `recommend`.
 
     Attributes
     ----------

@@ -14,14 +14,12 @@ from bandpick.selectors.base import (
     best,
     best_submodels,
     built_in,
-    parameters,
     trim_or_fill,
     weighted_draws,
 )
 
 
 @built_in
-@parameters
 class BOSS(Convertible, PointMethod):
     """Draw submodels by weighted bootstrap, and reweight the columns by their coefficients in the best submodels.
 

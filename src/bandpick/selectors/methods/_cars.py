@@ -13,14 +13,12 @@ from bandpick.selectors.base import (
     built_in,
     decay,
     drawn_once,
-    parameters,
     ranked,
     weighted_draws,
 )
 
 
 @built_in
-@parameters
 class CARS(Convertible, PointMethod):
     """Let the columns compete by the size of their PLS coefficients, while their number decays exponentially.
 

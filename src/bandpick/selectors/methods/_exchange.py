@@ -19,7 +19,6 @@ from bandpick.selectors.base import (
     built_in,
     extended_bic,
     first_best,
-    parameters,
 )
 
 _MOST_ANCHORS = 1000
@@ -49,7 +48,6 @@ class _Rules(NamedTuple):
 
 
 @built_in
-@parameters
 class Exchange(AnyEstimator, PointMethod):
     """Select forward, then swap a chosen column for the best other until no swap helps. It suits few bands.
 

@@ -6,31 +6,15 @@ import numpy as np
 
 from bandpick._arrays import Indices, Mask
 from bandpick.scoring import EngineScorer
-from bandpick.selectors.base import (
-    AnyEstimator,
-    IntervalMethod,
-    SearchResult,
-    Windows,
-    beats,
-    built_in,
-    parameters,
-)
+from bandpick.selectors.base import AnyEstimator, IntervalMethod, SearchResult, Windows, beats, built_in
 from bandpick.selectors.stepwise import Step, search
 
 
 @built_in
-@parameters
 class FiPLS(AnyEstimator, IntervalMethod):
     """Keep adding the window, at any offset, that lowers the cross-validated error most.
 
     Without a count, it stops when no window lowers the error.
-
-    Parameters
-    ----------
-    estimator : "lda", estimator or None, default=None
-        Judges the subsets in place of PLS.
-    metric : str or None, default=None
-        The error by which `estimator` is judged, named as in `recommend`.
 
     Examples
     --------

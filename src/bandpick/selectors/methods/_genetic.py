@@ -14,7 +14,6 @@ from bandpick.selectors.base import (
     best,
     built_in,
     by_ranking,
-    parameters,
     ranked,
 )
 
@@ -23,7 +22,6 @@ _BACKWARD_EVERY = 100  # evaluations
 
 
 @built_in
-@parameters
 class GeneticAlgorithm(AnyEstimator, Convertible, PointMethod):
     """Breed small subsets in many short runs, and keep the columns that the runs' winners hold most often.
 
@@ -42,10 +40,6 @@ class GeneticAlgorithm(AnyEstimator, Convertible, PointMethod):
         The most columns in a chromosome.
     mutation_rate : float or None, default=None
         The probability that a column is switched on or off. None means 0.01, or 2 / n_features if that is lower.
-    estimator : "lda", estimator or None, default=None
-        Judges the subsets in place of PLS.
-    metric : str or None, default=None
-        The error by which `estimator` is judged, named as in `recommend`.
 
     Attributes
     ----------

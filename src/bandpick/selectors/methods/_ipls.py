@@ -3,29 +3,12 @@
 import numpy as np
 
 from bandpick.scoring import EngineScorer
-from bandpick.selectors.base import (
-    AnyEstimator,
-    IntervalMethod,
-    SearchResult,
-    Windows,
-    best,
-    built_in,
-    parameters,
-    require_room,
-)
+from bandpick.selectors.base import AnyEstimator, IntervalMethod, SearchResult, Windows, best, built_in, require_room
 
 
 @built_in
-@parameters
 class IPLS(AnyEstimator, IntervalMethod):
     """Keep the one window, at any offset, that cross-validates best. Asked for n, it takes one n times as wide.
-
-    Parameters
-    ----------
-    estimator : "lda", estimator or None, default=None
-        Judges the subsets in place of PLS.
-    metric : str or None, default=None
-        The error by which `estimator` is judged, named as in `recommend`.
 
     Attributes
     ----------

@@ -17,7 +17,6 @@ from bandpick.selectors.base import (
     beats,
     binary_matrix,
     built_in,
-    parameters,
     trim_or_fill,
 )
 from bandpick.selectors.stepwise import search
@@ -27,7 +26,6 @@ _FEWEST_TO_SAMPLE = 10
 
 
 @built_in
-@parameters
 class IRIV(AnyEstimator, Convertible, PointMethod):
     """Switch each column in and out of random submodels, drop those that do not help on average, and repeat.
 
@@ -42,10 +40,6 @@ class IRIV(AnyEstimator, Convertible, PointMethod):
         least 100, 100 for at least 50, and otherwise 50.
     cap_components : bool, default=False
         Whether to limit each submodel to the number of PLS components that is best for the full spectrum.
-    estimator : "lda", estimator or None, default=None
-        Judges the subsets in place of PLS.
-    metric : str or None, default=None
-        The error by which `estimator` is judged, named as in `recommend`.
     """
 
     n_submodels: int | None = None

@@ -14,12 +14,10 @@ from bandpick.selectors.base import (
     jackknife_rows,
     n_passing,
     p_values,
-    parameters,
 )
 
 
 @built_in
-@parameters
 class Jackknife(Convertible, RankingMethod):
     """Keep the columns whose PLS coefficient is largest relative to its jackknife standard error.
 

@@ -10,14 +10,12 @@ from bandpick.selectors.base import (
     SearchResult,
     built_in,
     by_ranking,
-    divided_by_spread,
-    parameters,
     resolve_count,
+    stability_of,
 )
 
 
 @built_in
-@parameters
 class MCUVE(Convertible, RankingMethod):
     """Keep the columns whose PLS coefficient is most stable over random sets of rows.
 
@@ -49,9 +47,5 @@ class MCUVE(Convertible, RankingMethod):
         rows = scorer.draw_rows(rng, check_count("n_subsets", self.n_subsets, 2), n_rows / n_samples)
 
         coefs = scorer.coefficients(scorer.all_columns[None], rows[None])[0]
-        mean, spread = coefs.mean(axis=0), coefs.std(axis=0, ddof=1)
-        stability = divided_by_spread(mean, spread)
-        scores = np.sqrt(np.mean(stability**2, axis=0))
-        if len(stability) == 1:
-            return by_ranking(scorer, scores, size, coefs_=coefs[:, 0], stability_=stability[0])
-        return by_ranking(scorer, scores, size, coefs_=coefs, stability_=scores)
+        stability, shown = stability_of(coefs), coefs[:, 0] if coefs.shape[1] == 1 else coefs
+        return by_ranking(scorer, np.abs(stability), size, coefs_=shown, stability_=stability)

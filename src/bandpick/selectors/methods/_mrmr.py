@@ -4,14 +4,7 @@ import numpy as np
 from scipy.linalg import orth
 
 from bandpick.scoring import EngineScorer
-from bandpick.selectors.base import (
-    LONGEST_AUTOMATIC_CHAIN,
-    PointMethod,
-    SearchResult,
-    best,
-    built_in,
-    by_order,
-)
+from bandpick.selectors.base import LONGEST_AUTOMATIC_CHAIN, PointMethod, SearchResult, best, built_in, by_order
 
 _LEAST_REDUNDANCY = 1e-3  # without this floor, an irrelevant column could win just by being uncorrelated
 _COPY = 1 - 1e-12  # a column with a higher correlation is a copy

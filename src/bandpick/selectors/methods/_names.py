@@ -15,7 +15,7 @@ def selector_named(name: str) -> Any:
     """A new selector with its default settings."""
     for known in METHODS:
         if _plain(known) == _plain(name):
-            return getattr(import_module("bandpick.selectors.methods"), known)()
+            return getattr(import_module("bandpick.selectors"), known)()
     raise ValueError(f"There is no method {name!r}. The methods are {', '.join(METHODS)}.")
 
 

@@ -19,7 +19,6 @@ from bandpick.selectors.base import (
     built_in,
     by_ranking,
     by_window_values,
-    parameters,
     ranked,
     resolve_count,
 )
@@ -38,7 +37,7 @@ def enlarged(units: Indices, size: int, draws: Iterator[int]) -> Indices:
     return np.fromiter(pool, np.intp, size)
 
 
-@parameters
+@built_in
 class _Frog(Convertible):
     n_iterations: int = 10_000
     variance_factor: float = 0.3
@@ -111,7 +110,6 @@ class _State:
 
 
 @built_in
-@parameters
 class RandomFrog(_Frog, PointMethod):
     """Jump between subsets of changing size, guided by PLS coefficients, and keep the columns visited most.
 
@@ -151,7 +149,6 @@ class RandomFrog(_Frog, PointMethod):
 
 
 @built_in
-@parameters
 class IntervalRandomFrog(_Frog, IntervalMethod):
     """`RandomFrog` over the windows at all offsets. It keeps those that mattered most in the subsets visited.
 

@@ -15,7 +15,6 @@ from bandpick.selectors.base import (
     Windows,
     best,
     built_in,
-    parameters,
     ranked,
     require_time,
     time_limit,
@@ -26,7 +25,6 @@ _ALWAYS_TRIED = 500_000  # combinations; more than a search without a count trie
 
 
 @built_in
-@parameters
 class SiPLS(AnyEstimator, IntervalMethod):
     """Cut the axis into equal intervals, and keep the combination that cross-validates best.
 
@@ -40,10 +38,6 @@ class SiPLS(AnyEstimator, IntervalMethod):
     max_seconds : float or None, default=3600
         A search of more than 500,000 combinations in all is refused if PLS is estimated to take longer over it. The
         estimate counts operations, so the same searches are refused on every machine. None means no limit.
-    estimator : "lda", estimator or None, default=None
-        Judges the subsets in place of PLS.
-    metric : str or None, default=None
-        The error by which `estimator` is judged, named as in `recommend`.
     """
 
     max_combinations: int = 100_000

@@ -4,20 +4,10 @@ import numpy as np
 
 from bandpick.models import check_number
 from bandpick.scoring import EngineScorer
-from bandpick.selectors.base import (
-    Convertible,
-    RankingMethod,
-    SearchResult,
-    built_in,
-    by_ranking,
-    n_passing,
-    p_values,
-    parameters,
-)
+from bandpick.selectors.base import Convertible, RankingMethod, SearchResult, built_in, by_ranking, n_passing, p_values
 
 
 @built_in
-@parameters
 class SMC(Convertible, RankingMethod):
     """Keep the columns that the projection of the spectra on the PLS coefficients explains best.
 

@@ -12,25 +12,16 @@ from bandpick.selectors.base import (
     SearchResult,
     best,
     built_in,
-    parameters,
     ranked,
 )
 from bandpick.selectors.methods._vip import vip_scores
 
 
 @built_in
-@parameters
 class SPA(AnyEstimator, PointMethod):
     """From each column, build a chain of columns with the least collinearity, and keep the best chain.
 
     Without a size, it compares chains of every length up to 30.
-
-    Parameters
-    ----------
-    estimator : "lda", estimator or None, default=None
-        Judges the subsets in place of PLS.
-    metric : str or None, default=None
-        The error by which `estimator` is judged, named as in `recommend`.
     """
 
     def _select(self, scorer: EngineScorer, size: int | None, rng: np.random.Generator) -> SearchResult:
@@ -50,18 +41,13 @@ class SPA(AnyEstimator, PointMethod):
 
 
 @built_in
-@parameters
 class VIP_SPA(SPA):
-    """`SPA` among the columns with a high enough VIP.
+    """`SPA` among the columns with a high enough VIP, which comes from PLS even with an `estimator`.
 
     Parameters
     ----------
     vip_threshold : float, default=0.3
         Columns below it are dropped first, as long as enough are left.
-    estimator : "lda", estimator or None, default=None
-        Judges the subsets in place of PLS. The VIP still comes from PLS.
-    metric : str or None, default=None
-        The error by which `estimator` is judged, named as in `recommend`.
     """
 
     vip_threshold: float = 0.3

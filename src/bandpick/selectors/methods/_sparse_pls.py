@@ -8,16 +8,7 @@ import numpy as np
 from bandpick._arrays import Floats, Indices
 from bandpick.models import check_number
 from bandpick.scoring import EngineScorer
-from bandpick.selectors.base import (
-    TOLERANCE,
-    Convertible,
-    PointMethod,
-    SearchResult,
-    best,
-    built_in,
-    parameters,
-    ranked,
-)
+from bandpick.selectors.base import TOLERANCE, Convertible, PointMethod, SearchResult, best, built_in, ranked
 
 _THRESHOLDS = (0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)  # the sparsest first, since the first wins ties
 _EXPLAINED = 1e-16  # a sum of squares this small, relative to that of the targets, is rounding error
@@ -26,7 +17,6 @@ Admit = Callable[[Floats, Indices, int], Indices]  # from the weights, the activ
 
 
 @built_in
-@parameters
 class SparsePLS(Convertible, PointMethod):
     """For each component, admit the columns with the largest PLS weights, and refit PLS on all admitted so far.
 

@@ -10,10 +10,9 @@ from bandpick.selectors.base import (
     SearchResult,
     built_in,
     by_ranking,
-    divided_by_spread,
     jackknife_rows,
     n_passing,
-    parameters,
+    stability_of,
 )
 
 _NOISE = 1e-6  # times the columns' spread. That is too small to change the model, and stability is free of scale.
@@ -21,7 +20,6 @@ _FEWEST_NOISE_COLUMNS = 100
 
 
 @built_in
-@parameters
 class UVE(Convertible, RankingMethod):
     """Add columns of noise, and keep the real columns whose PLS coefficient is more stable than those of the noise.
 
@@ -59,14 +57,8 @@ class UVE(Convertible, RankingMethod):
         noise = rng.normal(0, _NOISE * X.std(), (len(X), max(n_real, _FEWEST_NOISE_COLUMNS)))
         padded = scorer.of_unscaled(np.hstack([X, noise]))
         coefs = padded.coefficients(padded.all_columns[None], rows[None])[0]
-        mean, spread = coefs.mean(axis=0), coefs.std(axis=0, ddof=1)
-        stability = divided_by_spread(mean[:, :n_real], spread[:, :n_real])
-        scores, of_noise = (
-            np.sqrt(np.mean(part**2, axis=0))
-            for part in (stability, divided_by_spread(mean[:, n_real:], spread[:, n_real:]))
-        )
-        cutoff = float(np.quantile(of_noise, quantile))
-        shown = stability[0] if len(stability) == 1 else scores
-        result = by_ranking(scorer, scores, size or n_passing(scores > cutoff), stability_=shown)
+        stability, of_noise = stability_of(coefs[..., :n_real]), stability_of(coefs[..., n_real:])
+        scores, cutoff = np.abs(stability), float(np.quantile(np.abs(of_noise), quantile))
+        result = by_ranking(scorer, scores, size or n_passing(scores > cutoff), stability_=stability)
         result.attributes = {"cutoff_": cutoff}
         return result

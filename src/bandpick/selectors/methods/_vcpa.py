@@ -15,7 +15,6 @@ from bandpick.selectors.base import (
     binary_matrix,
     built_in,
     decay,
-    parameters,
     ranked,
     trim_or_fill,
 )
@@ -24,7 +23,6 @@ _MOST_FINAL = 20  # a million subsets
 
 
 @built_in
-@parameters
 class VCPA(AnyEstimator, Convertible, PointMethod):
     """Narrow the columns down to those most frequent in the best random submodels, then try all their subsets.
 
@@ -42,10 +40,6 @@ class VCPA(AnyEstimator, Convertible, PointMethod):
         The share of the submodels in which the frequencies are counted.
     n_final : int, default=14
         The columns left after the last round; at most 20.
-    estimator : "lda", estimator or None, default=None
-        Judges the subsets in place of PLS.
-    metric : str or None, default=None
-        The error by which `estimator` is judged, named as in `recommend`.
     """
 
     n_rounds: int = 50

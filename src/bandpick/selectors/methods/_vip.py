@@ -4,14 +4,7 @@ import numpy as np
 
 from bandpick._arrays import Floats
 from bandpick.scoring import EngineScorer
-from bandpick.selectors.base import (
-    TOLERANCE,
-    Convertible,
-    RankingMethod,
-    SearchResult,
-    built_in,
-    by_ranking,
-)
+from bandpick.selectors.base import TOLERANCE, Convertible, RankingMethod, SearchResult, built_in, by_ranking
 
 
 def vip_scores(scorer: EngineScorer) -> Floats:
@@ -40,8 +33,6 @@ class VIP(Convertible, RankingMethod):
     >>> VIP(10).fit_transform(meat.X, meat.y).shape
     (215, 10)
     """
-
-    vips_: Floats
 
     def get_support_for_threshold(self, threshold: float = 1, indices: bool = False) -> np.ndarray:
         """The columns whose VIP is above `threshold`, as a mask or as their numbers."""

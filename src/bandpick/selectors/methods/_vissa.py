@@ -18,7 +18,6 @@ from bandpick.selectors.base import (
     best_submodels,
     binary_matrix,
     built_in,
-    parameters,
     trim_or_fill,
 )
 
@@ -33,7 +32,6 @@ class _Round(NamedTuple):
 
 
 @built_in
-@parameters
 class VISSA(AnyEstimator, Convertible, PointMethod):
     """Draw random submodels, give each column its share among the best as its weight for the next draw, and repeat.
 
@@ -49,10 +47,6 @@ class VISSA(AnyEstimator, Convertible, PointMethod):
         The share of them that counts as the best.
     max_iter : int, default=100
         The most rounds, counted over all restarts.
-    estimator : "lda", estimator or None, default=None
-        Judges the subsets in place of PLS.
-    metric : str or None, default=None
-        The error by which `estimator` is judged, named as in `recommend`.
 
     Attributes
     ----------

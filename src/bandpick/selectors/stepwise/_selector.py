@@ -3,20 +3,19 @@
 import copy
 import inspect
 from collections.abc import Iterable, Sequence
+from dataclasses import field
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
 
-from bandpick._arrays import Mask
 from bandpick.criteria import Score
-from bandpick.models import axis_of, check_count, check_same_axis
+from bandpick.models import axis_of, check_count
 from bandpick.scoring import Problem, RefitScorer, Scorer, ShortlistScorer, fastest_scorer
-from bandpick.selectors.base import NestedSizes, built_in
+from bandpick.selectors.base import KeepsColumns, NestedSizes, built_in
 from bandpick.selectors.stepwise import _inputs
 from bandpick.selectors.stepwise._checkpoint import Checkpoint
 from bandpick.selectors.stepwise._layout import Layout
@@ -27,7 +26,7 @@ from bandpick.selectors.stepwise._walk import Walk
 
 
 @built_in
-class StepwiseSelection(NestedSizes, SelectorMixin, MetaEstimatorMixin, BaseEstimator):
+class StepwiseSelection(NestedSizes, MetaEstimatorMixin, KeepsColumns):
     """Add or remove one feature, or one group of features, at a time, by the cross-validated score of any estimator.
 
     Parameters
@@ -91,42 +90,22 @@ class StepwiseSelection(NestedSizes, SelectorMixin, MetaEstimatorMixin, BaseEsti
     ('bmi', 'bp', 's5')
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        k_features: Any = "best",
-        *,
-        direction: str = "forward",
-        floating: bool = False,
-        k_groups: Any = None,
-        fgroups: Any = None,
-        fixed_features: Any = None,
-        scoring: Any = None,
-        cv: Any = 5,
-        custom_early_stop: Rule | None = None,
-        checkpoint: Any = None,
-        verbose: int = 0,
-        n_jobs: int | None = 1,
-        pre_dispatch: int | str = "2*n_jobs",
-        clone_estimator: bool = True,
-        shortlist: int | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.k_features = k_features
-        self.direction = direction
-        self.floating = floating
-        self.k_groups = k_groups
-        self.fgroups = fgroups
-        self.fixed_features = fixed_features
-        self.scoring = scoring
-        self.cv = cv
-        self.custom_early_stop = custom_early_stop
-        self.checkpoint = checkpoint
-        self.verbose = verbose
-        self.n_jobs = n_jobs
-        self.pre_dispatch = pre_dispatch
-        self.clone_estimator = clone_estimator
-        self.shortlist = shortlist
+    estimator: Any = field(kw_only=False)
+    k_features: Any = field(default="best", kw_only=False)
+    direction: str = "forward"
+    floating: bool = False
+    k_groups: Any = None
+    fgroups: Any = None
+    fixed_features: Any = None
+    scoring: Any = None
+    cv: Any = 5
+    custom_early_stop: Rule | None = None
+    checkpoint: Any = None
+    verbose: int = 0
+    n_jobs: int | None = 1
+    pre_dispatch: int | str = "2*n_jobs"
+    clone_estimator: bool = True
+    shortlist: int | None = None
 
     def fit(
         self,
@@ -186,12 +165,6 @@ class StepwiseSelection(NestedSizes, SelectorMixin, MetaEstimatorMixin, BaseEsti
         self._keep(walk)
         return self
 
-    def transform(self, X: Any) -> Any:
-        """The kept columns of `X`."""
-        check_is_fitted(self)
-        check_same_axis(self, X)
-        return super().transform(X)
-
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the kept columns. Numeric labels, such as wavelengths, come back as text."""
         check_is_fitted(self)
@@ -213,8 +186,6 @@ class StepwiseSelection(NestedSizes, SelectorMixin, MetaEstimatorMixin, BaseEsti
         return is_plain and self.k_groups is not None
 
     def _at_size(self, size: int) -> Self:
-        """A fitted copy that equals a fresh search with `k_groups=size`, from the steps that this search made."""
-        check_is_fitted(self)
         walk = self._walk.cut_at(SizeRange.of(size, self._walk.size.layout, in_groups=True))
         smaller = copy.copy(self).set_params(k_features=self._default_size(), k_groups=size)
         smaller._keep(walk)
@@ -250,15 +221,12 @@ class StepwiseSelection(NestedSizes, SelectorMixin, MetaEstimatorMixin, BaseEsti
         step = size.choose(walk.steps)
         kept = walk.subset(step)
         self.k_feature_idx_, self.k_feature_names_ = kept["feature_idx"], kept["feature_names"]
+        self.support_ = np.isin(np.arange(self.n_features_in_), self.k_feature_idx_)
         self.k_score_, self.k_group_labels_ = step.merit, walk.labels_in_order(step)
         self.subsets_ = {k: {key: entry[key] for key in kept} for k, entry in walk.metrics().items()}
         self.fgroups_, self._column_names = size.layout.fgroups, size.layout.names
         self.stop_reason_, self.stopped_early_ = walk.stop_reason, walk.stopped_early
         self.interrupted_, self.failures_ = walk.interrupted, walk.failures
-
-    def _get_support_mask(self) -> Mask:
-        check_is_fitted(self)
-        return np.isin(np.arange(self.n_features_in_), self.k_feature_idx_)
 
     def __sklearn_tags__(self) -> Tags:
         tags, inner = super().__sklearn_tags__(), _inputs.tags_of(self.estimator)
@@ -283,9 +251,6 @@ class ForwardFeatureGroupSelection(StepwiseSelection):
     >>> selector.fit(X, y, fgroups=["sepal", "sepal", "petal", "petal"]).k_group_labels_
     ('petal',)
     """
-
-    direction = "forward"
-    floating = False
 
     def __init__(
         self,

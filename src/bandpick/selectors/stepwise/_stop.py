@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import TypeAlias
 
 import numpy as np
 
+from bandpick.models import check_count, check_number
 from bandpick.selectors.base import beats
 from bandpick.selectors.stepwise._metrics import LiveMetrics, Metrics
 
@@ -37,10 +38,8 @@ class Plateau:
     relative: bool = True
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.tolerance, Real) and self.tolerance >= 0):
-            raise ValueError(f"tolerance must be a number, 0 or more, not {self.tolerance!r}.")
-        if not (isinstance(self.patience, Integral) and self.patience >= 1):
-            raise ValueError(f"patience must be a whole number of steps, 1 or more, not {self.patience!r}.")
+        check_number("`tolerance`", self.tolerance, 0, low_allowed=True)
+        check_count("`patience`", self.patience)
 
     def __call__(self, metrics: Metrics) -> bool:
         scores = np.array([entry["avg_score"] for entry in metrics.values()])

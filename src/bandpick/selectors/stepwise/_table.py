@@ -111,6 +111,8 @@ class TableSearch:
             if table.groups is not None and pd.Series(table.batches).groupby(table.groups).nunique().max() > 1:
                 raise ValueError("Some groups of rows lie in several batches. Give either `group` or `batch`.")
             return LeaveOneGroupOut()
+        if self.folds > (n_samples := len(table.X) if table.groups is None else len(set(table.groups))):
+            raise ValueError(f"`folds` asks for {self.folds} folds, but there are only {n_samples} samples.")
         return plain_splitter(self.folds, stratified=table.classes, grouped=table.groups is not None, seed=self.seed)
 
     def _rule(self) -> Rule | None:

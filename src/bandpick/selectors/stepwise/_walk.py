@@ -4,7 +4,7 @@ import sys
 import time
 import warnings
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
@@ -21,14 +21,6 @@ from bandpick.selectors.stepwise._stop import Rule, reason_to_stop
 _REACHED = "it reached the last size asked for"
 
 
-class _Pause(NamedTuple):
-    """A moment between two steps, at which a search for a smaller size would have ended."""
-
-    n_steps: int
-    chosen: Indices
-    errors: dict[tuple[int, ...], str]
-
-
 class Walk:
     """The state of one `fit`. It holds neither the data nor the stop rule, so a fitted selector can keep it."""
 
@@ -36,8 +28,7 @@ class Walk:
         self.size, self._layout = size, size.layout
         self._forward, self._floating, self._verbose = forward, floating, verbose
         self._metrics: Metrics = {}
-        self._pauses: list[_Pause] = []
-        self._stopped_by_rule = False
+        self._errors_at: dict[int, dict[tuple[int, ...], str]] = {}  # those so far, at each number of units
         self.steps: list[Step] = []  # those that have a score
         self.failures: dict[Hashable, str] = {}
         self.stop_reason = "no candidate was left"
@@ -48,7 +39,7 @@ class Walk:
         started = time.monotonic()
 
         def goes_on(chosen: Indices) -> bool:
-            self._pauses.append(_Pause(len(self.steps), chosen, dict(general.errors)))
+            self._errors_at[len(chosen)] = dict(general.errors)
             return self._goes_on(chosen, rule, time.monotonic() - started)
 
         steps = search(
@@ -84,19 +75,12 @@ class Walk:
         self._report_failures(general.errors)
 
     def cut_at(self, size: SizeRange) -> "Walk":
-        """What a search in the same direction for `size` would have recorded."""
-        pause = next((pause for pause in self._pauses if size.is_reached(pause.chosen, forward=self._forward)), None)
-        walk = Walk(size, forward=self._forward, floating=self._floating, verbose=False)
-        walk.stop_reason = _REACHED
-        if pause is None and self._stopped_by_rule:
-            pause, walk._stopped_by_rule = self._pauses[-1], True
-            walk._stop_early(self.stop_reason)
-        if pause is None or not pause.n_steps:
-            raise ValueError(f"The search scored no subset of size {size.high}: it ended because {self.stop_reason}.")
-        for step in self.steps[: pause.n_steps]:
-            walk._record(step)
-        walk._pauses = [earlier for earlier in self._pauses if earlier.n_steps <= pause.n_steps]
-        walk.failures = self._by_label(pause.errors)
+        """What a search for fewer groups would have recorded, if this one went straight forward."""
+        walk = Walk(size, forward=True, floating=False, verbose=False)
+        for step in self.steps:
+            if len(step.chosen) <= size.high:
+                walk._record(step)
+        walk.stop_reason, walk.failures = _REACHED, self._by_label(self._errors_at[size.high])
         return walk
 
     def metrics(self) -> Metrics:
@@ -142,7 +126,6 @@ class Walk:
             self.stop_reason = _REACHED
             return False
         if reason:
-            self._stopped_by_rule = True
             self._stop_early(reason)
         return not reason
 
