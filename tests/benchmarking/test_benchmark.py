@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from joblib import parallel_config
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import RFE, SelectFromModel, SelectKBest, VarianceThreshold, mutual_info_regression
 from sklearn.linear_model import Ridge
@@ -210,12 +209,6 @@ def test_an_unseeded_study_can_be_repeated_from_its_settings():
     result = toy_study(random_state=None)
     assert numbers(toy_study(random_state=result.settings["random_state"])) == numbers(result)
     assert numbers(toy_study(random_state=None)) != numbers(result)
-
-
-def test_another_joblib_backend_gives_the_same_numbers():
-    with parallel_config(backend="threading"):
-        threaded = toy_study(n_jobs=2)
-    assert numbers(threaded) == numbers(toy_study())
 
 
 def test_selection_on_pure_noise_shows_no_skill():

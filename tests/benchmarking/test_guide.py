@@ -106,13 +106,13 @@ def test_several_metrics_and_a_users_own_score():
 
 
 @pytest.fixture
-def threads():
-    """Threads stand in for worker processes, which are slow to start and have their own tests."""
-    with parallel_config(backend="threading"):
+def one_process():
+    """This process stands in for worker processes, which are slow to start and have their own tests."""
+    with parallel_config(backend="sequential"):
         yield
 
 
-def test_tables_and_plots_of_a_parallel_run(threads, tmp_path):
+def test_tables_and_plots_of_a_parallel_run(one_process, tmp_path):
     result = benchmark(
         [(X, y, "test_set", 0.8)],
         features=[5, 7, 10, 15],

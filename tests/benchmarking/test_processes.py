@@ -10,11 +10,10 @@ from pathlib import Path
 
 import psutil
 import pytest
-import toy_selectors
 from sklearn.linear_model import Ridge
 from toy_selectors import Lottery, entries, numbers, toy_study, wait_for
 
-from bandpick import CARS, DengScore, load_data_handler, plot_score
+from bandpick import CARS, DengScore, load_data_handler
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
@@ -41,7 +40,7 @@ def empty_folder(tmp_path, monkeypatch):
 @contextmanager
 def script(arguments):
     Path("study.py").write_text(SCRIPT.format(arguments))
-    environment = os.environ | {"PYTHONPATH": str(Path(toy_selectors.__file__).parent)}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen([sys.executable, "study.py"], env=environment, stderr=subprocess.PIPE, text=True) as process:
         try:
             yield process
@@ -109,25 +108,34 @@ def test_a_method_that_cannot_reach_a_worker_is_named():
         toy_study(methods=Fragile(), timeout=5)
 
 
-def test_a_run_killed_again_and_again_ends_like_an_unbroken_one_and_repeats_nothing():
-    arguments = "methods=Mine(diary='diary', pause=0.05), n_runs=14, n_jobs={}"
-    for n_jobs, fits_before_the_kill in [(1, 1), (2, 5), (1, None)]:
-        done, start = finished() if entries("diary") else set(), len(entries("diary"))
-        with script(arguments.format(n_jobs)) as process:
-            if fits_before_the_kill:
-                wait_for(lambda goal=start + fits_before_the_kill: len(entries("diary")) >= goal)
-            else:
-                assert process.wait() == 0, process.stderr.read()
-        wait_for(workers_are_gone, 10)
-        started = {(size, seed) for size, seed, _ in entries("diary")[start:]}
-        assert started
-        assert started.isdisjoint(done)
-        assert len(started - finished()) <= 2 * n_jobs - 1  # in flight, or on their way to the store
+def test_a_run_killed_again_and_again_leaves_no_worker_repeats_nothing_and_ends_like_an_unbroken_one():
+    class Mine(Lottery):  # the same as the script's
+        pass
 
-    resumed = load_data_handler("run")
-    seed = resumed.settings["random_state"]
-    unbroken = toy_study(methods=(Lottery(), "Mine"), n_runs=14, stab_metrics=DengScore(), random_state=seed)
-    assert numbers(resumed) == numbers(unbroken)
+    def started(since):
+        return {(size, seed) for size, seed, _ in entries("diary")[since:]}
+
+    hang = "hang in C" if sys.platform == "linux" else "hang"  # elsewhere a worker ends only once Python runs in it
+    options = {"diary": "diary", "mischief": hang, "when": 3, "pause": 0.05}
+    with script(f"methods=Mine(**{options}), n_runs=9, n_jobs=2"):
+        wait_for(lambda: len(entries("diary")) == 4 and len(finished()) == 2)
+        assert not workers_are_gone()
+    wait_for(workers_are_gone, 10)
+
+    Path("diary.calm").touch()
+    done = finished()
+    with script(f"methods=Mine(**{options}), n_runs=9"):
+        wait_for(lambda: len(entries("diary")) >= 8)
+    assert started(4).isdisjoint(done)
+    assert len(started(4) - finished()) <= 1  # the one in flight
+
+    done, count = finished(), len(entries("diary"))
+    study = {"n_runs": 9, "stab_metrics": DengScore()}
+    resumed = toy_study(methods=Mine(**options), store="run", random_state=None, **study)
+    assert started(count) == finished() - done
+    assert numbers(resumed) == numbers(
+        toy_study(methods=Mine(), random_state=resumed.settings["random_state"], **study)
+    )
 
 
 @posix_only
@@ -136,7 +144,6 @@ def test_a_live_store_can_be_read_but_not_written_and_ctrl_c_ends_the_run():
         wait_for(lambda: len(entries("diary")) == 4 and len(finished()) == 2)
         partial = load_data_handler("run")
         assert "Mine" in str(partial)
-        plot_score(partial, save_path="so_far.png")
         with pytest.raises(OSError, match="Another run is writing"):
             toy_study(store="run")
         process.send_signal(signal.SIGINT)
@@ -144,11 +151,3 @@ def test_a_live_store_can_be_read_but_not_written_and_ctrl_c_ends_the_run():
     assert "Repeat the same call" in message
     assert workers_are_gone()
     assert len(finished()) == 2
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a worker ends only once Python runs in it again")
-def test_a_worker_stuck_in_compiled_code_dies_with_its_parent():
-    with script("methods=Mine(diary='diary', mischief='hang in C'), timeout=600"):
-        wait_for(lambda: entries("diary"))
-        assert not workers_are_gone()
-    wait_for(workers_are_gone, 10)

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import naive
 import numpy as np
@@ -195,6 +194,6 @@ splits, subsets = naive.interleaved(y, 5), [*np.arange(72).reshape(9, 8), np.ara
 scorer, expected = PLSScorer(X, y, PLS(4), splits), [naive.rmsecv(X[:, s], y, splits, 4) for s in subsets]
 np.testing.assert_allclose([*scorer.score(subsets[:9]).rmse, *scorer.score(subsets[9:]).rmse], expected)
 """
-    settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": "", "PYTHONPATH": str(Path(naive.__file__).parent)}
+    settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": "", "PYTHONPATH": os.pathsep.join(sys.path)}
     nowhere = "from numba.core.caching import CacheImpl\nCacheImpl._locator_classes = []"
     subprocess.run([sys.executable, "-c", nowhere + script], env=os.environ | settings, check=True)

@@ -3,7 +3,7 @@
 import json
 import math
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
@@ -120,6 +120,10 @@ class BenchmarkState:
                     references = [] if size == "auto" else [EVENLY_SPACED, RANDOM_BANDS]
                     yield from (Task(name, method, size, run) for method in [*references, *self.methods])
 
+    def task(self, dataset: str, method: str, size: Size | None, run: int) -> Task:
+        """A baseline that has no size is the same at every size."""
+        return Task(dataset, method, None if method in self.sizeless else size, run)
+
     def fit(self, task: Task) -> Fit | None:
         record = self.records.get(task)
         return None if record is None else record.fit
@@ -176,19 +180,3 @@ def describe(error: BaseException, during: str, severity: str = FATAL) -> Error:
         "message": str(error),
         "trace": "".join(traceback.format_exception(error)),
     }
-
-
-def pick(wanted: Any, available: Sequence[Any], argument: str) -> list[Any]:
-    """The items of `available` that are asked for, in the order asked."""
-    if wanted is None:
-        return list(available)
-    is_size = isinstance(wanted, tuple) and argument == "n_features"
-    items = wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str) and not is_size else [wanted]
-    known = {item: item for item in available}
-    try:
-        return list(
-            dict.fromkeys(known[getattr(item, "metric_name", getattr(item, "__name__", item))] for item in items)
-        )
-    except KeyError as error:
-        listed = f"0 to {len(known) - 1}" if isinstance(available, range) else ", ".join(map(str, known)) or "none"
-        raise ValueError(f"There is no {argument} {error.args[0]!r}. The results have: {listed}.") from None

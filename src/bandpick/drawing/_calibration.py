@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,8 +33,7 @@ class Samples(NamedTuple):
     batches: Any = None
 
 
-def draw_fit(left: Axes, right: Axes, samples: Samples, measured: Floats, predicted: Floats) -> None:
-    """Draw predicted against measured on equal scales, and beside it the residuals, which show bias and curvature."""
+def _draw_fit(left: Axes, right: Axes, samples: Samples, measured: Floats, predicted: Floats) -> None:
     _draw_samples(left, samples, measured, predicted)
     limits = min(left.get_xlim()[0], left.get_ylim()[0]), max(left.get_xlim()[1], left.get_ylim()[1])
     left.plot(limits, limits, **_LINE)
@@ -47,9 +47,7 @@ def draw_fit(left: Axes, right: Axes, samples: Samples, measured: Floats, predic
     legend(right, entries, handletextpad=0.2)
 
 
-def draw_distances(ax: Axes, samples: Samples, t2: Floats, q: Floats, t2_limit: float, q_limit: float) -> None:
-    """Draw Q against Hotelling's T², each as a multiple of its limit, on logarithmic scales."""
-    x, y = _relative(t2, t2_limit), _relative(q, q_limit)
+def _draw_distances(ax: Axes, samples: Samples, x: Floats, y: Floats) -> None:
     ax.set(xscale="log", yscale="log")
     entries = _draw_samples(ax, samples, x, y)
     ax.axvline(1, linestyle="--", **_LINE)
@@ -65,33 +63,22 @@ def draw_distances(ax: Axes, samples: Samples, t2: Floats, q: Floats, t2_limit: 
     legend(ax, entries, handletextpad=0.4)
 
 
-def fit_svg(
-    samples: Samples, measured: Floats, predicted: Floats, title: str, name: str, size: tuple[float, float] = (7.5, 3.1)
-) -> str:
-    """`draw_fit` as an `<svg>` element, in which hovering over a point names its sample. `name` is as for `as_svg`."""
+def fit_svg(samples: Samples, measured: Floats, predicted: Floats, title: str, name: str) -> str:
+    """Predicted against measured beside the residuals, as an `<svg>` element. `name` is as for `as_svg`."""
 
     def draw(left: Axes, right: Axes) -> None:
-        draw_fit(left, right, samples, measured, predicted)
+        _draw_fit(left, right, samples, measured, predicted)
         left.set_title(literal(title, 36))
 
     errors = predicted - measured
-    return _with_names(draw, name, size, samples, [(measured, predicted), (measured, errors)], np.abs(errors))
+    return _with_names(draw, name, (7.5, 3.1), samples, [(measured, predicted), (measured, errors)], np.abs(errors))
 
 
-def distances_svg(
-    samples: Samples, t2: Floats, q: Floats, t2_limit: float, q_limit: float, size: tuple[float, float] = (7.5, 3.4)
-) -> str:
-    """`draw_distances` as an `<svg>` element, in which hovering over a point names its sample."""
-
-    def draw(ax: Axes) -> None:
-        draw_distances(ax, samples, t2, q, t2_limit, q_limit)
-
-    x, y = _relative(t2, t2_limit), _relative(q, q_limit)
-    return _with_names(draw, "distances", size, samples, [(x, y)], np.maximum(x, y))
-
-
-def _relative(distances: Floats, limit: float) -> Floats:
-    return np.maximum(distances / limit, 1e-3)  # a logarithmic scale has no room for 0
+def distances_svg(samples: Samples, t2: Floats, q: Floats, t2_limit: float, q_limit: float) -> str:
+    """Q against Hotelling's T², each as a multiple of its limit, as an `<svg>` element."""
+    x, y = np.maximum([t2 / t2_limit, q / q_limit], 1e-3)  # a logarithmic scale has no room for 0
+    draw = partial(_draw_distances, samples=samples, x=x, y=y)
+    return _with_names(draw, "distances", (7.5, 3.4), samples, [(x, y)], np.maximum(x, y))
 
 
 def _draw_samples(ax: Axes, samples: Samples, x: Floats, y: Floats) -> list[tuple[Any, str]]:

@@ -13,7 +13,8 @@ from scipy import stats
 
 from bandpick._aliases import aliases
 from bandpick._arrays import Floats
-from bandpick.benchmarking.results._runs import Runs, choose_many, choose_one, known, mean
+from bandpick.benchmarking.results._choose import choose_many, choose_one
+from bandpick.benchmarking.results._runs import Runs, known, mean
 from bandpick.benchmarking.results._tables import Tables
 from bandpick.recipes import FULL_SPECTRUM
 
@@ -125,7 +126,8 @@ def paired_table(
     runs: Runs, metric: str, cells: list[tuple[str, Any]], reference: str, confidence: float, greater_better: bool
 ) -> pd.DataFrame:
     """The table of `compare_methods` for these pairs of method and size."""
-    overlap = math.nan if runs.has_one_test_set() else runs.tasks["n_test"].mean() / runs.tasks["n_train"].mean()
+    n_train, n_test = np.mean([(len(train), len(test)) for train, test in runs.splits], axis=0)
+    overlap = math.nan if runs.has_one_test_set() else n_test / n_train
     rows = []
     for method, size in cells:
         scores, others = runs.values(metric, method, size), runs.values(metric, reference, size)

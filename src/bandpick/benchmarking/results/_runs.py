@@ -1,73 +1,52 @@
-"""What the rankings, the summary and the plots share: the caller's choice of names, and the runs behind each."""
+"""What the rankings, the summary and the plots share: the runs of one data set."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from bandpick._arrays import Floats
-from bandpick.benchmarking.records import pick
+from bandpick.benchmarking.records import Cell, Stability, Task
 from bandpick.benchmarking.results._tables import Tables
-
-
-def choose_one(argument: str, given: Any, known: Sequence[Any]) -> Any:
-    """The item of `known` that was given, or the only one there is."""
-    chosen = choose_many(argument, given, known)
-    if len(chosen) > 1:
-        raise ValueError(f"Give {argument} as one of: {', '.join(map(str, known))}.")
-    return chosen[0]
-
-
-def choose_many(argument: str, given: Any, known: Sequence[Any]) -> list[Any]:
-    """The items of `known` that were given, all for None, and at least one."""
-    if chosen := pick(given, known, argument):
-        return chosen
-    raise ValueError(f"{argument} is empty." if known else f"The results have no {argument}: give benchmark() one.")
 
 
 class Runs:
     """The tasks of one data set, baselines included."""
 
     def __init__(self, result: Tables, dataset: str) -> None:
-        tasks = result.to_frame(baselines=True)
-        self.tasks = tasks[tasks["dataset"] == dataset]
-        self.count = int(self.tasks["run"].max()) + 1
-        self._result, self.dataset = result, dataset
-        self._rows: dict[tuple[str, Any], list[int]] = {}
-        for row, cell in enumerate(zip(self.tasks["method"], self.tasks["n_features"], strict=True)):
-            self._rows.setdefault(cell, []).append(row)
+        self._state, self.dataset = result._state, dataset
+        self.splits = self._state.cases[dataset].splits
+        self.count = len(self.splits)
 
-    def rows(self, method: str, size: Any) -> list[int]:
-        """Positions in `tasks`. A baseline that has no size is the same at every size."""
-        return self._rows.get((method, size)) or self._rows.get((method, None), [])
+    def tasks(self, method: str, size: Any) -> list[Task]:
+        return [self._state.task(self.dataset, method, size, run) for run in range(self.count)]
 
-    def values(self, column: str, method: str, size: Any) -> Floats:
-        """A metric or the seconds of each run; NaN where the task failed or is still to come."""
-        rows = self.rows(method, size)
-        found = self.tasks[column].to_numpy(dtype=float, na_value=np.nan)[rows]
-        usable = np.isfinite(found) & (self.tasks["status"].to_numpy()[rows] == "done")
-        values = np.full(self.count, np.nan)
-        values[self.tasks["run"].to_numpy()[rows]] = np.where(usable, found, np.nan)
-        return values
+    def are_planned(self, method: str, size: Any) -> bool:
+        return self.tasks(method, size)[0] in self._state.keys
 
-    def selections(self, method: str, size: Any) -> list[tuple[int, ...]]:
+    def values(self, metric: str, method: str, size: Any) -> Floats:
+        """The score of each run; NaN where the task failed or is still to come."""
+        scores = np.array([self._state.score(task, metric) for task in self.tasks(method, size)])
+        return np.where(np.isfinite(scores), scores, np.nan)
+
+    def seconds(self, method: str, size: Any) -> Floats:
+        return np.array([fit.seconds if fit else np.nan for fit in map(self._state.fit, self.tasks(method, size))])
+
+    def selections(self, method: str, size: Any) -> list[Any]:
         """The columns that each successful run chose."""
-        tasks = self.tasks.iloc[self.rows(method, size)]
-        return tasks.loc[tasks["status"] == "done", "features"].tolist()
+        return [fit.features for fit in map(self._state.fit, self.tasks(method, size)) if fit]
+
+    def stability(self, metric: str, method: str, size: Any) -> Stability:
+        return self._state.stability.get(Cell(self.dataset, method, size, metric), (Stability(),))[0]
 
     def metrics(self) -> list[str]:
         """The metrics that apply: in a benchmark of both classes and quantities, each data set has its own."""
-        names = self._result.reg_metrics
-        return [name for name in names if self.tasks[name].notna().any()] or list(names)
+        names = list(self._state.greater_is_better)
+        tasks = [task for task in self._state.records if task.dataset == self.dataset]
+        return [name for name in names if any(not np.isnan(self._state.score(task, name)) for task in tasks)] or names
 
     def has_one_test_set(self) -> bool:
         """Whether all runs test on the same rows, so that their spread says nothing about other samples."""
-        return len({np.sort(test).tobytes() for _, test in self._result.get_splits(self.dataset)}) == 1
-
-
-def stability(result: Tables, dataset: str, metric: str, method: str, size: Any, item: str = "value") -> float:
-    """One stability score, or its "chance", "low" or "high"."""
-    return float(result.get_stability_data(dataset, method, size, metric, item=item).iloc[0, 0])
+        return len({np.sort(test).tobytes() for _, test in self.splits}) == 1
 
 
 def known(values: Floats) -> Floats:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bandpick.benchmarking.results._ranking import paired_table
-from bandpick.benchmarking.results._runs import Runs, known, mean, stability
+from bandpick.benchmarking.results._runs import Runs, known, mean
 from bandpick.benchmarking.results._tables import Tables
 from bandpick.recipes import EVENLY_SPACED, FULL_SPECTRUM, NO_MODEL, RANDOM_BANDS
 
@@ -94,11 +94,11 @@ def _table(result: Tables, dataset: str) -> _Table:
     for rank, entry in enumerate(compared.head(_MOST_ROWS).itertuples(), start=1):
         verdict = "" if np.isnan(entry.p_value) else entry.verdict
         cell = entry.method, entry.n_features
-        rows[cell] = _row(runs, metric, *cell, rank=str(rank), verdict=verdict) | _stability(result, dataset, *cell)
+        rows[cell] = _row(runs, metric, *cell, rank=str(rank), verdict=verdict) | _stability(result, runs, *cell)
     baselines: list[tuple[str, Any]] = [(FULL_SPECTRUM, None), (NO_MODEL, None)]
     baselines += [min(product([name], result.feature_descriptors), key=loss) for name in (EVENLY_SPACED, RANDOM_BANDS)]
     blank = dict.fromkeys(next(iter(rows.values())), "")
-    rows |= {cell: blank | _row(runs, metric, *cell) for cell in baselines if runs.rows(*cell)}
+    rows |= {cell: blank | _row(runs, metric, *cell) for cell in baselines if runs.are_planned(*cell)}
 
     meta = result.get_meta(dataset)
     title = f"{dataset}: {meta['n_samples']} samples x {meta['n_features']} columns, {runs.count} run"
@@ -109,7 +109,7 @@ def _table(result: Tables, dataset: str) -> _Table:
 def _row(runs: Runs, metric: str, method: str, size: Any, rank: str = "", verdict: str = "") -> dict[str, str]:
     scores = known(runs.values(metric, method, size))
     counts = [len(columns) for columns in runs.selections(method, size)] if str(size) == "auto" else []
-    seconds = mean(runs.values("seconds", method, size))
+    seconds = mean(runs.seconds(method, size))
     return {
         "#": rank,
         "method": method,
@@ -122,9 +122,9 @@ def _row(runs: Runs, metric: str, method: str, size: Any, rank: str = "", verdic
     }
 
 
-def _stability(result: Tables, dataset: str, method: str, size: Any) -> dict[str, str]:
+def _stability(result: Tables, runs: Runs, method: str, size: Any) -> dict[str, str]:
     if not result.stab_metrics:
         return {}
     metric = result.stab_metrics[0]
-    value, chance = (stability(result, dataset, metric, method, size, item) for item in ("value", "chance"))
+    value, chance, *_ = runs.stability(metric, method, size)
     return {f"{metric} (chance)": "" if np.isnan(value) else f"{value:.2f} ({chance:.2f})"}

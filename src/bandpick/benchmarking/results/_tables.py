@@ -12,7 +12,8 @@ import pandas as pd
 
 from bandpick._aliases import aliases
 from bandpick._arrays import Indices, Split
-from bandpick.benchmarking.records import BenchmarkState, Cell, Stability, Task, pick
+from bandpick.benchmarking.records import BenchmarkState, Cell, Stability, Task
+from bandpick.benchmarking.results._choose import choose_one, pick
 from bandpick.data import Dataset, write_csv
 from bandpick.selectors import FeatureDescriptor
 
@@ -212,19 +213,14 @@ class Tables:
         write_csv(frame, path)
 
     def _one(self, dataset: str | None) -> str:
-        names = pick(dataset, self.datasets, "dataset")
-        if len(names) > 1:
-            raise ValueError(f"Name one dataset of {self.datasets}.")
-        return names[0]
+        return choose_one("dataset", dataset, self.datasets)
 
     def _runs(self, sample: Any) -> list[int]:
         return pick(sample, range(self.n_runs), "sample")
 
     def _scores(self, methods: list[str], dataset: Any, n_features: Any, reg_metric: Any, sample: Any) -> pd.DataFrame:
         def value(dataset: str, method: str, size: Any, metric: str, run: int) -> float:
-            return self._state.score(
-                Task(dataset, method, None if method in self._state.sizeless else size, run), metric
-            )
+            return self._state.score(self._state.task(dataset, method, size, run), metric)
 
         metrics = pick(reg_metric, self.reg_metrics, "reg_metric")
         return self._wide(value, methods, dataset, n_features, regression_metric=metrics, run=self._runs(sample))

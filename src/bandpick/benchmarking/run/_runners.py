@@ -1,4 +1,4 @@
-"""Where tasks run: in this process, in supervised local processes, or on the active joblib backend."""
+"""Where tasks run: in this process, in supervised local processes, or on the Dask cluster of joblib's backend."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -7,11 +7,11 @@ from importlib.machinery import PathFinder
 from typing import Any, TypeAlias
 
 import cloudpickle
-from joblib import Parallel, delayed, effective_n_jobs
-from joblib.parallel import LokyBackend, MultiprocessingBackend, SequentialBackend, get_active_backend
+from joblib import effective_n_jobs
+from joblib.parallel import get_active_backend
 
 from bandpick._fingerprint import is_installed
-from bandpick.benchmarking.records import Outcome, Task
+from bandpick.benchmarking.records import Task
 from bandpick.benchmarking.run._job import Arrivals, Job
 from bandpick.recipes import Candidate
 
@@ -28,29 +28,17 @@ def choose_runner(job: Job, n_jobs: int | None, timeout: float | None) -> Runner
         return partial(on_dask, backend.client, _packed(job))
 
     n_workers = effective_n_jobs(n_jobs)
-    local = isinstance(backend, LokyBackend | MultiprocessingBackend | SequentialBackend)
-    if timeout is not None or (local and n_workers > 1):
+    if timeout is not None or n_workers > 1:
         from bandpick.benchmarking.run._supervisor import supervised
 
         return partial(supervised, _packed(job), n_workers, timeout)
-    return partial(_in_process, job) if n_workers == 1 else partial(_on_joblib, job, n_workers)
+    return partial(_in_process, job)
 
 
 def _in_process(job: Job, tasks: list[Task]) -> Arrivals:
     with job.ready():
         for task in tasks:
             yield [(task, job.run(task))]
-
-
-def _on_joblib(job: Job, n_workers: int, tasks: list[Task]) -> Arrivals:
-    order = "generator_unordered" if get_active_backend()[0].supports_return_generator else "list"
-    with job.ready():
-        for arrival in Parallel(n_workers, return_as=order)(delayed(_run)(job, task) for task in tasks):
-            yield [arrival]
-
-
-def _run(job: Job, task: Task) -> tuple[Task, Outcome]:
-    return task, job.run(task)
 
 
 def _packed(job: Job) -> bytes:
