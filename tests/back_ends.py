@@ -1,11 +1,13 @@
 """Ways to evaluate a model that do not use bandpick's own evaluator."""
 
+import ctypes
 import re
 import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 
@@ -25,3 +27,15 @@ def compile_c(*arguments):
     flags = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Wdouble-promotion", "-Wvla", "-Werror"]
     done = subprocess.run(["cc", *flags, *arguments, "-lm"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def compiled(models, folder, precision="double"):
+    sources = [model.write_c(folder / f"m{n}.c", f"m{n}", precision).read_text() for n, model in enumerate(models)]
+    (folder / "all.c").write_text("".join(sources))
+    compile_c("-shared", "-fPIC", "-o", folder / "all.so", folder / "all.c")
+    return ctypes.CDLL(str(folder / "all.so"))
+
+
+def in_c(function, rows, n_results, *parameters):
+    results = np.zeros((len(rows), n_results), rows.dtype)
+    return results, [function(x.ctypes, *parameters, y.ctypes) for x, y in zip(rows, results, strict=True)]

@@ -50,7 +50,7 @@ def test_samples_outside_the_calibration_are_named():
     saved(VIP(4), target="q")
     new = X[:4] * [[1], [100], [1], [0]]
     table, warning = predict(new, AXIS)
-    assert list(table) == ["id", "q"] and "2 of 4 samples lie outside the calibration: 's1', 's3'" in warning
+    assert list(table) == ["id", "q", "outside"] and "2 of 4 samples lie outside the calibration: 's1', 's3'" in warning
     checked = predict(new, AXIS, "--check")[0]
     assert checked["outside"].tolist() == [False, True, False, True]
     assert checked["q"].equals(table["q"]) and "check_q" in checked
@@ -159,8 +159,8 @@ def test_a_full_disk_leaves_no_part_of_a_file(monkeypatch):
 
 def test_a_file_on_a_shifted_axis_is_resampled_on_request():
     pipeline, shifted = saved(VIP(2)), np.append(AXIS - 0.5, AXIS[-1] + 1.5)
-    slopes = np.array([[0.01], [0.02]])  # straight lines, which interpolation keeps exactly
-    pd.DataFrame(slopes * (shifted - 900), columns=shifted).to_csv("new.csv", index=False)
+    measured = np.column_stack([X[:2], X[:2, -1]])
+    pd.DataFrame(measured, columns=shifted).to_csv("new.csv", index=False)
     assert "lack 2 of the 2" in bandpick("predict model.json new.csv", 1).stderr
     predicted = pd.read_csv(io.StringIO(bandpick("predict model.json new.csv --resample").stdout))["fat"]
-    np.testing.assert_allclose(predicted, pipeline.predict(slopes * (AXIS - 900)))
+    np.testing.assert_allclose(predicted, pipeline.predict([np.interp(AXIS, shifted, row) for row in measured]))

@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from synthetic import spectra
 
-from bandpick import PLS, SNV, VIP, Dataset, Exchange, ExportedModel, FilterBank, load_model
+from bandpick import PLS, SNV, VIP, Dataset, Exchange, ExportedModel, FilterBank, load_model, load_tecator
 from bandpick.models.derived import GapFiller
 
 X, Y = spectra(260, 40, bands=(10, 28))
@@ -116,3 +116,20 @@ def test_a_corn_model_flags_soil_and_not_corn(steps, tidy):
         flagged += list(model.check(corn[held_out])["outside"])
         assert model.check(soil)["outside"].mean() >= 0.95
     assert np.mean(flagged) <= 0.1
+
+
+@pytest.mark.parametrize("columns", [[10, 40, 70], list(range(100))])
+def test_transmittance_for_absorbance_and_a_mark_get_no_number(columns):
+    meat = load_tecator()
+    known = meat.X[:, columns]
+    model, marked = exported(PLS(3), X=known, y=meat.y), known[:5].copy()
+    marked[:, 1] = -9999
+    assert np.isfinite(model.predict(known)).all()
+    for gross in (10**-known, marked):
+        with pytest.warns(UserWarning, match="get no prediction"):
+            assert np.isnan(model.predict(gross)).all() and model.check(gross)["outside"].all()
+
+
+def test_q_is_not_shown_where_it_tests_nothing():
+    found = exported(PLS(2), X=X[:60, ::10]).check(X[:5, ::10])
+    assert found[["q", "q_limit"]].isna().all(axis=None) and found["t2"].notna().all()

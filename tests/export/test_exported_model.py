@@ -137,8 +137,10 @@ def test_the_codes_and_colours_of_a_label_raster_are_kept(tmp_path):
 def test_the_frame_has_ids_and_target_names():
     model = fitted(y=TARGETS["several"], target_names=["fat", "id"])[1]
     frame = model.predict_frame(Dataset(X[:2], None, ids=["a", "b"]))
-    assert list(frame) == ["id", "fat", "id"]
-    assert frame.to_numpy().tolist() == [[name, *row] for name, row in zip("ab", model.predict(X[:2]), strict=True)]
+    assert list(frame) == ["id", "fat", "id", "outside"]
+    assert frame.to_numpy().tolist() == [
+        [name, *row, False] for name, row in zip("ab", model.predict(X[:2]), strict=True)
+    ]
 
 
 def test_a_foreign_step_is_named():

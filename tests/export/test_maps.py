@@ -56,7 +56,9 @@ def test_a_map_of_classes_equals_predict(tiled, crops, tmp_path, monkeypatch):
     rows, found = cube.reshape(4, -1).T, pixels_of(written)
     known = rows[:, 1] > 0
     with pytest.warns(UserWarning, match="far outside"):
-        np.testing.assert_array_equal(crops.classes[found[known, 0] - 1], crops.predict(rows[known]))
+        predicted = crops.predict(rows[known])
+    answered = pd.notna(predicted)
+    np.testing.assert_array_equal(crops.classes[found[known, 0][answered] - 1], predicted[answered])
     np.testing.assert_array_equal(found[known, 1], outside := crops.check(rows[known])["outside"])
     assert (found[~known] == 255).all()
     assert (written.n_predicted, written.n_outside) == (270 * 40, outside.sum())

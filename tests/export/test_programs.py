@@ -1,13 +1,12 @@
 """Programs that branch, take parameters and have several outputs."""
 
-import ctypes
 import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 import rasterio
-from back_ends import compile_c, manual_evaluator
+from back_ends import compiled, in_c, manual_evaluator
 from rasters import write_raster
 
 from bandpick import ExportedModel, load_model
@@ -24,18 +23,6 @@ OUTSIDE = [0, 0, 1]
 
 def in_numpy(model, rows, **parameters):
     return np.hstack(list(model.predict_outputs(rows, parameters=parameters).values()))
-
-
-def compiled(models, folder, precision="double"):
-    sources = [model.write_c(folder / f"m{n}.c", f"m{n}", precision).read_text() for n, model in enumerate(models)]
-    (folder / "all.c").write_text("".join(sources))
-    compile_c("-shared", "-fPIC", "-o", folder / "all.so", folder / "all.c")
-    return ctypes.CDLL(str(folder / "all.so"))
-
-
-def in_c(function, rows, n_results, *parameters):
-    results = np.zeros((len(rows), n_results), rows.dtype)
-    return results, [function(x.ctypes, *parameters, y.ctypes) for x, y in zip(rows, results, strict=True)]
 
 
 def test_a_blend_with_an_interval_and_a_bias_in_numpy(tmp_path):

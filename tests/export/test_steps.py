@@ -114,12 +114,14 @@ def exported(*steps, X=X, y=Y):
 def test_the_model_predicts_what_the_pipeline_does(name):
     pipeline, model, new = case(name)
     if CASES[name][1]:
-        take, equation = model.document["steps"][-2:]
+        take, equation = model.document["steps"][: None if model.classes is not None else -2][-2:]
         assert (take["step"], equation["step"], len(equation["coefficients"][0])) == (
             "take",
             "linear",
             len(model.bands),
         )
+    new = new[~model.check(new)["gross"]]
+    assert len(new) >= 18
     if model.classes is None:
         np.testing.assert_allclose(model.predict(new), pipeline.predict(new), rtol=1e-8, atol=1e-9)
     else:
@@ -245,7 +247,8 @@ def test_c_gives_the_same_outputs_and_the_same_check(name, real, library):
     assert library[f"{prefix}_self_test"]() == 0
     if model.classes is not None:
         winners = [library[f"{prefix}_class"](row.ctypes) for row in outputs]
-        assert model.classes[winners].tolist() == pipeline.predict(new).tolist()
+        usable = ~np.isnan(expected[:, 0])
+        assert model.classes[winners][usable].tolist() == pipeline.predict(new)[usable].tolist()
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
@@ -262,7 +265,7 @@ def test_names_stay_inside_their_strings(library):
 def test_the_self_test_notices_a_changed_coefficient(tmp_path):
     model = case("corrections")[1]
     source = model.write_c(tmp_path / "model.c")
-    coefficient = model.document["steps"][-1]["coefficients"][0][0]
+    coefficient = model.document["steps"][-3]["coefficients"][0][0]
     for value, code in ((coefficient, 0), (coefficient * 1.001, 1)):
         source.write_text(source.read_text().replace(repr(coefficient), repr(value)))
         compile_c("-O2", "-DBANDPICK_SELF_TEST", "-o", tmp_path / "test", source)

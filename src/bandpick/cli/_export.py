@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from bandpick.cli._predict import model_argument, model_file
+from bandpick.cli._predict import level_option, loaded, model_argument, model_file, recall_option
 
 _EXAMPLES = """\b
 Examples:
@@ -27,8 +27,18 @@ Examples:
     show_default=True,
     help="Single is refused unless the test cases show that it is accurate enough.",
 )
+@level_option
+@recall_option
 @click.option("--overwrite", is_flag=True, help="Replace the file if it exists.")
-def export(model_path: Path, out: Path, prefix: str, precision: str, overwrite: bool) -> None:
+def export(
+    model_path: Path,
+    out: Path,
+    prefix: str,
+    precision: str,
+    level: float | None,
+    recall: tuple[str, float] | None,
+    overwrite: bool,
+) -> None:
     """Write a model as one C file for a device.
 
     MODEL is a model.json, or the folder of a study. The file is C99, allocates no memory and holds a self-test.
@@ -37,7 +47,5 @@ def export(model_path: Path, out: Path, prefix: str, precision: str, overwrite: 
         raise ValueError(f"{out} is the model itself. Choose another `out`.")
     if out.exists() and not overwrite:
         raise ValueError(f"{out} exists. Choose another `out`, or set `overwrite`.")
-    from bandpick.export import load_model
-
-    load_model(model_file(model_path)).write_c(out, prefix, precision)
+    loaded(model_path, level, recall).write_c(out, prefix, precision)
     click.echo(f"Wrote {out}. It defines {prefix}_predict, and its first lines say how to use and test it.")

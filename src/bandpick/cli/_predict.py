@@ -22,6 +22,31 @@ Examples:
 model_argument = click.argument("model_path", metavar="MODEL", type=click.Path(exists=True, path_type=Path))
 
 
+def _recall(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[str, float] | None:
+    if text is None:
+        return None
+    try:
+        label, share = text.rsplit("=", 1)
+        return label, float(share)
+    except ValueError:
+        raise click.BadParameter("write it as CLASS=SHARE, such as adulterated=0.95") from None
+
+
+level_option = click.option("--level", type=float, metavar="SHARE", help="The level of the intervals. [default: 0.95]")
+recall_option = click.option(
+    "--recall", metavar="CLASS=SHARE", callback=_recall, help="Of two classes, find this share of one."
+)
+
+
+def loaded(path: Path, level: float | None = None, recall: tuple[str, float] | None = None) -> Any:
+    """Return the model of a file or of a study's folder, with the intervals or the threshold that were asked for."""
+    from bandpick.export import load_model
+
+    model = load_model(model_file(path))
+    model = model if level is None else model.at_level(level)
+    return model if recall is None else model.at_recall(*recall)
+
+
 def model_file(path: Path) -> Path:
     """Return the file itself, or the model in the folder of a study."""
     return path / MODEL if path.is_dir() else path
@@ -33,16 +58,28 @@ def model_file(path: Path) -> Path:
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="Write to this new CSV file, or GeoTIFF for a scene."
 )
-@click.option("--check", is_flag=True, help="Add columns, or a map's band, that say what lies outside the calibration.")
+@click.option("--check", is_flag=True, help="Add the details of the check against the calibration.")
 @click.option(
     "--readings/--spectra",
     default=None,
     help="Whether FILE holds the readings of the model's filters. By default its columns decide.",
 )
+@level_option
+@recall_option
+@click.option("--unknown", metavar="TEXT", help="The answer for a sample that fits no class.")
 @json_option
 @file_options
 def predict(
-    model_path: Path, file: Path, out: Path | None, check: bool, readings: bool | None, as_json: bool, **reading: Any
+    model_path: Path,
+    file: Path,
+    out: Path | None,
+    check: bool,
+    readings: bool | None,
+    level: float | None,
+    recall: tuple[str, float] | None,
+    unknown: str | None,
+    as_json: bool,
+    **reading: Any,
 ) -> None:
     """Print a model's predictions as CSV, one row per sample, or write the map of a scene.
 
@@ -56,15 +93,15 @@ def predict(
         raise ValueError(f"{out} exists. Remove it, or choose another `out`.")
     from bandpick.data import write_csv
     from bandpick.data.scenes import is_scene
-    from bandpick.export import load_model, predict_file
+    from bandpick.export import predict_file
 
-    model = load_model(model_file(model_path))
+    model = loaded(model_path, level, recall)
     if model.verdict:
         click.echo(model._verdict_words, err=True)
     if is_scene(file):
-        _write_map(model, file, out, check, reading | {"readings": readings})
+        _write_map(model, file, out, check, reading | {"readings": readings, "unknown": unknown})
         return
-    predictions = predict_file(model, file, check=check, readings=readings, **reading)
+    predictions = predict_file(model, file, check=check, readings=readings, unknown=unknown, **reading)
     if as_json:
         rows = predictions.to_dict("records")
         echo_json([{name: _finite_or_none(value) for name, value in row.items()} for row in rows])

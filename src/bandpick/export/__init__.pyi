@@ -1,4 +1,5 @@
 from ._file import predict_file as predict_file
+from ._held_out import calibrated as calibrated
 from ._model import ExportedModel as ExportedModel
 from ._model import load_model as load_model
 from ._translate import unexportable as unexportable

@@ -2,36 +2,24 @@
 
 import re
 import textwrap
-from dataclasses import dataclass
 from importlib.resources import files
 from string import Template
 from typing import Any
 
 import numpy as np
 from jinja2 import Environment, StrictUndefined
+from numpy.typing import NDArray
 
 from bandpick import __version__
-from bandpick._arrays import Floats
 from bandpick.data import label_text
-from bandpick.export._cases import case_values
 from bandpick.export._graph import SPECTRUM
-from bandpick.export._program import DISTANCES, RESULTS, Program, end_to_end
+from bandpick.export._program import DISTANCES, RESULTS, end_to_end
+from bandpick.export._self_test import SelfTest, self_tests
 from bandpick.export.steps import Step
 
 _TYPES = {"double": "double", "single": "float"}
-_MADE_UP_CASES = 16
-_DOUBLE_TOLERANCE = 1e-6  # of the size of the outputs
-_SINGLE_TOLERANCE = 1e-3  # of their spread
-_SAFETY = 4  # C adds in another order than NumPy, and so rounds differently
+_BYTES = {"double": 8, "float": 4, "int32_t": 4, "int16_t": 2}
 _PLAIN = re.compile(rb"[\w .,:;+=()\[\]<>%-]")
-
-
-@dataclass(frozen=True)
-class _SelfTest:
-    inputs: Floats
-    outputs: Floats
-    outside: Any
-    tolerances: Floats
 
 
 def c_source(model: Any, prefix: str, precision: str) -> str:
@@ -52,6 +40,15 @@ def c_source(model: Any, prefix: str, precision: str) -> str:
         trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined
     )
     template = environment.from_string((files("bandpick.export") / "model.c.jinja").read_text(encoding="utf-8"))
+    writer, steps = _Writer(prefix.upper(), real), [operation.step for operation in program.operations]
+    double, single = self_tests(model)
+    if precision == "single" and isinstance(single, str):
+        raise ValueError(f"Single precision is not accurate enough for this model: {single}. Use double.")
+    test = single if precision == "single" else double
+    assert isinstance(test, SelfTest)
+    functions = [writer.function(f"{prefix}_step_{n}_{step.kind}", step) for n, step in enumerate(steps, 1)]
+    n_working = sum(program.buffers.values()) + program.n_results + program.n_inputs + 4
+    n_tested = test.inputs.size + test.outputs.size + test.tolerances.size
     return template.render(
         version=__version__,
         verdict=textwrap.wrap(model._verdict_words, 116),
@@ -59,6 +56,7 @@ def c_source(model: Any, prefix: str, precision: str) -> str:
         P=prefix.upper(),
         real=real,
         program=program,
+        level=model.document.get("intervals") and float(model.document["intervals"]["level"]),
         arrays=arrays,
         parameters=parameters,
         stored=np.concatenate([[], *program.parameters.values()]),
@@ -66,47 +64,60 @@ def c_source(model: Any, prefix: str, precision: str) -> str:
         has_classes=model.classes is not None,
         input_names=_strings(_input_names(model)),
         output_names=_strings(_output_names(model)),
-        test=_self_test(model, single=precision == "single"),
-        function=lambda name, step: _function(name, step, real),
-        constant=lambda name, value: _constant(name, value, real),
+        test=test,
+        narrow=single if isinstance(single, SelfTest) else None,
+        functions=functions,
+        sizes={"steps": writer.n_bytes, "tests": n_tested * _BYTES[real], "stack": n_working * _BYTES[real]},
+        constant=writer.constant,
     )
 
 
-def _self_test(model: Any, *, single: bool) -> _SelfTest:
-    """Return the model's test cases, and made-up ones that vary in all the ways that its calibration did."""
-    program: Program = model._program
-    inputs = program.inputs(case_values(model.document["tests"], program))
-    if program.range is not None:
-        inputs = np.vstack([inputs, program.range.typical_inputs(_MADE_UP_CASES)])
-    outputs, outside = _results(program, inputs)
-    scores = slice(0 if model.classes is None else program.n_outputs)  # those of all classes share one scale
-    if not single:
-        sizes = np.abs(outputs).max(axis=0)
-        sizes[scores] = sizes[scores].max(initial=0)
-        return _SelfTest(inputs, outputs, outside, _DOUBLE_TOLERANCE * sizes)
+class _Writer:
+    """Writes constants and the functions of steps. Arrays stay in flash memory, so each read goes through a macro."""
 
-    spread, predicted = np.ptp(outputs, axis=0), slice(program.n_outputs)
-    spread[scores] = np.median(np.ptp(outputs[:, predicted], axis=1))
-    if program.range is not None and program.range.bounds is not None:  # a wild made-up case must not relax the test
-        spread[predicted] = np.minimum(spread[predicted], np.ptp(program.range.bounds, axis=0))
-    tolerances = _SINGLE_TOLERANCE * spread
-    rounded, rounded_outside = _results(program.in_single_precision(), inputs)
-    errors = np.abs(rounded - outputs).max(axis=0)
-    if not (errors <= tolerances / _SAFETY).all():
-        worst = np.argmin(errors <= tolerances / _SAFETY)
-        fault = f"an output changes by {errors[worst]:.2g}, where {tolerances[worst] / _SAFETY:.2g} is allowed"
-    elif model.classes is not None and (rounded[:, scores].argmax(axis=1) != outputs[:, scores].argmax(axis=1)).any():
-        fault = "a class changes"
-    elif (rounded_outside != outside).any():
-        fault = "the check of the range changes"
-    else:
-        return _SelfTest(inputs, outputs, outside, tolerances)
-    raise ValueError(f"Single precision is not accurate enough for this model: in its test cases, {fault}. Use double.")
+    def __init__(self, prefix: str, real: str) -> None:
+        self.prefix, self.real, self.n_bytes = prefix, real, 0
 
+    def function(self, name: str, step: Step) -> str:
+        suffix, constants = "f" if self.real == "float" else "", step.c_constants()
+        words = {"real": self.real} | {word: word + suffix for word in ("exp", "sqrt", "log")}
+        code = Template(step.c_code).substitute(words, n_inputs=step.n_inputs, n_outputs=step.n_outputs)
+        for array, value in constants.items():
+            if np.ndim(value):
+                code = self._reading(code, array, self._type(np.asarray(value)))
+        lines = [self.constant(*item) for item in constants.items()] + [textwrap.dedent(code).strip("\n")]
+        body = textwrap.indent("\n".join(lines), "    ")
+        inputs = ", ".join(f"const {self.real} *{pointer}" for pointer in step.c_inputs)
+        return f"static void {name}({inputs}, {self.real} *out)\n{{\n{body}\n}}"
 
-def _results(program: Program, inputs: Floats) -> tuple[Floats, Any]:
-    outputs, _, check = program.run(inputs, check=True)
-    return outputs, (np.zeros(len(inputs)) if check is None else check.outside).astype(int)
+    def constant(self, name: str, value: Any) -> str:
+        """Return the definition of a number or a flat array."""
+        array = np.asarray(value)
+        kind, flat = (
+            self._type(array),
+            array.ravel() if array.size else np.zeros(1, array.dtype),
+        )  # C has no empty arrays
+        with np.errstate(over="ignore"):
+            texts = [_literal(str(number), "f") for number in flat.astype("f4")] if kind == "float" else None
+        texts = texts or [_literal(repr(number), "") for number in flat.tolist()]
+        if array.ndim == 0:
+            return f"static const {kind} {name} = {texts[0]};"
+        self.n_bytes += len(texts) * _BYTES[kind]
+        return f"static const {kind} {name}[{len(texts)}] {self.prefix}_FLASH = {_braces(texts)};"
+
+    def _type(self, array: NDArray[Any]) -> str:
+        if array.dtype.kind in "iu":
+            return "int16_t" if np.abs(array).max(initial=0) < 2**15 else "int32_t"
+        return "float" if array.dtype == np.float32 else self.real
+
+    def _reading(self, code: str, array: str, kind: str) -> str:
+        """Wrap each `array[...]` in the macro, from the last to the first."""
+        for found in reversed(list(re.finditer(rf"\b{array}\b", code))):
+            start, depth = found.start(), np.cumsum([(c == "[") - (c == "]") for c in code[found.end() :]])
+            assert depth[0] == 1, f"the C code of a step may use {array} only with an index"
+            end = found.end() + int(np.argmax(depth == 0)) + 1
+            code = f"{code[:start]}{self.prefix}_GET({kind}, {code[start:end]}){code[end:]}"
+        return code
 
 
 def _input_names(model: Any) -> list[str]:
@@ -121,32 +132,6 @@ def _output_names(model: Any) -> list[str]:
     if model.classes is not None:
         return [str(label) for label in model.classes]
     return model.target_names or [f"prediction_{number + 1}" for number in range(model._program.n_outputs)]
-
-
-def _function(name: str, step: Step, real: str) -> str:
-    suffix = "f" if real == "float" else ""
-    words = {"real": real, "exp": f"exp{suffix}", "sqrt": f"sqrt{suffix}"}
-    code = Template(step.c_code).substitute(words, n_inputs=step.n_inputs, n_outputs=step.n_outputs)
-    lines = [_constant(*item, real) for item in step.c_constants().items()] + [textwrap.dedent(code).strip("\n")]
-    body = textwrap.indent("\n".join(lines), "    ")
-    inputs = ", ".join(f"const {real} *{pointer}" for pointer in step.c_inputs)
-    return f"static void {name}({inputs}, {real} *out)\n{{\n{body}\n}}"
-
-
-def _constant(name: str, value: Any, real: str) -> str:
-    """Return the definition of a number or a flat array. Whole numbers get the smallest type that holds them."""
-    array = np.asarray(value)
-    flat = array.ravel() if array.size else np.zeros(1, array.dtype)  # C has no empty arrays
-    if array.dtype.kind in "iu":
-        kind, texts = "int16_t" if np.abs(flat).max() < 2**15 else "int32_t", [str(number) for number in flat.tolist()]
-    elif real == "float" or array.dtype == np.float32:
-        with np.errstate(over="ignore"):
-            kind, texts = "float", [_literal(str(number), "f") for number in flat.astype(np.float32)]
-    else:
-        kind, texts = "double", [_literal(repr(number), "") for number in flat.tolist()]
-    if array.ndim == 0:
-        return f"static const {kind} {name} = {texts[0]};"
-    return f"static const {kind} {name}[{len(texts)}] = {_braces(texts)};"
 
 
 def _literal(number: str, suffix: str) -> str:

@@ -27,6 +27,16 @@ def describe_cases(document: dict[str, Any], values: Floats, samples: Indices, *
     if program.accepts_gaps:
         with_gaps = np.where((np.arange(inputs.shape[1]) + np.arange(3)[:, None]) % 3 == 0, np.nan, inputs[0])
         inputs = np.vstack([inputs, with_gaps[~np.isnan(with_gaps).all(axis=1)]])
+    return _results(inputs, program)
+
+
+def retested(document: dict[str, Any]) -> dict[str, Any]:
+    """Return a document whose steps or range were changed, with the new results of its test cases."""
+    program = Program(document)
+    return document | {"tests": _results(case_values(document["tests"], program), program)}
+
+
+def _results(inputs: Floats, program: Program) -> dict[str, Any]:
     results, _, check = program.run(inputs, are_inputs=False, check=True)
     assert check is not None
     readings = {} if program.device is None else {"readings": program.inputs(inputs).tolist()}
@@ -51,9 +61,9 @@ def reproduces(tests: dict[str, Any], program: Program) -> bool:
         agrees &= _agree(readings, numbers("the test readings", tests["readings"], readings.shape))
     if check is not None:
         expected = numbers("the test distances", tests["distances"], check.distances.shape)
-        agrees &= _agree(check.distances, expected, check.limits)
+        agrees &= _agree(check.distances, expected, check.known.limits)
     return agrees
 
 
-def _agree(found: Floats, expected: Floats, least_size: Any = 0) -> bool:
+def _agree(found: Floats, expected: Floats, least_size: Any = 1e-200) -> bool:
     return bool((np.abs(found - expected) <= 1e-6 * np.maximum(np.abs(expected).max(axis=0), least_size)).all())

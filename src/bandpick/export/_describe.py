@@ -16,7 +16,8 @@ from bandpick.export._graph import chained
 from bandpick.export._program import FORMAT, VERSION, Program
 from bandpick.export._range import describe_range
 from bandpick.export._translate import entries, parts, unexportable
-from bandpick.export.steps import Floor, Linear, Scale, Step, Take, folded, narrowed, read_steps
+from bandpick.export.answers import with_zero
+from bandpick.export.steps import Linear, Scale, Step, Take, folded, narrowed, read_steps
 from bandpick.models import FilterBank
 
 _VERIFIED_ROWS = 500
@@ -27,6 +28,9 @@ def describe(pipeline: Any, dataset: Dataset, noise: float) -> dict[str, Any]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")  # it may have been fitted on a frame
         document = _model_fields(pipeline, dataset)
+        linear = [entry["step"] for entry in document["steps"][-2:]] == [Take.kind, Linear.kind]
+        if not document["classes"]:
+            document = with_zero(document, Program(document).n_outputs, getattr(pipeline, "never_negative_", None))
         program = Program(document)
         gaps = np.isnan(dataset.X[:, program.channels])
         usable = ~(gaps.all(axis=1) if program.accepts_gaps else gaps.any(axis=1))
@@ -46,10 +50,6 @@ def describe(pipeline: Any, dataset: Dataset, noise: float) -> dict[str, Any]:
     if targets is not None and dataset.y is not None and not dataset.classes and dataset.y.size == outputs.size:
         targets = np.vstack([targets, dataset.y.reshape(outputs.shape)])
     document["range"] = describe_range(inputs, dataset.design.samples, targets)
-    linear = [entry["step"] for entry in document["steps"] if entry["step"] != Floor.kind][-2:] == [
-        Take.kind,
-        Linear.kind,
-    ]
     return document | {"tests": describe_cases(document, values, dataset.design.samples, linear=linear)}
 
 
@@ -82,8 +82,6 @@ def _model_fields(pipeline: Any, dataset: Dataset) -> dict[str, Any]:
         equation, columns, used = shortened, columns[used], np.arange(len(used))
     inputs = narrowed(preprocessing, np.unique(columns[used]))[1]
     filters = None if bank is None else _filters(bank, inputs)
-    if np.any(floored := getattr(pipeline, "never_negative_", False)):
-        equation = [*equation, Floor(equation[-1].n_outputs, np.flatnonzero(floored))]
     classes = model.classes_.tolist() if is_classifier(model) else None
     return {
         "format": FORMAT,

@@ -12,14 +12,21 @@ from bandpick.data import read_inputs
 from bandpick.export._matching import labels_of
 from bandpick.export._model import ExportedModel
 from bandpick.export._range import NO_RANGE
+from bandpick.export._tables import table
 
 _NAMED_SAMPLES = 5
 
 
 def predict_file(
-    model: ExportedModel, path: str | PathLike[str], *, check: bool, readings: bool | None, **reading: Any
+    model: ExportedModel,
+    path: str | PathLike[str],
+    *,
+    check: bool,
+    readings: bool | None,
+    unknown: Any = None,
+    **reading: Any,
 ) -> pd.DataFrame:
-    """Return the ids and predictions and, with `check`, the columns of `ExportedModel.check`.
+    """Return the table of `ExportedModel.predict_frame` and, with `check`, the columns of `ExportedModel.check`.
 
     A warning names the samples outside the calibration. Columns that the model does not use may hold gaps or text.
     """
@@ -30,24 +37,22 @@ def predict_file(
         inputs.require(places)
     values = model._matcher.numbers(inputs.frame, places, readings)
     results = model._program.run(values, are_inputs=readings, check=True)
-    predictions = model._frame(model._answer(results), inputs.ids)
+    predictions = table(model, results, inputs.ids, check=check, unknown=unknown)
     if results.check is None:
         warnings.warn(NO_RANGE, stacklevel=2)
-        return predictions
-    checks = results.check.frame()
-    if len(ids := predictions.iloc[:, 0][checks["outside"]]):
+    elif len(ids := predictions.iloc[:, 0][results.check.outside]):
         named = ", ".join(repr(str(name)) for name in ids.head(_NAMED_SAMPLES))
         more = f" and {len(ids) - _NAMED_SAMPLES} more" if len(ids) > _NAMED_SAMPLES else ""
+        gross = (
+            f" {n} got none: check their units, and any marks for missing values." if (n := results.gross.sum()) else ""
+        )
         warnings.warn(
-            f"{len(ids)} of {len(checks)} samples {'lies' if len(ids) == 1 else 'lie'} outside the calibration: "
-            f"{named}{more}. Do not trust the predictions for such samples."
+            f"{len(ids)} of {len(predictions)} samples {'lies' if len(ids) == 1 else 'lie'} outside the calibration: "
+            f"{named}{more}. Do not trust the predictions for such samples.{gross}"
             + ("" if check else " `check` adds the details."),
             stacklevel=2,
         )
-    if not check:
-        return predictions
-    clashes = {name: f"check_{name}" for name in checks if name in predictions}  # a target may be called q
-    return pd.concat([predictions, checks.rename(columns=clashes)], axis=1)
+    return predictions
 
 
 def _located(model: ExportedModel, path: Any, readings: bool | None, reading: Any) -> tuple[Any, Indices, bool]:

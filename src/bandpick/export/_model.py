@@ -14,13 +14,15 @@ from numpy.typing import NDArray
 from bandpick._arrays import Floats
 from bandpick._files import write_whole
 from bandpick.data import Dataset
-from bandpick.export._cases import reproduces
+from bandpick.export._cases import reproduces, retested
 from bandpick.export._labels import read_bands, read_columns, read_filters, read_legend, read_outputs
 from bandpick.export._matching import Matcher
 from bandpick.export._older import converted
 from bandpick.export._program import FORMAT, VERSION, Program, Results
 from bandpick.export._range import NO_RANGE
+from bandpick.export._tables import answers, outputs_of, table
 from bandpick.export._verdict import read_verdict, verdict_words
+from bandpick.export.answers import LEVEL, at_level, at_recall
 
 MOST_BYTES = 256_000_000
 _FAR = 10  # times the limit of T² or Q
@@ -129,8 +131,8 @@ class ExportedModel:
             raise ValueError(f"{source} is damaged: it does not reproduce its own test outputs. Export it again.")
         return model
 
-    def predict(self, X: Any, axis: Any = None) -> NDArray[Any]:
-        """Predict from raw spectra, and warn if some lie far outside the calibration.
+    def predict(self, X: Any, axis: Any = None, *, unknown: Any = None) -> NDArray[Any]:
+        """Predict from raw spectra. Those that are nothing like the calibration get NaN or None, and a warning.
 
         Parameters
         ----------
@@ -140,23 +142,41 @@ class ExportedModel:
             takes their readings.
         axis : array-like, optional
             The labels of the columns of `X`, in place of its own.
+        unknown : optional
+            The answer for a sample that fits no class, such as "none of these". By default it gets the likeliest one.
 
         Returns
         -------
         ndarray of shape (n_samples,) or (n_samples, n_targets)
         """
-        return self._answer(self._run(X, axis, None))
+        return answers(self, self._run(X, axis, None), unknown)
 
-    def predict_frame(self, dataset: Dataset) -> pd.DataFrame:
-        """Predict as a table: an `id` column (the row number from 1, where there are no ids), then the targets."""
-        return self._frame(self._answer(self._run(dataset, None, None)), dataset.ids)
+    def predict_interval(self, X: Any, level: float = LEVEL, axis: Any = None) -> Floats:
+        """Return for each prediction the interval that holds the reference value with the probability `level`.
+
+        The array has the shape of the predictions, and a last axis with the low and the high end.
+        """
+        model = self.at_level(level)
+        outputs = outputs_of(model, model._run(X, axis, None))
+        ends = np.stack([outputs["low"], outputs["high"]], axis=-1)
+        return ends[:, 0] if ends.shape[1] == 1 else ends
+
+    def predict_proba(self, X: Any, axis: Any = None) -> Floats:
+        """Return the calibrated probability of each class, in the order of `classes`."""
+        if "probabilities" not in self._program.outputs:
+            raise ValueError("This model has no probabilities. A model of classes gets them from a study.")
+        return outputs_of(self, self._run(X, axis, None))["probabilities"]
+
+    def predict_frame(self, dataset: Dataset, *, unknown: Any = None) -> pd.DataFrame:
+        """Predict as a table: `id`, the targets, their intervals or the classes' probabilities, and `outside`."""
+        return table(self, self._run(dataset, None, None), dataset.ids, unknown=unknown)
 
     def predict_readings(self, readings: Any) -> NDArray[Any]:
         """Predict from the readings of a filter device.
 
         The columns are labelled by the filters' centres or names, or else they are the rows of `filters`, in order.
         """
-        return self._answer(self._run(readings, None, True))
+        return answers(self, self._run(readings, None, True))
 
     def predict_outputs(
         self, X: Any, axis: Any = None, parameters: Mapping[str, Any] | None = None
@@ -165,8 +185,18 @@ class ExportedModel:
 
         `X` and `axis` are as for `predict`. `parameters` replaces the values of some of the model's parameters.
         """
-        outputs = self._run(X, axis, None, parameters).outputs
-        return {name: outputs[:, place] for name, place in self._program.outputs.items()}
+        return outputs_of(self, self._run(X, axis, None, parameters))
+
+    def at_level(self, level: float) -> Self:
+        """Return the model with intervals of this level in its tables, its maps and its C code. At first it is 0.95."""
+        return type(self)(retested(at_level(self.document, level)))
+
+    def at_recall(self, label: Any, recall: float) -> Self:
+        """Return the model of two classes with a threshold that finds the share `recall` of the class `label`.
+
+        Its `verdict["recalls"]` says what share of each class that threshold found in the validation.
+        """
+        return type(self)(retested(at_recall(self.document, label, recall)))
 
     def predict_raster(self, scene: Any, out: str | PathLike[str], **options: Any) -> Any:
         """Write a map of the predictions for each pixel of a scene, as a GeoTIFF. It needs the extra `raster`."""
@@ -189,7 +219,8 @@ class ExportedModel:
         DataFrame
             One row per sample. `outside` is True if Hotelling's `t2` is above `t2_limit`, if the residual `q` is above
             `q_limit`, if a prediction is `beyond_range` of the calibration's reference values, or if the sample is
-            `blank`: all its inputs are 0 or missing.
+            `blank`: all its inputs are 0 or missing. A sample that is `gross` gets no prediction. `q` is NaN where the
+            components leave no residual.
 
         Raises
         ------
@@ -199,8 +230,7 @@ class ExportedModel:
         values, readings = self._matcher.values(X, axis, readings)
         if (found := self._program.run(values, are_inputs=readings, check=True).check) is None:
             raise ValueError(NO_RANGE)
-        table = found.frame()
-        return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
+        return found.frame().set_axis(X.index) if isinstance(X, pd.DataFrame) else found.frame()
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Write the model as JSON, and return the path."""
@@ -242,27 +272,15 @@ class ExportedModel:
         values, readings = self._matcher.values(X, axis, readings)
         results = self._program.run(values, are_inputs=readings, check=True, parameters=parameters)
         # A few good samples in a hundred are just outside, and a warning about those would teach users to ignore it.
-        if results.check is not None and (far := results.check.unlike(_FAR)).any():
+        gross = results.gross
+        if (far := gross | (results.check is not None and results.check.unlike(_FAR))).any():
             warnings.warn(
                 f"{far.sum()} of {len(far)} samples lie far outside the calibration, the first in row {far.argmax()} "
-                "(counted from 0). Do not trust their predictions. The model's check gives the details.",
+                f"(counted from 0). {gross.sum()} of them get no prediction; do not trust any other. "
+                "The model's check gives the details.",
                 stacklevel=3,
             )
         return results
-
-    def _answer(self, results: Results) -> NDArray[Any]:
-        outputs = results.prediction
-        if not (finite := np.isfinite(outputs).all(axis=1)).all():
-            raise ValueError(f"Row {finite.argmin()} (counted from 0) holds numbers too large to predict from.")
-        if self.classes is not None:
-            return self.classes[outputs.argmax(axis=1)]
-        return outputs[:, 0] if outputs.shape[1] == 1 else outputs
-
-    def _frame(self, predictions: NDArray[Any], ids: Any) -> pd.DataFrame:
-        frame = pd.DataFrame(predictions)
-        frame.columns = self._prediction_names
-        frame.insert(0, "id", frame.index + 1 if ids is None else ids, allow_duplicates=True)
-        return frame
 
 
 def _json(field: str, value: Any) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from bandpick._arrays import Floats, Indices
+from bandpick._arrays import Floats, Indices, Mask
 from bandpick.export._graph import MOST_COLUMNS, PREDICTION, SPECTRUM, Graph, Operation, in_buffers
 from bandpick.export._range import Check, Range
 from bandpick.export.steps import Fill, Step, Sums, Take, count, indices, numbers
@@ -26,6 +26,11 @@ class Results(NamedTuple):
     prediction: Floats  # their first columns
     check: Check | None
 
+    @property
+    def gross(self) -> Mask:
+        """Which rows get no answer: those that are no spectra of the calibration's kind, or whose results overflow."""
+        return ~np.isfinite(self.prediction).all(axis=1) | (self.check is not None and self.check.gross)
+
 
 class Program:
     """The steps of a document, narrowed so that each computes only what later ones need.
@@ -36,6 +41,8 @@ class Program:
     ----------
     channels : ndarray
         The numbers of the raw columns that are needed.
+    width, places : int and ndarray
+        The length of the vector `SPECTRUM` in the document, and where the inputs stand in it.
     device : Step or None
         Turns the channels into the readings.
     parameters : dict of ndarray
@@ -59,6 +66,7 @@ class Program:
             self.device = _device(filters, self.channels, width)
             width = count("n_filters", document["n_filters"], 1, MOST_COLUMNS)
             inputs = _ascending("the filters' columns", [entry["column"] for entry in filters], width)
+        self.width, self.places = width, inputs
         self.parameters = {name: numbers(name, value, (None,)) for name, value in dict(document["parameters"]).items()}
         lengths = {name: len(value) for name, value in self.parameters.items()}
 
@@ -82,6 +90,11 @@ class Program:
         """Return the inputs for rows that hold the values of the channels."""
         return values if self.device is None else self.device.apply(values)
 
+    def completed(self, inputs: Floats) -> Floats:
+        """Return the inputs as the range sees them: with their gaps filled, or else at the calibration's means."""
+        inputs = inputs if self.filling is None else self.filling.apply(inputs)
+        return inputs if self.range is None else np.where(np.isnan(inputs), self.range.means, inputs)
+
     def run(
         self,
         values: NDArray[Any],
@@ -97,7 +110,7 @@ class Program:
         known, settings = self.range if check else None, self._settings(parameters or {})
         operations = [operation for operation in self.operations if known or operation.output != DISTANCES]
         outputs: Floats = np.empty((len(values), self.n_results), self._precision, order="F")
-        distances: Floats = np.empty((len(values), 2), self._precision)
+        distances: Floats = np.empty((len(values), 4), self._precision)
         blank = np.empty(len(values), bool)
         with np.errstate(all="ignore"):  # an overflow shows in the results
             for rows in self._blocks(*values.shape):
@@ -111,7 +124,7 @@ class Program:
                 if known:
                     distances[rows], blank[rows] = vectors[DISTANCES], known.blank(vectors[SPECTRUM])
         prediction = outputs[:, : self.n_outputs]
-        found = Check(distances, known.limits, blank, known.beyond(prediction)) if known else None
+        found = Check(distances, known, blank, known.beyond(prediction)) if known else None
         return Results(outputs, prediction, found)
 
     def in_single_precision(self) -> Self:

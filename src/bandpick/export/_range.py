@@ -18,44 +18,69 @@ _MOST_ROWS, _MOST_VALUES = 5_000, 1_000_000  # of the subsample of a large calib
 _LEAST_SHARE = 1e-8  # of the variance; a component below it would measure how a file rounds its numbers
 _ROOM = 1.5  # limits over the largest usual distance, since new samples vary more than one calibration set shows
 _MARGIN = 0.05  # of the span of a target, on either side
+# Another instrument of the same kind gives up to 20 times a limit, and most spectra in another unit over 40 times.
+_GROSS_RATIO, _GROSS_DEVIATION = 25, 4  # the second is in standard deviations of some input
+_REMOTE = 5  # standard deviations, by which every input is off if a wrong unit only shifts the spectrum
 
 
 @dataclass(frozen=True)
 class Check:
     """How some rows compare with a calibration."""
 
-    distances: Floats  # T² and Q of each row
-    limits: Floats
+    measures: Floats  # the outputs of `Range` for each row
+    known: "Range"
     blank: Mask
     beyond_range: Mask
+
+    @property
+    def distances(self) -> Floats:
+        """T² and Q of each row."""
+        return self.measures[:, :2]
 
     @property
     def outside(self) -> Mask:
         """Which rows lie outside the calibration."""
         return self.unlike(1) | self.beyond_range
 
+    @property
+    def gross(self) -> Mask:
+        """Which rows are no spectra of the calibration's kind at all."""
+        return self.blank | self._remote | (self.unlike(_GROSS_RATIO) & ~(self.measures[:, 3] <= _GROSS_DEVIATION))
+
     def unlike(self, times: float) -> Mask:
-        """Return which rows are blank, or have a distance above `times` its limit."""
-        (t2, q), (t2_limit, q_limit) = self.distances.T, self.limits.tolist()
-        return self.blank | ~((t2 <= times * t2_limit) & (q <= times * q_limit))
+        """Return which rows are blank, or far off in every input, or have a distance above `times` its limit."""
+        (t2, q), (t2_limit, q_limit) = self.distances.T, self.known.limits.tolist()
+        return self.blank | self._remote | ~((t2 <= times * t2_limit) & (q <= times * q_limit))
 
     def frame(self) -> pd.DataFrame:
         """Return the table that `ExportedModel.check` returns."""
-        (t2, q), (t2_limit, q_limit) = self.distances.T, self.limits
+        (t2, q), (t2_limit, q_limit) = self.distances.T, self.known.limits
         distances = {"t2": t2, "t2_limit": t2_limit, "q": q, "q_limit": q_limit}
-        return pd.DataFrame(
-            {"outside": self.outside, **distances, "beyond_range": self.beyond_range, "blank": self.blank}
-        )
+        if len(self.known.axes) == self.known.n_inputs:  # nothing is left over, so Q tests nothing
+            distances |= {"q": np.nan, "q_limit": np.nan}
+        flags = {"beyond_range": self.beyond_range, "blank": self.blank, "gross": self.gross}
+        return pd.DataFrame({"outside": self.outside, **distances, **flags})
+
+    @property
+    def _remote(self) -> Mask:
+        return self.measures[:, 2] > _REMOTE
 
 
 class Range(Step):
-    """Hotelling's T² and Q of the standardised inputs, as a step with two outputs, and the limits that go with them."""
+    """A step that gives T² and Q of the standardised inputs and their least and greatest size, with their limits."""
+
+    gross_limits = _REMOTE, _GROSS_RATIO, _GROSS_DEVIATION
 
     kind, fields = "range", ("means", "factors", "axes", "variances")
     c_code = """
     $real rest[$n_inputs];
     for (long j = 0; j < $n_inputs; j++) rest[j] = isnan(in[j]) ? 0 : (in[j] - means[j]) * factors[j];
-    out[0] = out[1] = 0;
+    out[0] = out[1] = out[3] = 0;
+    for (long j = 0; j < $n_inputs; j++) {
+        const $real size = rest[j] < 0 ? -rest[j] : rest[j];
+        if (j == 0 || size < out[2]) out[2] = size;
+        if (size > out[3]) out[3] = size;
+    }
     for (long k = 0; k < n_components; k++) {
         $real score = 0;
         for (long j = 0; j < $n_inputs; j++) score += axes[k * $n_inputs + j] * rest[j];
@@ -65,7 +90,7 @@ class Range(Step):
     for (long j = 0; j < $n_inputs; j++) out[1] += rest[j] * rest[j];"""
 
     def __init__(self, n_inputs: int, n_targets: int, entry: dict[str, Any]) -> None:
-        self.n_inputs, self.n_outputs = n_inputs, 2
+        self.n_inputs, self.n_outputs = n_inputs, 4
         self.means = numbers("the range's means", entry["means"], (n_inputs,))
         self.factors = numbers("the range's factors", entry["factors"], (n_inputs,))
         self.variances = numbers("the range's variances", entry["variances"], (len(entry["variances"]),))
@@ -79,7 +104,10 @@ class Range(Step):
     def apply(self, Z: Floats) -> Floats:
         standardised = (Z - self.means) * self.factors
         standardised[np.isnan(standardised)] = 0
-        return _distances(standardised, self.axes, self.variances)
+        sizes = np.abs(standardised)
+        return np.column_stack(
+            [_distances(standardised, self.axes, self.variances), sizes.min(axis=1), sizes.max(axis=1)]
+        )
 
     def c_constants(self) -> dict[str, Any]:
         return {"n_components": len(self.variances)} | super().c_constants()

@@ -2,14 +2,20 @@
 
 from typing import Any
 
+from bandpick.criteria import CRITERIA
 from bandpick.export.steps import numbers
 
 _OUTCOMES = {
     "select": "The study recommends these bands.",
     "inconclusive": "The study could not show that these bands are good enough.",
-    "keep_full_spectrum": "The study recommends the full spectrum.",
+    "keep_full_spectrum": "The study recommends the full spectrum, and not these bands.",
     "out_of_reach": "In the study, not even the full spectrum met the limit on the error.",
     "no_signal": "In the study, no model did better than guessing. Do not use this one.",
+}
+_OF_FULL_SPECTRUM = _OUTCOMES | {
+    "select": "This is the full spectrum, though the study found that fewer bands will do.",
+    "inconclusive": "This is the full spectrum. The study could not show that fewer bands will do.",
+    "keep_full_spectrum": "This is the full spectrum, which the study recommends.",
 }
 _UNITS = ("samples", "groups", "batches", "time", "places")
 
@@ -26,13 +32,14 @@ def read_verdict(document: dict[str, Any]) -> dict[str, Any]:
 
 def verdict_words(verdict: dict[str, Any]) -> str:
     """Return the outcome and the expected error. No text of the file is repeated, so this is safe in a C comment."""
-    from bandpick.criteria import CRITERIA
-
     if not verdict:
         return ""
-    name = CRITERIA[verdict["metric"]].name if verdict["metric"] in CRITERIA else "error"
-    interval = numbers("the verdict's interval", verdict.get("error_interval") or [0, 0], (2,))
-    within = " ({:.3g} to {:.3g})".format(*interval) if interval.any() else ""
+    words = (_OF_FULL_SPECTRUM if verdict.get("role") == "full" else _OUTCOMES).get(verdict["outcome"], "")
     unit = next((f", validated on held-out {unit}" for unit in _UNITS if unit == verdict.get("validated_on")), "")
-    outcome = _OUTCOMES.get(verdict["outcome"], "")
-    return f"{outcome} The model's expected {name} is {float(verdict['error']):.3g}{within}{unit}.".strip()
+    if criterion := CRITERIA.get(verdict["metric"]):
+        error = criterion.error_text(float(verdict["error"]))
+        if verdict.get("error_interval"):
+            ends = numbers("the verdict's interval", verdict["error_interval"], (2,))
+            error += " ({} to {})".format(*map(criterion.error_text, ends))
+        words += f" The model's expected {criterion.name} is {error}{unit}."
+    return words.strip()

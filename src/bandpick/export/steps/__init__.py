@@ -3,7 +3,7 @@
 from typing import Any
 
 from bandpick.export.steps._affine import Linear, Scale, Sums, folded
-from bandpick.export.steps._answers import Floor
+from bandpick.export.steps._answers import Curves, Floor, Nearest, Softmax, Winner
 from bandpick.export.steps._corrections import Detrend, Msc, SavitzkyGolay, Snv
 from bandpick.export.steps._fill import Fill
 from bandpick.export.steps._index import Index
@@ -14,7 +14,6 @@ from bandpick.export.steps._trees import Trees
 __all__ = [
     "KINDS",
     "Fill",
-    "Floor",
     "Join",
     "Linear",
     "Scale",
@@ -32,10 +31,8 @@ __all__ = [
 ]
 
 # The kinds that a file may name.
-KINDS: dict[str, type[Step]] = {
-    step.kind: step
-    for step in (Snv, Msc, Detrend, SavitzkyGolay, Take, Scale, Linear, Fill, Index, Kernel, Votes, Trees, Floor)
-}
+_MODELLING = (Snv, Msc, Detrend, SavitzkyGolay, Take, Scale, Linear, Fill, Index, Kernel, Votes, Trees)
+KINDS: dict[str, type[Step]] = {step.kind: step for step in (*_MODELLING, Floor, Curves, Softmax, Winner, Nearest)}
 
 
 def read_step(entry: dict[str, Any], n_inputs: int) -> Step:

@@ -15,8 +15,8 @@ class Step:
     """A function from `n_inputs` numbers to `n_outputs` numbers.
 
     The constructor takes the number of inputs and the `fields` of the step's entry in a file, and checks them. `c_code`
-    is the body of a C function of `const $real *in` and `$real *out`. It may use each of `c_constants` by name, and
-    `$n_inputs`, `$n_outputs`, `$exp` and `$sqrt`.
+    is the body of a C function of `const $real *in` and `$real *out`. It may use each of `c_constants` by name, an
+    array only with an index, and `$n_inputs`, `$n_outputs`, `$exp`, `$log` and `$sqrt`.
     """
 
     kind: ClassVar[str]

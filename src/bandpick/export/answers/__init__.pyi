@@ -1,0 +1,13 @@
+from ._classes import at_recall as at_recall
+from ._classes import with_misfit as with_misfit
+from ._classes import with_probabilities as with_probabilities
+from ._editing import ESTIMATE as ESTIMATE
+from ._editing import changed as changed
+from ._editing import filling as filling
+from ._editing import renamed as renamed
+from ._editing import settings_of as settings_of
+from ._editing import step as step
+from ._quantities import LEVEL as LEVEL
+from ._quantities import at_level as at_level
+from ._quantities import with_intervals as with_intervals
+from ._quantities import with_zero as with_zero
