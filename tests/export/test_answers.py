@@ -8,8 +8,7 @@ import pandas as pd
 import pytest
 from back_ends import compiled, in_c, manual_evaluator
 from click.testing import CliRunner
-from scipy.special import expit
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from bandpick import Dataset, ExportedModel, recommend
@@ -65,10 +64,12 @@ def test_few_samples_or_few_batches_still_give_the_level_on_average(n_batches):
     assert 0.87 < np.mean(covered) < 0.94
 
 
-def test_probabilities_are_those_of_the_true_model():
+def test_probabilities_are_those_of_a_logistic_regression_where_that_is_the_true_model():
     model, (X, _) = studied(kinds), kinds(2000, 1)
     found = model.predict_proba(X)
-    assert np.abs(found[:, 1] - expit(2 * X[:, 0] - 2)).mean() < 0.04
+    (known, y), bands = kinds(400, 0), model.document["channels"]
+    expected = LogisticRegression().fit(known[:, bands], y).predict_proba(X[:, bands])
+    assert np.abs(found - expected).mean() < 0.03
     assert model.classes[found.argmax(axis=1)].tolist() == model.predict(X).tolist()
     np.testing.assert_allclose(found.sum(axis=1), 1)
 

@@ -3,6 +3,7 @@ from ._baselines import FULL_SPECTRUM as FULL_SPECTRUM
 from ._baselines import NO_MODEL as NO_MODEL
 from ._baselines import RANDOM_BANDS as RANDOM_BANDS
 from ._baselines import WHOLE_SENSOR as WHOLE_SENSOR
+from ._baselines import GivenColumns as GivenColumns
 from ._choice import Candidate as Candidate
 from ._choice import Choice as Choice
 from ._estimators import inner_splits as inner_splits
