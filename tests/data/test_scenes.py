@@ -202,7 +202,7 @@ def test_points_with_quantities_and_their_fields(scene, tmp_path):
     assert not dataset.classes
     assert [*zip(dataset.groups, dataset.batches, dataset.test, strict=True)][1:3] == [("a", 2, False), ("b", 1, True)]
     centres = [[LEFT + 10 * column + 5, TOP - 10 * row - 5] for row, column in cells]
-    assert (dataset.fields[["x", "y"]].to_numpy().tolist(), dataset.fields["n"].tolist()) == (centres, fields["n"])
+    assert (dataset.fields[[".x", ".y"]].to_numpy().tolist(), dataset.fields["n"].tolist()) == (centres, fields["n"])
     assert "p" not in dataset.fields
     assert read_scene(scene, path, "year", classes=True).legend == {
         code: {"code": code, "colour": None} for code in (1, 2)
@@ -265,7 +265,6 @@ def test_each_mistake_names_its_cause(scene, labels, tmp_path):
     np.save("turned.npy", CUBE)
     shapes("two.gpkg", layer="x")
     for source, truth, options, message in [
-        (scene, None, {}, "Set `labels`"),
         (scene, shapes("far.gpkg", top=900), {"target": "kind"}, "labels miss the scene.*EPSG:32633"),
         (scene, shapes("wrong.gpkg", "EPSG:4326"), {"target": "kind"}, "labels miss the scene"),
         (scene, shapes("bare.shp", None), {"target": "kind"}, "bare.shp has no coordinate"),

@@ -78,10 +78,16 @@ def _lines(facts: dict[str, Any]) -> list[tuple[str, str]]:
     return [
         *lines,
         ("Missing", missing if facts["n_missing"] else "no value of a feature"),
+        *([("Dates", _dates(facts["gaps_by_date"]))] if facts["gaps_by_date"] else []),
         ("Ids", _few(facts["ids"]) if facts["ids"] else "none"),
         ("Replicates", _replicates(facts["likely_replicates"], facts["n_groups"])),
         *(("Check", sentence) for sentence in facts["suspect"]),
     ]
+
+
+def _dates(shares: dict[str, float]) -> str:
+    each = ", ".join(f"{when}\N{NO-BREAK SPACE}({share:.0%})" for when, share in shares.items())
+    return f"{len(shares)}, with the share that is cloudy or missing: {each}"
 
 
 def _replicates(sets: list[list[int]] | None, n_groups: int | None) -> str:

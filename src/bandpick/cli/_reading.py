@@ -85,8 +85,15 @@ def reading_options(*, target_required: bool = True) -> Decorator:
             "--labels",
             type=click.Path(exists=True, path_type=Path),
             is_eager=True,  # so that --target can see it
-            help="A raster of classes, or polygons or points, that label a scene.",
+            help="A raster of classes, polygons, or a file or table of points, that label a scene.",
         ),
+        click.option(
+            "--period",
+            metavar="month|DAYS",
+            type=lambda text: int(text) if text.isdecimal() else text,
+            help="Read cloud-free composites of these periods, not single dates.",
+        ),
+        click.option("--masks/--no-masks", default=True, help="Whether to apply the scene's cloud masks."),
         click.option("--layer", metavar="NAME", help="The layer of the labels."),
         click.option(
             "--block",

@@ -9,8 +9,15 @@ from ._overview import overview as overview
 from ._read import read_dataset as read_dataset
 from ._read import read_inputs as read_inputs
 from ._read import read_table as read_table
+from ._seasons import Offered as Offered
+from ._seasons import View as View
+from ._seasons import adjustment_to as adjustment_to
+from ._seasons import season_view as season_view
 from ._series import bands_and_dates as bands_and_dates
+from ._series import dated as dated
 from ._series import dates_of as dates_of
+from ._series import days_of as days_of
+from ._series import gaps_by_date as gaps_by_date
 from ._series import series_of as series_of
 from ._tecator import copy_tecator as copy_tecator
 from ._tecator import load_tecator as load_tecator

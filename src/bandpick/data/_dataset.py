@@ -74,6 +74,7 @@ class Dataset:
     """
 
     ids, groups, batches, test = Role(IDS), Role(GROUPS), Role(BATCHES), Role(TEST)
+    origin: Any = None  # the scene that it was read from, if any. Stores do not keep it.
 
     def __init__(
         self,

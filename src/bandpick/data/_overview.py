@@ -7,6 +7,7 @@ import numpy as np
 
 from bandpick.data._messages import Decision
 from bandpick.data._reading import Reading
+from bandpick.data._series import gaps_by_date
 
 
 def overview(reading: Reading) -> dict[str, Any]:
@@ -29,6 +30,7 @@ def overview(reading: Reading) -> dict[str, Any]:
         "first_values": [None if np.isnan(value) else float(value) for value in reading.X[0, :5]],
         "n_missing": int(missing.sum()),
         "first_missing": reading.place_of(int(row), int(column)) if missing.any() else None,
+        "gaps_by_date": reading.origin.clouds if reading.origin else gaps_by_date(reading.X, reading.feature_names),
         "ids": None if reading.ids is None else reading.ids.tolist(),
         "targets": reading.target_names,
         "classes": reading.classes,

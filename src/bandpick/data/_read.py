@@ -46,6 +46,8 @@ def read_dataset(
     block: int | None = None,
     max_pixels: int = scenes.MAX_PIXELS,
     nodata: float | None = None,
+    masks: bool = True,
+    period: int | Literal["month"] | None = None,
 ) -> Dataset:
     """Read spectra or other features, and their targets, from a file or a folder.
 
@@ -55,7 +57,8 @@ def read_dataset(
     Parameters
     ----------
     path : path or list of paths
-        A file, or a folder with one file per spectrum. A scene may also be a list or folder of rasters.
+        A file, or a folder with one file per spectrum. A scene may also be a list or folder of rasters, or an
+        object of xarray.
     target : str or list of str, optional
         The columns to predict. Names match in any letter case. Without one, ``y`` is None.
     group : str, optional
@@ -102,8 +105,8 @@ def read_dataset(
     all_rows : bool, default=False
         Whether to keep the rows that look like statistics of other rows, or like a further header.
     labels : path, optional
-        What labels the pixels of a scene: a raster, or a file of polygons or points. `target`, `group`, `batch` and
-        `test` then name fields of that file, and `features` and `ignore` name bands.
+        What labels the pixels of a scene: a raster, a file of polygons or points, or a table of points. `target`,
+        `group`, `batch` and `test` then name fields of that file, and `features` and `ignore` name bands.
     layer : str, optional
         The layer of `labels`, if it has several.
     block : int, optional
@@ -112,6 +115,11 @@ def read_dataset(
         Of more labelled pixels, this many are drawn at random, always the same ones. 0 reads all.
     nodata : float, optional
         A stored number that means no data, besides the usual marks such as -9999 and any that a scene's files state.
+    masks : bool, default=True
+        Whether the cloud masks among a scene's files hide its pixels.
+    period : "month" or int, optional
+        Read the median of the clear values in each month, or in each so many days, in place of single dates. Labels of
+        several years are read by month unless this says otherwise.
 
     Returns
     -------
@@ -125,7 +133,10 @@ def read_dataset(
     >>> read_dataset(path, target="fat")
     Dataset('milk': 2 samples x 2 features, 900 to 910 nm, target Fat)
     """
-    return read_table(**locals()).dataset()
+    options = dict(locals())
+    if labels is None and scenes.is_scene(path):
+        raise ValueError("This is a scene. Set `labels` to a raster of classes, or to a file of polygons or points.")
+    return read_table(**options).dataset()
 
 
 def read_table(path: scenes.Source, target: Names = None, group: str | None = None, **options: Any) -> Reading:

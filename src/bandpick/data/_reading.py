@@ -1,7 +1,7 @@
 """What a file gave, before it is known to make a `Dataset`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 import pandas as pd
@@ -30,14 +30,19 @@ class Reading:
     fields: pd.DataFrame
     notes: list[str]  # for the verdict and the report
     legend: Any
+    origin: Any = field(default=None, kw_only=True)
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
         content = {name: getattr(dataset, name) for name in _CONTENT}
-        return cls(source=dataset.name, labels=as_texts(dataset.columns.labels).tolist(), **content)
+        return cls(
+            source=dataset.name, labels=as_texts(dataset.columns.labels).tolist(), origin=dataset.origin, **content
+        )
 
     def dataset(self) -> Dataset:
-        return Dataset(**{name: getattr(self, name) for name in _CONTENT})
+        dataset = Dataset(**{name: getattr(self, name) for name in _CONTENT})
+        dataset.origin = self.origin
+        return dataset
 
     def _role(self, label: str) -> Any:
         return self.fields[label].to_numpy() if label in self.fields else None
@@ -49,7 +54,8 @@ class Reading:
 
     def decisions(self) -> list[Decision]:
         """Return what was decided before the features and targets were taken."""
-        return [Decision(None, note) for note in self.notes]
+        options = {text: option for option, text in (self.origin.decisions if self.origin else ())}
+        return [Decision(options.get(note), note) for note in self.notes]
 
     def place_of(self, row: int, feature: int) -> str:
         """Describe where a value is in the file."""
@@ -60,4 +66,4 @@ class Reading:
         return []
 
 
-_CONTENT = [item.name for item in fields(Reading) if item.name not in ("source", "labels")]
+_CONTENT = [item.name for item in fields(Reading) if item.name not in ("source", "labels", "origin")]

@@ -10,7 +10,8 @@ import numpy as np
 
 from bandpick._arrays import Floats
 
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_FIRST_DAY = date(1900, 1, 1).toordinal()
 _YEAR = r"(?<!\d)((?:19|20)\d\d)"
 
 
@@ -34,7 +35,7 @@ def _day_of_year(year: str, day: str) -> float:
 _CLOCK = r"(?:[t ]?([0-2]\d):?([0-5]\d):?\d\dz?)?(?!\d)"
 _DAY_OF_YEAR = r"((?:19|20)\d\d)[-_.]?(?:doy)?([0-3]\d\d)"
 _NOTATIONS = [
-    _Notation(_YEAR + r"[-_./]?(\d\d)[-_./]?(\d\d)" + _CLOCK, _day, is_day=True),
+    _Notation(_YEAR + r"(?=\d{4}|[-_./]\d\d[-_./])[-_./]?(\d\d)[-_./]?(\d\d)" + _CLOCK, _day, is_day=True),
     _Notation(r"(?<!\d)(\d\d)\.(\d\d)\." + _YEAR + r"(?!\d)", lambda *dmy: _day(*dmy[::-1]), is_day=True),
     _Notation(rf"(?:(?<![a-z\d])(?:a|doy)|(?<!\d)){_DAY_OF_YEAR}(?:t?\d{{6}})?(?!\d)", _day_of_year, is_day=True),
     _Notation(rf"(?<=(?<![a-z])l[cetom]\d{{7}}){_DAY_OF_YEAR}[a-z]{{3}}\d\d", _day_of_year, is_day=True),  # Landsat
@@ -44,8 +45,8 @@ _NOTATIONS = [
     _Notation(r"(?<![a-z])month[-_ ]?(\d+)", float, 12),
     _Notation(r"(?<![a-z])(?:t|time|date|day|year)[-_ ]?(\d+)(?![a-z\d])", float),
     _Notation(
-        rf"(?<![a-z])({'|'.join(_MONTHS + [month[:3] for month in _MONTHS])})(?![a-z])",
-        lambda name: 1.0 + [month[:3] for month in _MONTHS].index(name[:3]),
+        rf"(?<![a-z])({'|'.join(MONTHS + [month[:3] for month in MONTHS])})(?![a-z])",
+        lambda name: 1.0 + [month[:3] for month in MONTHS].index(name[:3]),
         12,
     ),
 ]
@@ -114,15 +115,58 @@ def bands_and_dates(names: Sequence[str]) -> tuple[list[str], list[str]] | None:
         return None
     spellings: dict[Hashable, str] = {}
     bands, dates = list(names), list(names)
-    for column, one in enumerate(map(dated, names)):
+    for column, one in enumerate(_dated_columns(names, None)):
         if one and not np.isnan(times[column]):
             bands[column] = spellings.setdefault(one.band.lower(), one.band or "value")
             dates[column] = spellings.setdefault(one[2:], one.when)
     return bands, dates
 
 
+def gaps_by_date(X: Floats, names: Sequence[str] | None) -> dict[str, float]:
+    """The share of the values that are missing on each date of a time series, the earliest first."""
+    if not names or (parts := bands_and_dates(names)) is None:
+        return {}
+    shares, dates, times = np.isnan(X).mean(axis=0), np.array(parts[1]), dates_of(names)
+    in_order = dict.fromkeys(parts[1][column] for column in np.argsort(times) if not np.isnan(times[column]))
+    return {when: float(shares[dates == when].mean()) for when in in_order}
+
+
+def days_of(names: Sequence[str]) -> tuple[Floats, bool]:
+    """The day of each column as `date.toordinal` counts it, or NaN; and whether they are the middles of months.
+
+    A day, week or month of no particular year is put into 2001.
+    """
+    days, by_month = np.full(len(names), np.nan), False
+    for column, (one, time) in enumerate(zip(map(dated, names), dates_of(names), strict=True)):
+        if one and one.notation and (one.notation.period or one.time > _FIRST_DAY):
+            time, period = one.time if np.isnan(time) else time, one.notation.period
+            days[column] = int(_day("2001", "1", "1") + (time - 0.5) * 365 / period if period else time)
+            by_month |= period == 12 or not (period or one.notation.is_day)
+    return days, by_month
+
+
+def _numbered_steps(names: list[str]) -> list[Dated | None]:
+    """Earth Engine numbers stacked images as 0_NDVI, 1_NDVI, and bands of one name as NDVI, NDVI_1, NDVI_2.
+
+    Only a count from 0 without gaps is taken for time, which bio_1 and bio_4 are not.
+    """
+    for pattern in (r"(?P<step>\d+)_(?P<band>\D.*)", r"(?P<band>.+?)(?:_(?P<step>\d+))?"):
+        steps: dict[str, dict[int, int]] = defaultdict(dict)
+        for column, name in enumerate(names):
+            if match := re.fullmatch(pattern, name):
+                steps[match["band"]][column] = int(match["step"] or 0)
+        found: list[Dated | None] = [None] * len(names)
+        for band, own in steps.items():
+            for column, step in own.items() if len(own) > 2 and sorted(own.values()) == [*range(len(own))] else ():
+                found[column] = Dated(band, f"step {step}", float(step), None)
+        if any(found):
+            break
+    return found
+
+
 def _dated_columns(names: Sequence[Any], fgroups: Sequence[Any] | None) -> list[Dated | None]:
     by_name = [dated(str(name)) for name in names]
+    by_name = by_name if any(by_name) else _numbered_steps([str(name) for name in names])
     if fgroups is not None and len(fgroups) != len(names):
         raise ValueError(f"fgroups has {len(fgroups)} labels, but there are {len(names)} columns. Give each one label.")
     if fgroups is None or any(by_name):

@@ -3,8 +3,13 @@ from ._files import Source as Source
 from ._files import is_scene as is_scene
 from ._grid import TILE as TILE
 from ._grid import Grid as Grid
+from ._origin import Area as Area
+from ._origin import viewed as viewed
 from ._rasters import MAP_TAG as MAP_TAG
 from ._read import read_scene as read_scene
 from ._sample import MAX_PIXELS as MAX_PIXELS
+from ._scene import UNITS as UNITS
 from ._scene import Scene as Scene
 from ._scene import open_scene as open_scene
+from ._shapes import field_named as field_named
+from ._shapes import read_shapes as read_shapes

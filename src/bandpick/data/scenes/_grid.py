@@ -1,6 +1,6 @@
 """The grid of pixels that all rasters of a scene are read on, and the windows that it is read in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +9,12 @@ from rasterio.crs import CRS
 from rasterio.warp import transform_bounds
 from rasterio.windows import Window
 
+from bandpick._arrays import Indices, Mask
+
 TILE = 256  # the side of a map's tiles; strips are a multiple of it high, so that each tile is written once
-_WINDOW_VALUES = 2**21
+_WINDOW_VALUES = 2**22
+_SAME_PLACE = 0.9  # the share of the smaller of two rasters that the other covers
+_EMPTIEST_MOSAIC = 100  # its area over that of its tiles
 
 Bounds = tuple[float, float, float, float]
 
@@ -52,11 +56,32 @@ class Grid(NamedTuple):
         """Return the left, bottom, right and top of the grid, in its own CRS or in another."""
         x, y = zip(*(self.point(column, row) for row in (0, self.height) for column in (0, self.width)), strict=True)
         own = min(x), min(y), max(x), max(y)
-        return own if crs is None or crs == self.crs else transform_bounds(self.crs, crs, *own)
+        return own if not crs or not self.crs or crs == self.crs else transform_bounds(self.crs, crs, *own)
 
     def overlaps(self, other: "Grid") -> bool:
         (left, bottom, right, top), theirs = self.bounds(), other.bounds(self.crs)
         return left < theirs[2] and theirs[0] < right and bottom < theirs[3] and theirs[1] < top
+
+    def middle(self, side: int) -> Window:
+        """Return the square of that side in the middle, as far as the grid reaches."""
+        height, width = min(side, self.height), min(side, self.width)
+        return Window((self.width - width) // 2, (self.height - height) // 2, width, height)
+
+    def pixels_at(self, x: Any, y: Any) -> tuple[Indices, Indices, Mask]:
+        """Return the row and the column of each point, and whether it lies on the grid."""
+        a, b, c, d, e, f = (~self.transform)[:6]
+        rows, columns = np.floor(d * x + e * y + f), np.floor(a * x + b * y + c)
+        inside = (rows >= 0) & (rows < self.height) & (columns >= 0) & (columns < self.width)
+        return np.where(inside, rows, 0).astype(np.intp), np.where(inside, columns, 0).astype(np.intp), inside
+
+    def lookup_in(self, other: "Grid") -> tuple[Indices, Indices] | None:
+        """Return the row of `other` under each row, and its column under each column; None unless they are parallel."""
+        own, theirs = self.transform, other.transform
+        if (self.crs and other.crs and self.crs != other.crs) or own.b or own.d or theirs.b or theirs.d:
+            return None
+        rows = (own.f + own.e * (np.arange(self.height) + 0.5) - theirs.f) / theirs.e
+        columns = (own.c + own.a * (np.arange(self.width) + 0.5) - theirs.c) / theirs.a
+        return np.floor(rows + 1e-6).astype(np.intp), np.floor(columns + 1e-6).astype(np.intp)
 
     def strips(self, height: int = TILE) -> Iterator[Window]:
         """Yield windows of the full width, from the top down."""
@@ -78,11 +103,48 @@ class Grid(NamedTuple):
             yield strip, [Window(x, y, min(width, self.width - x), min(height, end - y)) for x, y in corners]
 
 
-def finest(grids: Sequence[Grid]) -> int:
-    """Return the position of the grid with the smallest pixels; of those within 5 % of its area, the first."""
-    crs = next((grid.crs for grid in grids if grid.crs), None)
-    areas = np.array([_pixel_area(grid, crs) if grid.is_placed else np.inf for grid in grids])
-    return int((areas <= 1.05 * areas.min()).argmax())
+class Places:
+    """Where the rasters of a scene lie, in the CRS of the first that has one."""
+
+    def __init__(self, grids: Sequence[Grid]) -> None:
+        self._crs = next((grid.crs for grid in grids if grid.crs), None)
+        self._known: dict[int, tuple[Grid, Bounds | None]] = {}  # by identity, as comparing two CRS is slow
+
+    def of(self, grid: Grid) -> Bounds | None:
+        """Return the bounds of a grid, or None if it has no place."""
+        if id(grid) not in self._known:
+            self._known[id(grid)] = grid, grid.bounds(self._crs) if grid.is_placed else None
+        return self._known[id(grid)][1]
+
+    def differ(self, one: Bounds | None, other: Bounds | None) -> bool:
+        """Return whether two rasters are different tiles, and not two images of one area."""
+        if one is None or other is None:
+            return False
+        shared = *map(max, one[:2], other[:2]), *map(min, one[2:], other[2:])
+        return _area(shared) < _SAME_PLACE * min(_area(one), _area(other))
+
+    def pixel_area(self, grid: Grid) -> float:
+        bounds = self.of(grid)
+        return np.inf if bounds is None else _area(bounds) / (grid.width * grid.height)
+
+    def mosaic(self, base: Grid, tiles: Iterable[Grid]) -> Grid:
+        """Return `base`, extended by whole pixels until it covers the tiles."""
+        own, transform = base.bounds(), base.transform
+        if not base.is_placed or transform.b or transform.d:
+            return base
+        corners = np.array([own, *{tile.bounds(base.crs) for tile in tiles if tile.is_placed}])
+        columns = np.rint((corners[:, ::2] - transform.c) / transform.a)
+        rows = np.rint((corners[:, 1::2] - transform.f) / transform.e)
+        if (
+            not np.ptp(columns) * np.ptp(rows)
+            <= _EMPTIEST_MOSAIC * (np.ptp(columns, axis=1) * np.ptp(rows, axis=1)).sum()
+        ):
+            far = corners[np.abs(corners - own).sum(axis=1).argmax()]
+            raise ValueError(
+                f"The rasters lie too far apart for one mosaic: one covers {extent_text(own, base.crs)}, and another "
+                f"{extent_text(far, base.crs)}. Check their coordinate reference systems (CRS)."
+            )
+        return base.part(Window(int(columns.min()), int(rows.min()), int(np.ptp(columns)), int(np.ptp(rows))))
 
 
 def extent_text(bounds: Sequence[float], crs: CRS | None) -> str:
@@ -92,8 +154,6 @@ def extent_text(bounds: Sequence[float], crs: CRS | None) -> str:
     return f"x {left:.8g} to {right:.8g} and y {bottom:.8g} to {top:.8g}" + (f" in EPSG:{code}" if code else "")
 
 
-def _pixel_area(grid: Grid, crs: CRS | None) -> float:
-    if not grid.crs or grid.crs == crs:
-        return abs(grid.transform.determinant)
-    left, bottom, right, top = grid.bounds(crs)
-    return (right - left) * (top - bottom) / (grid.width * grid.height)
+def _area(bounds: Sequence[float]) -> float:
+    left, bottom, right, top = bounds
+    return max(right - left, 0) * max(top - bottom, 0)

@@ -10,9 +10,10 @@ import pandas as pd
 
 from bandpick._arrays import Floats, Indices
 from bandpick.data._classes import names_an_amount
+from bandpick.data.scenes._catalogue import open_file
 from bandpick.data.scenes._grid import Grid
 from bandpick.data.scenes._pixels import LabelledPixels, is_no_data_mark
-from bandpick.data.scenes._rasters import MAP_TAG, SceneFile, open_file
+from bandpick.data.scenes._rasters import MAP_TAG, Handles, SceneFile
 from bandpick.data.scenes._sample import PixelSample
 
 _MOST_CLASSES = 255
@@ -27,7 +28,7 @@ def from_raster(
     `target` names the variable of a MATLAB file, or else the target.
     """
     with ExitStack() as stack:
-        file = open_file(path, stack, 2, target if path.suffix.lower() == ".mat" else None)
+        file = open_file(path, stack, Handles(stack), 2, target if path.suffix.lower() == ".mat" else None)[0]
         if len(file.bands) > 1 and MAP_TAG not in file.tags:
             raise ValueError(f"{path.name} has {len(file.bands)} bands, but a raster of labels must have one.")
         notes = []

@@ -1,40 +1,44 @@
 """Labels from polygons or points, in any coordinate reference system."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyogrio
 import shapely
 from numpy.typing import NDArray
-from pyogrio.errors import DataLayerError, DataSourceError
-from rasterio import warp
-from rasterio.crs import CRS
 from rasterio.features import rasterize
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from bandpick._arrays import Indices
-from bandpick.data._cell_text import NO_LABEL, NumberFormat, as_text, looks_numeric
+from bandpick._arrays import Indices, Mask
+from bandpick.data._cell_text import NumberFormat, looks_numeric
 from bandpick.data._classes import are_class_codes, check_is_no_quantity
-from bandpick.data._labels import folded
 from bandpick.data._messages import listed
-from bandpick.data.scenes._grid import Grid, extent_text
+from bandpick.data.scenes._grid import Grid
 from bandpick.data.scenes._pixels import LabelledPixels
 from bandpick.data.scenes._sample import PixelSample
+from bandpick.data.scenes._shapes import field_named, read_shapes
 
 
 def from_shapes(
-    path: Path, layer: str | None, grid: Grid, targets: Sequence[str], classes: bool | None, sample: PixelSample
+    path: Path,
+    layer: str | None,
+    grid: Grid,
+    targets: Sequence[str],
+    classes: bool | None,
+    sample: PixelSample,
+    season_of: Callable[[pd.DataFrame], Indices | None],
 ) -> LabelledPixels:
-    """Return the pixels whose centres lie in a polygon, or that hold a point, with that shape's fields."""
-    info = _layer_info(path, layer)
+    """Return the pixels whose centres lie in a polygon, and that of each point, with that shape's fields.
+
+    `season_of` tells from the fields which season each shape labels, if they label several.
+    """
+    shapes, fields, n_features, missed = read_shapes(path, layer, grid)
     if not targets:
-        raise ValueError(f"Set `target` to the field of {path.name} to predict: {listed(info['fields'], 20)}.")
-    names = [field_named(info["fields"], target, path) for target in targets]
-    shapes, fields = _shapes_near(path, info, grid)
+        raise ValueError(f"Set `target` to the field of {path.name} to predict: {listed(fields.columns, 20)}.")
+    names = [field_named(list(fields), target, path) for target in targets]
     y = pd.DataFrame({name: _target(fields[name], classes, path) for name in names})
     known = y.notna().all(axis=1).to_numpy()
     if not known.any():
@@ -45,84 +49,28 @@ def from_shapes(
     shapes, fields, y = shapes[known], fields[known], y[known]
     classes = _holds_classes(y, classes, notes, path)
 
-    kinds = y.groupby(names).ngroup().to_numpy()
-    places, n_used, n_disputed = _burn(shapes, kinds, grid, classes, sample)
+    kinds, seasons = y.groupby(names).ngroup().to_numpy(), season_of(fields)
+    labelling = _Labelling(shapes, kinds, grid, classes, sample)
+    for season in [None] if seasons is None else np.unique(seasons[seasons >= 0]):
+        labelling.offer(np.full(len(shapes), True) if seasons is None else seasons == season)
     claim = "two classes" if classes else "two different values"
-    if not sample.n_offered and n_disputed:
+    if not sample.n_offered and labelling.n_disputed:
         raise ValueError(f"Every pixel that {path.name} labels is claimed by {claim}. Remove the overlaps.")
     if not sample.n_offered:
-        raise _missed(path, info, grid)
-    if n_unused := info["features"] - (~known).sum() - n_used:
+        raise ValueError(missed)
+    if n_unused := n_features - (~known).sum() - labelling.used.sum():
         notes.append(
-            f"{n_unused:,} of the {info['features']:,} shapes in {path.name} label no pixel of their own: "
-            "they lie outside the scene, between the centres of pixels or under other shapes."
+            f"{n_unused:,} of the {n_features:,} shapes in {path.name} label no pixel of their own: they lie outside "
+            f"the scene{' or its seasons' * (seasons is not None)}, between pixel centres or under other shapes."
         )
-    if n_disputed:
-        notes.append(f"{n_disputed:,} pixel(s) claimed by {claim} were left out.")
+    if labelling.n_disputed:
+        notes.append(f"{labelling.n_disputed:,} pixel(s) claimed by {claim} were left out.")
     pixels, shape = sample.drawn()
     are_points = (shapely.get_dimensions(shapes) == 0).all()
-    polygons = None if are_points else fields.index.to_numpy()[places[shape]]
-    y = y.iloc[shape]
-    return LabelledPixels(
-        pixels, y, classes, notes, _legend(y.iloc[:, 0]) if classes else None, polygons, fields.iloc[shape]
-    )
-
-
-def field_named(fields: Sequence[str], name: str, path: Path) -> str:
-    """Return the field of that name, in any letter case."""
-    matches = [field for field in fields if field == name] or [
-        field for field in fields if folded(field) == folded(name)
-    ]
-    if not matches:
-        raise ValueError(f"{path.name} has no field {name!r}. It has {listed(fields, 20)}.")
-    return str(matches[0])
-
-
-def _layer_info(path: Path, layer: str | None) -> dict[str, Any]:
-    try:
-        layers = [name for name, geometry in pyogrio.list_layers(path) if geometry]
-        if layers and (layer not in layers if layer is not None else len(layers) > 1):
-            raise ValueError(f"Set `layer` to the layer of {path.name} that holds the labels: {listed(layers, 20)}.")
-        if not layers:
-            raise ValueError(f"{path.name} holds no polygons or points. Save the labels as a GeoPackage or GeoJSON.")
-        return pyogrio.read_info(path, layer or layers[0], force_feature_count=True, force_total_bounds=True)
-    except (DataSourceError, DataLayerError) as error:
-        raise ValueError(
-            f"{path.name} cannot be read as labels. Give a raster, or polygons or points in a GeoPackage, Shapefile or "
-            f"GeoJSON. GDAL says: {error}"
-        ) from error
-
-
-def _shapes_near(path: Path, info: dict[str, Any], grid: Grid) -> tuple[NDArray[Any], pd.DataFrame]:
-    """Return the shapes that reach the scene's bounding box, in its CRS, and their fields, indexed by feature id."""
-    if not info["crs"] or not grid.crs:
-        raise ValueError(
-            f"{'The scene' if info['crs'] else path.name} has no coordinate reference system (CRS), so the labels "
-            "cannot be placed on the scene. Assign the right one in a GIS, or give the labels as a raster of its size."
-        )
-    crs = CRS.from_user_input(info["crs"])
-    left, bottom, right, top = grid.bounds(crs)
-    box = (left, bottom, right, top) if left < right else (-180, bottom, 180, top)  # across the antimeridian
-    meta, ids, geometries, values = pyogrio.raw.read(
-        path, info["layer_name"], bbox=box, force_2d=True, return_fids=True
-    )
-    order = np.argsort(ids)  # a spatial index gives them in its own order
-    shapes = shapely.from_wkb(geometries[order], on_invalid="ignore")
-    fields = pd.DataFrame(dict(zip(meta["fields"], values, strict=True)), index=ids).iloc[order]
-    fields = fields.apply(lambda field: field if field.dtype.kind != "O" else field.astype(object).map(_as_label))
-    drawn = ~shapely.is_missing(shapes) & ~shapely.is_empty(shapes)
-    if not drawn.any():
-        raise _missed(path, info, grid)
-    shapes = shapes[drawn]
-    if crs != grid.crs:
-        shapes = shapely.transform(shapes, lambda xy: np.column_stack(warp.transform(crs, grid.crs, *xy.T)))
-    return shapes, fields[drawn]
-
-
-def _as_label(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    return None if (text := as_text(value)) in NO_LABEL else text
+    polygons = None if are_points else fields.index.to_numpy()[labelling.places()[shape]]
+    y, legend = y.iloc[shape], _legend(y.iloc[shape, 0]) if classes else None
+    of_pixels = None if seasons is None else seasons[shape]
+    return LabelledPixels(pixels, y, classes, notes, legend, polygons, fields.iloc[shape], of_pixels)
 
 
 def _target(field: pd.Series, classes: bool | None, path: Path) -> pd.Series:
@@ -145,17 +93,6 @@ def _target(field: pd.Series, classes: bool | None, path: Path) -> pd.Series:
     return field
 
 
-def _missed(path: Path, info: dict[str, Any], grid: Grid) -> ValueError:
-    if not info["features"]:
-        return ValueError(f"{path.name} holds no polygons or points.")
-    crs = CRS.from_user_input(info["crs"])
-    return ValueError(
-        f"The labels miss the scene: no shape of {path.name} covers the centre of a pixel. They span "
-        f"{extent_text(info['total_bounds'], crs)}, and the scene {extent_text(grid.bounds(crs), crs)}. "
-        "Check that both are of the same area, and that each states its true coordinate reference system (CRS)."
-    )
-
-
 def _holds_classes(y: pd.DataFrame, classes: bool | None, notes: list[str], path: Path) -> bool:
     is_text = any(y[name].infer_objects().dtype.kind not in "fiu" for name in y)
     if is_text and classes is False:
@@ -174,38 +111,64 @@ def _holds_classes(y: pd.DataFrame, classes: bool | None, notes: list[str], path
     return bool(classes or is_text)
 
 
-def _burn(
-    shapes: NDArray[Any], kinds: Indices, grid: Grid, classes: bool, sample: PixelSample
-) -> tuple[Indices, int, int]:
-    """Offer to `sample` each pixel whose shapes agree on its label.
+class _Labelling:
+    """Offers to a sample each pixel whose polygons agree on its label, and the pixel of each plot.
 
-    Returns for each shape the first of those that it is joined to by shared pixels, the number of shapes that cover a
-    pixel, and the number of pixels whose shapes disagree.
+    A plot is a point, or a polygon with a measured quantity that has no pixel of its own. Plots may share a pixel.
     """
-    tree, n_disputed = shapely.STRtree(shapes), 0
-    links, seen = [np.empty((2, 0), dtype=np.int32)], np.zeros(len(shapes), dtype=bool)
-    for strip in grid.strips():
-        part = grid.part(strip)
-        near = np.sort(tree.query(shapely.box(*part.bounds())))
-        if not len(near):
-            continue
-        # The last shape that is burnt wins. So, sorted by label, the two directions differ wherever labels do.
-        burnt = [(shapes[shape].__geo_interface__, shape) for shape in near[np.argsort(kinds[near], kind="stable")]]
-        last, first = (
-            rasterize(burnt[::way], part[:2], -1, transform=part.transform, dtype="int32").ravel() for way in (1, -1)
-        )
-        pixels = np.flatnonzero(first >= 0)
-        first, last = first[pixels], last[pixels]
-        seen[first] = seen[last] = True
-        agree = kinds[first] == kinds[last]
-        n_disputed += int((~agree).sum())
-        links.append(np.unique(np.stack([first, last])[:, agree & (first != last)], axis=1))
-        sample.add(pixels[agree] + strip.row_off * grid.width, first[agree], kinds[first[agree]] if classes else None)
-    ends = np.concatenate(links, axis=1)
-    _, joined = connected_components(
-        coo_array((np.ones(ends.shape[1]), tuple(ends)), (len(shapes),) * 2), directed=False
-    )
-    return np.unique(joined, return_index=True)[1][joined], int(seen.sum()), n_disputed
+
+    def __init__(self, shapes: NDArray[Any], kinds: Indices, grid: Grid, classes: bool, sample: PixelSample) -> None:
+        self._shapes, self._kinds, self._grid, self._classes, self._sample = shapes, kinds, grid, classes, sample
+        self._links = [np.empty((2, 0), dtype=np.intp)]
+        self.used, self.n_disputed = np.zeros(len(shapes), dtype=bool), 0
+
+    def offer(self, among: Mask) -> None:
+        """Offer the pixels of some shapes, which label the same season."""
+        is_point = shapely.get_dimensions(self._shapes) == 0
+        has_pixel = self._burn(np.flatnonzero(among & ~is_point))
+        plots = np.flatnonzero(among & (is_point if self._classes else ~has_pixel))
+        points = np.where(is_point[plots], self._shapes[plots], shapely.centroid(self._shapes[plots]))
+        coordinates, owners = shapely.get_coordinates(points, return_index=True)
+        rows, columns, inside = self._grid.pixels_at(*coordinates.T)
+        pixels, plots = (rows * self._grid.width + columns)[inside], plots[owners][inside]
+        _, first, of_pixel = np.unique(pixels, return_index=True, return_inverse=True)
+        self._links.append(np.stack([plots, plots[first][of_pixel]]))
+        self.used[plots] = True
+        self._add(pixels, plots)
+
+    def places(self) -> Indices:
+        """Return for each shape the first of those that it is joined to by shared pixels."""
+        ends = np.concatenate(self._links, axis=1)
+        graph = coo_array((np.ones(ends.shape[1]), tuple(ends)), (len(self._shapes),) * 2)
+        joined = connected_components(graph, directed=False)[1]
+        return np.unique(joined, return_index=True)[1][joined]
+
+    def _burn(self, polygons: Indices) -> Mask:
+        """Returns which shapes have given a pixel its label."""
+        tree, kinds, has_pixel = shapely.STRtree(self._shapes[polygons]), self._kinds, np.zeros_like(self.used)
+        for strip in self._grid.strips():
+            part = self._grid.part(strip)
+            near = np.sort(polygons[tree.query(shapely.box(*part.bounds()))])
+            if not len(near):
+                continue
+            # The last shape that is burnt wins. So, sorted by label, the two directions differ wherever labels do.
+            burnt = [(self._shapes[n].__geo_interface__, n) for n in near[np.argsort(kinds[near], kind="stable")]]
+            last, first = (
+                rasterize(burnt[::way], part[:2], -1, transform=part.transform, dtype="int32").ravel()
+                for way in (1, -1)
+            )
+            pixels = np.flatnonzero(first >= 0)
+            first, last = first[pixels], last[pixels]
+            self.used[first] = self.used[last] = True
+            agree = kinds[first] == kinds[last]
+            has_pixel[first[agree]] = has_pixel[last[agree]] = True
+            self.n_disputed += int((~agree).sum())
+            self._links.append(np.unique(np.stack([first, last])[:, agree & (first != last)], axis=1))
+            self._add(pixels[agree] + strip.row_off * self._grid.width, first[agree])
+        return has_pixel
+
+    def _add(self, pixels: Indices, shapes: Indices) -> None:
+        self._sample.add(pixels, shapes, self._kinds[shapes] if self._classes else None)
 
 
 def _legend(labels: pd.Series) -> dict[Any, dict[str, Any]] | None:

@@ -5,10 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from rasterio.windows import Window
 
 from bandpick._arrays import Floats, Indices, Mask
-from bandpick.data.scenes._scene import Scene
 
 _ENOUGH_BLOCKS = 50
 _FEWEST_PLACES = 5  # with fewer, some of five folds cannot test the class
@@ -24,22 +22,13 @@ class LabelledPixels(NamedTuple):
     legend: dict[Any, dict[str, Any]] | None = None
     polygons: NDArray[Any] | None = None
     fields: pd.DataFrame | None = None  # of the polygon or point
+    seasons: Indices | None = None  # which season each label is of, if there are several
 
-
-def values_at(scene: Scene, bands: Indices, rows: Indices, columns: Indices) -> Floats:
-    """Read one row per pixel, for pixels sorted by row. Of each window, only the box around its pixels is read."""
-    values = np.empty((len(rows), len(bands)))
-    for _, windows in scene.windows(len(bands)):
-        for window in windows:
-            row_range, (left, right) = window.toranges()
-            inside = np.arange(*np.searchsorted(rows, row_range))
-            inside = inside[(left <= columns[inside]) & (columns[inside] < right)]
-            if len(inside):
-                down, across = rows[inside], columns[inside]
-                box = Window(across.min(), down.min(), np.ptp(across) + 1, np.ptp(down) + 1)
-                values[inside] = scene.read(bands, box)[:, down - down.min(), across - across.min()].T
-    values[np.isinf(values)] = np.nan
-    return values
+    def take(self, rows: Any) -> "LabelledPixels":
+        """Return some of the pixels, by number or as a mask."""
+        parts = {name: getattr(self, name) for name in ("pixels", "y", "polygons", "fields", "seasons")}
+        taken = {name: getattr(part, "iloc", part)[rows] for name, part in parts.items() if part is not None}
+        return self._replace(**taken)
 
 
 def is_no_data_mark(values: Floats) -> Mask:

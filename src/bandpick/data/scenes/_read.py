@@ -3,6 +3,7 @@
 import os
 import warnings
 from fnmatch import fnmatchcase
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -17,14 +18,20 @@ from bandpick.data._columns import Columns, label_text
 from bandpick.data._dataset import Dataset
 from bandpick.data._fields import distinctly_labelled
 from bandpick.data._labels import folded
-from bandpick.data._messages import listed
+from bandpick.data._messages import Decision, listed
+from bandpick.data._seasons import Period
 from bandpick.data.scenes._arrays import ARRAY_SUFFIXES
-from bandpick.data.scenes._files import Source, data_file, is_raster
+from bandpick.data.scenes._features import Features
+from bandpick.data.scenes._files import CUBE_SUFFIXES, Source, data_file, is_cube, is_raster
+from bandpick.data.scenes._grid import Grid
 from bandpick.data.scenes._label_raster import from_raster
-from bandpick.data.scenes._label_shapes import field_named, from_shapes
-from bandpick.data.scenes._pixels import LabelledPixels, block_side, blocks_of, is_no_data_mark, rare_classes, values_at
+from bandpick.data.scenes._label_shapes import from_shapes
+from bandpick.data.scenes._origin import Area, Origin
+from bandpick.data.scenes._pixels import LabelledPixels, block_side, blocks_of, is_no_data_mark, rare_classes
 from bandpick.data.scenes._sample import MAX_PIXELS, PixelSample
 from bandpick.data.scenes._scene import Scene, open_scene
+from bandpick.data.scenes._shapes import field_named
+from bandpick.data.scenes._years import Season, lie_in_own_folders, season_of_shapes, seasons_of
 
 _POINT_BLOCK = 8
 
@@ -42,6 +49,8 @@ def read_scene(
     block: int | None = None,
     max_pixels: int = MAX_PIXELS,
     nodata: float | None = None,
+    masks: bool = True,
+    period: Period = None,
     features: Names = None,
     ignore: Names = None,
     axis_range: Any = None,
@@ -49,87 +58,139 @@ def read_scene(
     name: str | None = None,
     table: str | None = None,
 ) -> Dataset:
-    """Read the labelled pixels of a scene, one row per pixel. The data set's `notes` say what was done.
+    """Read the labelled pixels of a scene, one row per pixel and season. The data set's `notes` say what was done.
 
-    The arguments are those of `read_dataset`.
+    The arguments are those of `read_dataset`. Without labels, a lattice of pixels is read.
     """
-    title = _title(source)
-    if labels is None:
-        raise ValueError(
-            f"{title} is a scene. Set `labels` to a raster of classes, or to a file of polygons or points."
-        )
-    for option, value, least in (("block", 1 if block is None else block, 1), ("max_pixels", max_pixels, 0)):
-        if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
-            raise ValueError(f"`{option}` must be a whole number of at least {least}, not {value!r}.")
-    if group is not None and block is not None:
-        raise ValueError("`group` and `block` both say which pixels stay together. Set one of them.")
-
-    path, sample = data_file(Path(labels).expanduser()), PixelSample(max_pixels or None, seed=0)
-    with open_scene(source, table=table, nodata=nodata, without=[path]) as scene:
+    _check_options(group, block, max_pixels, period)
+    path = None if labels is None else data_file(Path(labels).expanduser())
+    opened = partial(
+        open_scene, _resolved(source), table=table, nodata=nodata, masks=masks, without=[path] if path else []
+    )
+    with opened() as scene:
         bands = _chosen_bands(scene, as_list(features), as_list(ignore), axis_range)
-        labelled = _read_labels(path, layer, scene, as_list(target), classes, sample)
-        fields = {"group": group, "batch": batch, "test": test and test.partition("=")[0].strip()}
-        groups, batches, sides = (_field(labelled, option, field, path) for option, field in fields.items())
-        rows, columns = np.divmod(labelled.pixels, scene.grid.width)
-        X = values_at(scene, bands, rows, columns)
-
-    notes = scene.notes + labelled.notes + _sampling_notes(sample, labelled)
-    kept, measured = _with_data(X, scene.columns_of(bands), scene.has_dates, notes)
-    X, rows, columns, bands = X[np.ix_(kept, measured)], rows[kept], columns[kept], bands[measured]
-    if groups is not None:
-        groups, place = groups[kept], f"{group!r} group"
-    elif labelled.polygons is not None and block is None:
-        groups, place = labelled.polygons[kept], "polygon"
-    else:
-        block = block or (block_side(rows, columns) if labelled.fields is None else _POINT_BLOCK)
-        groups, place = blocks_of(rows, columns, block) if block > 1 else None, "block"
-    described = scene.columns if len(bands) == scene.columns.count else scene.columns_of(bands)
-    _warn_of_suspect_values(X, described)
-    if not described.are_labelled:
+        labelled, seasons = _labels(scene, bands, path, layer, as_list(target), classes, batch, max_pixels)
+        read = Features(scene, bands, labelled, seasons, period)
+    notes = scene.notes + labelled.notes + read.notes
+    labelled, columns = labelled.take(read.has_data), read.columns
+    fields = {"group": group, "batch": batch, "test": test and test.partition("=")[0].strip()}
+    groups, batches, sides = (_field(labelled, option, field, path) for option, field in fields.items())
+    if labelled.seasons is not None:
+        batches = np.array([season.name for season in seasons], dtype=object)[labelled.seasons]
+    groups, place, block = (groups, f"{group!r} group", None) if group else _places(labelled, scene.grid, block)
+    _warn_of_suspect_values(read.X, columns)
+    if not columns.are_labelled:
         notes.append(
             "The bands have no wavelengths or names that tell them apart, so they are counted from 0: column 0 is the "
             "first band."
         )
     dataset = Dataset(
-        X,
-        labelled.y[kept],
-        name or title,
-        groups=groups,
-        axis=described.axis,
-        unit=unit or described.unit,
-        feature_names=described.names,
-        ids=np.array([f"row{row}_col{column}" for row, column in zip(rows, columns, strict=True)], dtype=object),
+        read.X,
+        None if path is None else labelled.y,
+        name or _title(source),
+        groups=None if path is None else groups,
+        axis=columns.axis,
+        unit=unit or columns.unit,
+        feature_names=columns.names,
+        ids=_ids(labelled, scene.grid, batches if labelled.seasons is not None else None),
         classes=labelled.classes,
-        batches=None if batches is None else batches[kept],
-        test=None if sides is None else rows_of_test(sides[kept], str(test)),
+        batches=batches,
+        test=None if sides is None else rows_of_test(sides, str(test)),
         legend=labelled.legend,
-        fields=_pixel_fields(scene, labelled, kept),
+        fields=_pixel_fields(scene.grid, labelled),
     )
-    dataset.notes = notes + _grouping_notes(dataset, place, block)
+    grouping = [] if path is None else _grouping_notes(dataset, place, block)
+    decisions = [*scene.decisions, *read.decisions, *(Decision("block", text) for text in grouping[:1])]
+    dataset.notes = notes + grouping
+    dataset.origin = Origin(opened, read.views, read.record | {"masks": masks}, read.clouds, decisions)
     return dataset
 
 
-def _pixel_fields(scene: Scene, labelled: LabelledPixels, kept: Mask) -> dict[str, Any]:
+def _check_options(group: str | None, block: Any, max_pixels: Any, period: Any) -> None:
+    def is_count(value: Any, least: int) -> bool:
+        return not isinstance(value, bool) and isinstance(value, Integral) and int(value) >= least
+
+    for option, value, least in (("block", 1 if block is None else block, 1), ("max_pixels", max_pixels, 0)):
+        if not is_count(value, least):
+            raise ValueError(f"`{option}` must be a whole number of at least {least}, not {value!r}.")
+    if period not in (None, "month") and not (is_count(period, 2) and period <= 183):
+        raise ValueError(f"`period` must be month, or a number of days from 2 to 183, not {period!r}.")
+    if group is not None and block is not None:
+        raise ValueError("`group` and `block` both say which pixels stay together. Set one of them.")
+
+
+def _resolved(source: Source) -> Source:
+    """So that it can be opened again from another working directory."""
+    if isinstance(source, str | os.PathLike):
+        return Path(source).expanduser().absolute()
+    return source if is_cube(source) else [_resolved(part) for part in source]
+
+
+def _places(labelled: LabelledPixels, grid: Grid, block: int | None) -> tuple[Any, str, int | None]:
+    """Return the group of each pixel, what such a group is called, and its side if it is a block."""
+    if labelled.polygons is not None and block is None:
+        return labelled.polygons, "polygon", None
+    rows, columns = np.divmod(labelled.pixels, grid.width)
+    block = block or (block_side(rows, columns) if labelled.fields is None else _POINT_BLOCK)
+    is_needed = block > 1 or len(np.unique(labelled.pixels)) < len(rows)
+    return blocks_of(rows, columns, block) if is_needed else None, "block", block
+
+
+def _ids(labelled: LabelledPixels, grid: Grid, seasons: NDArray[Any] | None) -> NDArray[Any]:
+    """Such as row12_col40, followed by the season, and by a number for each further plot in the pixel."""
+    ids = pd.Series([f"row{pixel // grid.width}_col{pixel % grid.width}" for pixel in labelled.pixels], dtype=object)
+    ids = ids if seasons is None else ids + "_" + seasons
+    repeats = ids.groupby(ids).cumcount()
+    return ids.where(repeats == 0, ids + "_" + (repeats + 1).astype(str)).to_numpy(dtype=object)
+
+
+def _pixel_fields(grid: Grid, labelled: LabelledPixels) -> dict[str, Any]:
     """Return the map coordinates of each pixel's centre, and the fields of its shape other than the targets."""
-    rows, columns = np.divmod(labelled.pixels[kept], scene.grid.width)
-    x, y = scene.grid.point(columns + 0.5, rows + 0.5)
-    of_shapes = {} if labelled.fields is None else labelled.fields[kept].drop(columns=labelled.y.columns)
-    return distinctly_labelled([("x", x), ("y", y), *((str(name), field) for name, field in of_shapes.items())])
+    rows, columns = np.divmod(labelled.pixels, grid.width)
+    x, y = grid.point(columns + 0.5, rows + 0.5)
+    of_shapes = {} if labelled.fields is None else labelled.fields.drop(columns=labelled.y.columns)
+    return distinctly_labelled([(".x", x), (".y", y), *((str(name), field) for name, field in of_shapes.items())])
 
 
 def _title(source: Source) -> str:
-    paths = [source] if isinstance(source, str | os.PathLike) else source
+    paths = [source] if isinstance(source, str | os.PathLike) else [] if is_cube(source) else source
     return (Path(paths[0]).resolve().stem if len(paths) == 1 else "") or "scene"
 
 
-def _read_labels(
-    path: Path, layer: str | None, scene: Scene, targets: list[str], classes: bool | None, sample: PixelSample
-) -> LabelledPixels:
-    if not is_raster(path) and path.suffix.lower() not in (*ARRAY_SUFFIXES, ".img", ".png"):
-        return from_shapes(path, layer, scene.grid, targets, classes, sample)
-    if len(targets) > 1:
+def _labels(
+    scene: Scene,
+    bands: Indices,
+    path: Path | None,
+    layer: str | None,
+    targets: list[str],
+    classes: bool | None,
+    batch: str | None,
+    max_pixels: int,
+) -> tuple[LabelledPixels, list[Season]]:
+    """Return the labelled pixels, and the seasons if they label several."""
+    if path is None:
+        rows, columns = Area.of(scene.grid).lattice(scene.grid) or (np.zeros(1, int), np.zeros(1, int))
+        note = f"There are no labels, so {len(rows):,} evenly spaced pixels were read."
+        return LabelledPixels(rows * scene.grid.width + columns, pd.DataFrame(index=rows), False, [note]), []
+    seasons = seasons_of(scene, bands)
+    are_apart = lie_in_own_folders(scene, seasons)
+    sample = PixelSample(-(-max_pixels // (len(seasons) if are_apart else 1)) or None, seed=0)
+    if not is_raster(path) and path.suffix.lower() not in (*ARRAY_SUFFIXES, *CUBE_SUFFIXES, ".img", ".png"):
+        season_of = partial(season_of_shapes, seasons=seasons, batch=batch)
+        labelled = from_shapes(path, layer, scene.grid, targets, classes, sample, season_of)
+    elif len(targets) > 1:
         raise ValueError(f"{path.name} is a raster, which holds one target, but `target` names {len(targets)}.")
-    return from_raster(path, scene.grid, targets[0] if targets else None, classes, sample)
+    else:
+        labelled = from_raster(path, scene.grid, targets[0] if targets else None, classes, sample)
+    labelled.notes.extend(_sampling_notes(sample, labelled))
+    if labelled.seasons is None and are_apart:
+        numbers, rows = np.divmod(np.arange(len(seasons) * len(labelled.pixels)), len(labelled.pixels))
+        labelled = labelled.take(rows)._replace(seasons=numbers)
+        labelled.notes.append(f"The labels of {path.name} state no year, so they were taken to hold in every season.")
+    if labelled.seasons is None:
+        return labelled, []
+    used, numbers = np.unique(labelled.seasons, return_inverse=True)
+    return labelled._replace(seasons=numbers), [seasons[number] for number in used]
 
 
 def _chosen_bands(scene: Scene, features: list[str], ignore: list[str], axis_range: Any) -> Indices:
@@ -153,34 +214,15 @@ def _chosen_bands(scene: Scene, features: list[str], ignore: list[str], axis_ran
     return np.flatnonzero(chosen)
 
 
-def _field(labelled: LabelledPixels, option: str, name: str | None, path: Path) -> NDArray[Any] | None:
+def _field(labelled: LabelledPixels, option: str, name: str | None, path: Path | None) -> NDArray[Any] | None:
     if name is None:
         return None
-    if labelled.fields is None:
-        raise ValueError(f"`{option}` names a field of polygons or points, but {path.name} is a raster. Drop it.")
+    if labelled.fields is None or path is None:
+        raise ValueError(f"`{option}` names a field of polygons or points, but `labels` is a raster or none. Drop it.")
     values = labelled.fields[field_named(list(labelled.fields), name, path)]
     if option != "test" and values.isna().any():
         raise ValueError(f"Feature {values.isna().idxmax()} of {path.name} has no {name!r}. Give every shape one.")
     return values.to_numpy()
-
-
-def _with_data(X: Floats, columns: Columns, has_dates: bool, notes: list[str]) -> tuple[Mask, Mask]:
-    """Return the pixels and the bands to keep. Gaps stay in a time series, where they can be filled."""
-    gaps: Any = np.isnan(X)
-    measured = ~gaps.all(axis=0)
-    kept = ~gaps.all(axis=1) if has_dates else ~gaps[:, measured].any(axis=1)
-    if not measured.any() or not kept.any():
-        raise ValueError("Every labelled pixel lacks data in some band. Check `nodata`, or drop bands with `ignore`.")
-    if not measured.all():
-        notes.append(
-            f"Bands without data at any labelled pixel were left out: {columns.text(np.flatnonzero(~measured))}."
-        )
-    if not kept.all():
-        where = "on any date" if has_dates else "in one or more bands"
-        notes.append(f"{(~kept).sum():,} labelled pixel(s) with no data {where} were left out.")
-    if share := gaps[np.ix_(kept, measured)].mean():
-        notes.append(f"{100 * share:.2g} % of the values have no data, and were kept as gaps.")
-    return kept, measured
 
 
 def _warn_of_suspect_values(X: Floats, columns: Columns) -> None:

@@ -46,7 +46,9 @@ class PixelSample:
     def drawn(self) -> tuple[Indices, np.ndarray]:
         """Return the numbers of the pixels that stay, in increasing order, and their values."""
         held, rank = self._ranked()
-        held = held.iloc[np.argsort(rank >= self.per_class, kind="stable")[: self._size]].sort_values("pixel")
+        held = held.iloc[np.argsort(rank >= self.per_class, kind="stable")[: self._size]].sort_values(
+            ["pixel", "value"]
+        )
         return held["pixel"].to_numpy(), held["value"].to_numpy()
 
     def _ranked(self) -> tuple[pd.DataFrame, Indices]:

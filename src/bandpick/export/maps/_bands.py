@@ -36,7 +36,10 @@ def _labels(model: Any, scene: Scene) -> Any:
     if model._columns.are_named:
         # A band's name depends on the other files: one date alone is `B04`, and among others `B04_2017-02-16`.
         wanted = set(model._columns.names)
-        known = [max(sorted(aliases & wanted), key=len, default=None) for aliases in scene.aliases]
+        aliases = [
+            {*layer.other_names, *(f"{name}_{layer.date}" for name in layer.other_names)} for layer in scene.layers
+        ]
+        known = [max(sorted(names & wanted), key=len, default=None) for names in aliases]
         if not columns.are_labelled and not any(known):
             return None
         return [alias or own for alias, own in zip(known, scene.columns_of(np.arange(len(known))).labels, strict=True)]
