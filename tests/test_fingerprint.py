@@ -147,7 +147,7 @@ def test_things_that_differ_have_different_digests_and_copies_the_same():
     assert [fingerprint(pickle.loads(pickle.dumps(thing))) for thing in things] == digests
 
 
-def test_what_bandpick_and_scikit_learn_offer_has_one_digest_in_every_process():
+def test_what_bandpick_and_scikit_learn_offer_has_one_digest_in_every_process(capsys):
     code = """
 import inspect
 import bandpick as bp
@@ -166,8 +166,8 @@ for kind in (getattr(bp, name) for name in bp.__all__):
 for thing in things:
     print(type(thing).__name__, fingerprint(thing))
 """
-    first, second = (
-        subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": seed}).splitlines()
-        for seed in "12"
-    )
+    exec(code, {})
+    first = capsys.readouterr().out.splitlines()
+    environment = os.environ | {"PYTHONHASHSEED": "7"}
+    second = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).splitlines()
     assert first == second and len(first) > 20

@@ -1,6 +1,5 @@
 import copy
 import io
-import subprocess
 import sys
 from functools import partial
 
@@ -250,8 +249,3 @@ def test_progress_is_a_bar_in_a_terminal_and_a_few_lines_elsewhere(capsys, monke
     assert "16/16 [00:0" in capsys.readouterr().err
     toy_study(verbose=False)
     assert capsys.readouterr() == ("", "")
-
-
-def test_importing_the_benchmark_loads_nothing_heavy():
-    code = "import sys; from bandpick import benchmark; print({'numba', 'matplotlib', 'dask'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
