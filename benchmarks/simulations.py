@@ -4,7 +4,6 @@ python benchmarks/simulations.py [noise] [coverage] [replicates]
 """
 
 import sys
-import warnings
 
 import numpy as np
 from common import report
@@ -36,12 +35,12 @@ def planted(seed, n_samples, n_columns=200, classes=False):
     return Dataset(X[:n_samples], y[:n_samples]), Dataset(X[n_samples:], y[n_samples:])
 
 
-def replicates(seed, grouped, n_samples=30, n_columns=200):
+def replicates(seed, n_samples=30, n_columns=200):
     """Three close scans of each sample, whose target has nothing to do with its spectrum."""
     rng = np.random.default_rng(seed)
     sample = np.arange(n_samples).repeat(3)
     X = rng.normal(size=(n_samples, n_columns))[sample] + rng.normal(0, 0.1, (len(sample), n_columns))
-    return Dataset(X, rng.normal(size=n_samples)[sample], groups=sample if grouped else None)
+    return Dataset(X, rng.normal(size=n_samples)[sample])
 
 
 def advise(dataset, seed, **options):
@@ -63,19 +62,16 @@ def coverage_trial(seed, n_samples, classes=False, **options):
     """Whether the interval covers the model's fresh error, then that error, the reported one and the naive one."""
     dataset, fresh = planted(seed, n_samples, classes=classes)
     advice = advise(dataset, seed, **options)
-    predicted = advice.model.predict(fresh)
+    predicted = advice.pipeline.predict(fresh.X)
     truth = np.mean(predicted != fresh.y) if classes else np.sqrt(np.mean((predicted - fresh.y) ** 2))
     low, high = advice.error_interval
     return low <= truth <= high, truth > high, truth, advice.error, advice.naive_error
 
 
-def replicate_trial(seed, grouped, **options):
-    """Whether the outcome is "no_signal", whether there was a warning of replicates, and the reported skill."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        advice = advise(replicates(seed, grouped), seed, **options)
-    warned = any("replicate" in str(warning.message) for warning in caught)
-    return advice.outcome == "no_signal", warned, skill(advice, advice.error)
+def replicate_trial(seed, **options):
+    """Whether the outcome is "no_signal", and the reported skill. Nothing says which rows belong together."""
+    advice = advise(replicates(seed), seed, **options)
+    return advice.outcome == "no_signal", skill(advice, advice.error)
 
 
 def means(trial, n_trials, *arguments, **options):
@@ -96,15 +92,8 @@ def show_coverage():
         report(what, 100 * covered, at_least=80, note=note)
 
 
-def show_replicates():
-    silent, _, reported = means(replicate_trial, 20, grouped=True)
-    report("Replicates, grouped: % of trials with no_signal", 100 * silent, at_least=90, note=f"Q² {reported:.2f}")
-    _, warned, reported = means(replicate_trial, 20, grouped=False)
-    report("Replicates, ungrouped: % of trials with a warning", 100 * warned, at_least=90, note=f"Q² {reported:.2f}")
-
-
 def main():
-    parts = {"noise": show_noise, "coverage": show_coverage, "replicates": show_replicates}
+    parts = {"noise": show_noise, "coverage": show_coverage}
     for name in sys.argv[1:] or parts:
         parts[name]()
 

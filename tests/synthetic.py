@@ -19,3 +19,7 @@ def spectra(n_samples=60, n_columns=80, bands=(20, 55), noise=0.002, seed=0):
     baseline = 0.5 + axis / n_columns + rng.normal(0, 0.01, (n_samples, 1))
     X = 0.3 * heights @ peaks(bands, 1.5) + interferents + baseline + rng.normal(0, noise, (n_samples, n_columns))
     return X, heights.sum(axis=1) + rng.normal(0, 0.01, n_samples)
+
+
+# The cheapest study: plain PLS on both sides, and the rows as they are.
+PLAIN = {"model": "pls", "reference": "same", "validation": "given", "n_runs": 5, "random_state": 0, "verbose": False}

@@ -18,7 +18,7 @@ from bandpick import PLSDA, VIP, __version__, load_data_handler
 from bandpick.cli import _demo
 from bandpick.cli._main import main
 
-QUICK = "--target fat --sizes 4 --methods vip --runs 5"
+QUICK = "--target fat --sizes 4 --methods vip --runs 5 --model pls --reference same --margin 1"
 
 
 def bandpick(command, code=0):
@@ -29,6 +29,7 @@ def bandpick(command, code=0):
 
 def table():
     X, y = spectra(30, 40, bands=(10, 28))
+    y += np.random.default_rng(0).normal(0, 0.05, 30)  # so that a few bands are as good as all
     others = {
         "id": ["=1+1", *(f"s{n}" for n in range(1, 30))],
         "fat": y,
@@ -96,17 +97,15 @@ def test_run_finds_the_planted_bands_and_writes_its_files(verdict):
 def test_predict_takes_full_spectra_or_only_the_channels_needed(verdict):
     full = bandpick("predict milk/model.json milk.csv").stdout
     predicted = pd.read_csv(io.StringIO(full))
-    assert (list(predicted.columns), predicted["id"][0]) == (["id", "fat"], "'=1+1")
+    assert (list(predicted.columns), predicted["id"][0]) == (["id", "fat", "low", "high", "outside"], "'=1+1")
     assert np.corrcoef(predicted["fat"], table()["fat"])[0, 1] > 0.95
 
     channels = [int(channel) for channel in verdict["channels"]]
     table()[["id", *channels[::-1]]].to_csv("few.csv", index=False)
     bandpick("predict milk few.csv --out few-predicted.csv")
     assert Path("few-predicted.csv").read_text() == full
-    assert json.loads(bandpick("predict milk few.csv --json").stdout)[0] == {
-        "id": "=1+1",
-        "fat": pytest.approx(predicted["fat"][0]),
-    }
+    first = json.loads(bandpick("predict milk few.csv --json").stdout)[0]
+    assert (first["id"], first["fat"]) == ("=1+1", pytest.approx(predicted["fat"][0]))
 
     table().drop(columns=channels[0]).to_csv("short.csv", index=False)
     assert str(channels[0]) in bandpick("predict milk short.csv", 1).stderr
@@ -118,13 +117,13 @@ def test_classes_groups_and_named_features_go_from_run_to_predict(verdict):
     )
     bandpick(
         "run named.csv --target kind --classes --group batch --features 'b*' --sizes 4 --methods exchange "
-        "--runs 5 --out kind"
+        "--runs 5 --model pls --reference same --margin 0.5 --out kind"
     )
     result = bandpick("predict kind named.csv")
     named, bands = pd.read_csv("named.csv"), pd.read_csv("kind/bands.csv")["band"]
     expected = PLSDA().fit(named[bands], named["kind"], named["batch"]).predict(named[bands])
     assert pd.read_csv(io.StringIO(result.stdout))["kind"].tolist() == expected.tolist()
-    assert result.stderr == ""
+    assert "recommends these bands" in result.stderr
 
 
 def test_the_options_reach_the_study(verdict):
@@ -173,7 +172,7 @@ def test_another_study_is_left_as_it_is(verdict, change, message):
 
 
 def test_a_study_is_extended_aloud_or_replaced_on_request(verdict):
-    assert "Extending" in bandpick(f"run milk.csv {QUICK} --out milk --sizes 2,4").stderr
+    assert "Continuing" in bandpick(f"run milk.csv {QUICK} --out milk --sizes 2,4").stderr
     Path("milk/study.json").unlink()
     assert "unknown study" in bandpick(f"run milk.csv {QUICK} --out milk", 1).stderr
     bandpick(f"run milk.csv {QUICK} --out milk --sizes 3 --overwrite")

@@ -27,6 +27,8 @@ DATA = Dataset(X, X[:, 0], axis=[900, 910, 920], target_names=["fat"])
 class Study:
     """Writes its name into the store and into each file, and raises `error` before or after it has stored anything."""
 
+    outcome, recommends_full = "select", False
+
     def __init__(self, name, error=None, begins=True, exportable=True):
         self.name, self.error, self.begins, self.exportable = name, error, begins, exportable
 

@@ -12,7 +12,7 @@ from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut, cross_val_pr
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from synthetic import spectra
+from synthetic import PLAIN, spectra
 
 from bandpick import (
     CARS,
@@ -38,7 +38,6 @@ AXIS = 1000.0 + 5 * np.arange(24)
 NAMES = [f"{letter}_{number}" for letter in "abcd" for number in range(3)]
 TABLE = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 12)), columns=NAMES)
 SUM = TABLE["a_0"] + TABLE["b_1"] + TABLE["c_2"]
-QUICK = {"n_runs": 5, "random_state": 0, "verbose": False}
 
 
 def random_study(rng):
@@ -94,12 +93,12 @@ def test_a_refit_reproduces_its_split_and_the_export_equals_the_pipeline(seed):
     ],
 )
 def test_the_shipped_selector_knows_the_names_that_the_validated_ones_knew(options, size, bands):
-    advice = recommend(Dataset(TABLE, SUM), size, StepwiseSelection(Ridge(), **options), **QUICK)
+    advice = recommend(Dataset(TABLE, SUM), size, StepwiseSelection(Ridge(), **options), **PLAIN)
     assert list(advice.bands) == bands
 
 
 def test_n_bands_is_the_number_really_chosen():
-    advice = recommend(Dataset(TABLE, SUM), 4, StepwiseSelection(Ridge(), fgroups=lambda name: name[0]), **QUICK)
+    advice = recommend(Dataset(TABLE, SUM), 4, StepwiseSelection(Ridge(), fgroups=lambda name: name[0]), **PLAIN)
     assert advice.n_bands == len(advice.bands) == advice.candidates["n_bands"].item() != 4
     assert advice.n_bands % 3 == 0
     assert advice.candidates["size"].item() == 4
@@ -110,7 +109,7 @@ def test_n_bands_is_the_number_really_chosen():
     [({"methods": VIP(pls=PLS(1))}, PLS(1)), ({"methods": "vip", "model": Ridge(0.5)}, Ridge(0.5))],
 )
 def test_the_naive_error_comes_from_the_candidates_own_model(options, model):
-    advice = recommend(Dataset(X, Y), 20, **options, **QUICK)
+    advice = recommend(Dataset(X, Y), 20, **PLAIN | options)
     predicted = cross_val_predict(model, X[:, advice.columns], Y, cv=advice.results.get_splits())
     assert advice.naive_error == pytest.approx(np.sqrt(np.mean((predicted - Y) ** 2)))
 
@@ -119,7 +118,9 @@ def test_a_nonlinear_model_finds_a_square():
     table = np.random.default_rng(1).uniform(-1, 1, (120, 6))
     model = KNeighborsRegressor()
     with pytest.warns(UserWarning, match="KNeighborsRegressor cannot be exported"):
-        advice = recommend(Dataset(table, table[:, 3] ** 2), (1, 2), StepwiseSelection(model), model=model, **QUICK)
+        advice = recommend(
+            Dataset(table, table[:, 3] ** 2), (1, 2), StepwiseSelection(model), **PLAIN | {"model": model}
+        )
     assert (advice.outcome, list(advice.columns)) == ("select", [3])
     assert advice.model is advice.pipeline
     assert advice.pipeline.predict(np.full((1, 6), 0.5)) == pytest.approx(0.25, abs=0.05)
@@ -128,7 +129,7 @@ def test_a_nonlinear_model_finds_a_square():
 
 def test_the_pipeline_matches_the_columns_of_a_frame_by_label():
     frame = pd.DataFrame(X, columns=AXIS)
-    advice = recommend(Dataset(frame, Y), 3, "exchange", **QUICK)
+    advice = recommend(Dataset(frame, Y), 3, "exchange", **PLAIN)
     pipeline, expected = pickle.loads(pickle.dumps(advice.pipeline)), advice.model.predict(X)
     relabelled = frame.rename(columns="{:g} nm".format).assign(sample="a")
     for given in (X, frame, frame.iloc[:, ::-1], relabelled, frame[advice.bands]):
@@ -181,5 +182,5 @@ def test_a_choice_takes_the_option_that_validates_best():
 
 def test_fitting_leaves_the_global_random_state_alone():
     np.random.seed(5)  # noqa: NPY002
-    recommend(Dataset(X, Y), 3, "vip", **QUICK)
+    recommend(Dataset(X, Y), 3, "vip", **PLAIN)
     assert np.random.rand() == np.random.RandomState(5).rand()  # noqa: NPY002

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scripted import Scripted
 from sklearn.metrics import confusion_matrix, recall_score
-from synthetic import spectra
+from synthetic import PLAIN, spectra
 
 from bandpick import SENSORS, Advice, Dataset, recommend
 from bandpick.report import render_report
@@ -26,7 +26,7 @@ rendered = cache(render_report)
 
 
 def study(dataset, methods=None, sizes=(2, 3), **options):
-    return recommend(dataset, sizes, methods, random_state=0, n_runs=5, verbose=False, **options)
+    return recommend(dataset, sizes, methods, **PLAIN | options)
 
 
 @pytest.fixture(scope="module")
@@ -103,8 +103,8 @@ def test_the_page_opens_with_the_verdict_and_every_figure_is_drawn(quantities, o
     page = opened(quantities)
     sections = page.locator("section").evaluate_all("all => all.map(section => section.id)")
     assert sections == [
-        *("verdict", "merit", "predictions", "outliers", "bands", "errors"),
-        *("ranking", "stability", "failures", "settings", "signatures"),
+        *("verdict", "calibration", "merit", "predictions", "outliers", "signatures", "bands", "errors"),
+        *("ranking", "stability", "failures", "settings"),
     ]
     assert texts(page, ".headline") == [quantities.headline]
     figures = page.locator("figure > svg").all()

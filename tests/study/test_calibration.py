@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from synthetic import spectra
+from synthetic import PLAIN, spectra
 
 from bandpick import Advice, Dataset, Exchange, read_dataset, recommend
 from bandpick.validation import ValidationDesign
@@ -14,9 +14,7 @@ IDS = np.array([f"s{row}" for row in range(72)])
 
 def advise(X=X, y=Y, rows=None, **options):
     dataset = X if isinstance(X, Dataset) else Dataset(X, y, axis=AXIS, unit="nm", ids=IDS, **rows or {})
-    return recommend(
-        dataset, **{"sizes": 4, "methods": "exchange", "n_runs": 5, "random_state": 0, "verbose": False} | options
-    )
+    return recommend(dataset, **{"sizes": 4, "methods": "exchange", **PLAIN} | options)
 
 
 def test_merit_is_that_of_each_set_and_a_biased_test_set_is_pointed_out(tmp_path):
@@ -33,9 +31,8 @@ def test_merit_is_that_of_each_set_and_a_biased_test_set_is_pointed_out(tmp_path
     for name, errors in residuals.items():
         by_hand = len(errors), np.sqrt(np.mean(errors**2)), np.mean(errors), np.std(errors, ddof=1)
         assert list(advice.merit.loc[name, ["n", "rmse", "bias", "sep"]]) == pytest.approx(by_hand, abs=1e-9)
-    text = " ".join(advice.verdict)
-    assert "outside" in text
-    assert f"{residuals['test'].mean():.3f}" in text
+    assert "worse than expected" in " ".join(advice.verdict)
+    assert "test bias (predicted minus measured) is significant" in advice.notes[0]
     assert advice.n_components == advice.to_dict()["n_components"] > 0
 
 
@@ -62,10 +59,10 @@ def test_outliers_are_named_and_left_out_only_when_asked():
     assert without.error < 0.7 * advice.error
 
 
-def test_a_no_data_mark_is_named_before_the_run():
+def test_a_reference_value_with_a_slipped_decimal_point_is_named_before_the_run():
     with pytest.warns(UserWarning, match="s3"):
-        advice = advise(y=np.where(IDS == "s3", -999, Y))
-    assert "-999" in advice.notes[0]
+        advice = advise(y=np.where(IDS == "s3", 100 * Y, Y))
+    assert "far outside the others" in " ".join(advice.notes[:2])
 
 
 @pytest.mark.parametrize("kind", ["batches", "groups"])
@@ -100,9 +97,9 @@ def test_no_batch_and_no_sample_is_on_both_sides(groups):
     assert not advise(rows={"batches": batches, "groups": groups}).results.failures
 
 
-def test_two_batches_are_refused():
-    with pytest.raises(ValueError, match="at least 3 batches.*test"):
-        advise(rows={"batches": np.arange(72) % 2})
+def test_one_batch_is_refused():
+    with pytest.raises(ValueError, match="one batch"):
+        advise(rows={"batches": np.zeros(72)})
 
 
 def test_a_sensor_is_judged_whole_and_band_by_band(tmp_path):
@@ -115,7 +112,9 @@ def test_a_sensor_is_judged_whole_and_band_by_band(tmp_path):
 
 def test_the_bias_of_the_wheat_test_set_is_in_the_verdict(real_data):
     wheat = read_dataset(real_data / "data" / "wheat_kernels.csv", target="protein", test="split=test")
-    assert "-0.389" in " ".join(advise(wheat, sizes=10).verdict)
+    advice = advise(wheat, sizes=10)
+    bias = np.mean(advice.model.predict(wheat.X[wheat.test]) - wheat.y[wheat.test])
+    assert f"is significant, at {bias:.3f}" in " ".join(advice.notes[:3])
 
 
 def test_the_faulty_tablets_are_named(real_data):

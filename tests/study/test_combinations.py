@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut
-from synthetic import spectra
+from synthetic import PLAIN, spectra
 
 from bandpick import VIP, Advice, Dataset, recommend
 from bandpick.criteria import CRITERIA
@@ -19,7 +19,7 @@ YEARS = np.arange(36) // 12
 
 
 def advise(y=Y, rows=None, **options):
-    quick = {"sizes": 3, "methods": "exchange", "n_runs": 5, "random_state": 0, "verbose": False}
+    quick = {"sizes": 3, "methods": "exchange", **PLAIN}
     return recommend(Dataset(X, y, **rows or {}), **quick | options)
 
 

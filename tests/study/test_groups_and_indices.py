@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from synthetic import PLAIN
 
 from bandpick import Advice, Dataset, StepwiseSelection, recommend
 
@@ -11,7 +12,6 @@ CROPS = np.repeat(["maize", "rice", "soy"], 30)
 SERIES = pd.DataFrame(rng.normal(0, 0.2, (90, 16)), columns=NAMES)
 SERIES["nir_t03"] += 2.0 * (CROPS == "maize")
 SERIES["red_t06"] += 2.0 * (CROPS == "rice")
-QUICK = {"n_runs": 5, "random_state": 0, "verbose": False}
 
 
 def test_dates_are_chosen_whole_by_one_search_per_split(monkeypatch, tmp_path):
@@ -22,7 +22,7 @@ def test_dates_are_chosen_whole_by_one_search_per_split(monkeypatch, tmp_path):
         return fit(self, X, y, custom_feature_names, groups)
 
     monkeypatch.setattr(StepwiseSelection, "fit", counted)
-    advice = recommend(Dataset(SERIES, CROPS), (1, 2, 4), model="lda", **QUICK)
+    advice = recommend(Dataset(SERIES, CROPS), (1, 2, 4), **PLAIN | {"model": "lda"})
     advice = Advice.load(advice.store(tmp_path / "study"))
     assert searches == [4] * 5 + [2]
     assert (advice.outcome, advice.n_bands, list(advice.bands)) == ("select", 2, ["t03", "t06"])
@@ -35,19 +35,19 @@ def test_dates_are_chosen_whole_by_one_search_per_split(monkeypatch, tmp_path):
 
 def test_gaps_are_filled_from_the_dates_that_the_model_keeps():
     cloudy = SERIES.mask(np.tile(np.random.default_rng(1).random((90, 8)) < 0.05, 2))
-    advice = recommend(Dataset(cloudy, CROPS), 3, fgroups=DATES, **QUICK)
+    advice = recommend(Dataset(cloudy, CROPS), 3, fgroups=DATES, **PLAIN)
     assert {"t03", "t06"} <= set(advice.bands)
     assert len(advice.channels) == 6
     predicted = advice.model.predict(cloudy[advice.channels])
     assert list(predicted) == list(advice.pipeline.predict(cloudy))
     assert (predicted == CROPS).mean() > 0.85
     with pytest.raises(ValueError, match="gaps"):
-        recommend(Dataset(cloudy, CROPS), 3, fgroups=DATES, preprocessing="snv", **QUICK)
+        recommend(Dataset(cloudy, CROPS), 3, fgroups=DATES, preprocessing="snv", **PLAIN)
 
 
 def test_single_columns_with_gaps_can_be_selected_too():
     cloudy = SERIES.mask(np.random.default_rng(1).random(SERIES.shape) < 0.03)
-    advice = recommend(Dataset(cloudy, CROPS), 2, "exchange", **QUICK)
+    advice = recommend(Dataset(cloudy, CROPS), 2, "exchange", **PLAIN)
     assert list(advice.bands) == ["red_t06", "nir_t03"]
     assert list(advice.model.predict(cloudy)) == list(advice.pipeline.predict(cloudy))
 
@@ -58,7 +58,7 @@ def test_a_planted_index_is_found_and_exported(kind, tmp_path):
     X = generator.uniform(0.2, 0.8, (60, 30)) * generator.uniform(0.5, 2, (60, 1))
     index = (X[:, 20] - X[:, 7]) / (X[:, 20] + X[:, 7]) if kind == "ndi" else X[:, 20] / X[:, 7]
     dataset = Dataset(X, 3 * index + generator.normal(0, 0.01, 60), axis=400.0 + 10 * np.arange(30))
-    advice = Advice.load(recommend(dataset, (1, 2), indices=kind, **QUICK).store(tmp_path / "study"))
+    advice = Advice.load(recommend(dataset, (1, 2), indices=kind, **PLAIN).store(tmp_path / "study"))
     assert (advice.outcome, advice.n_bands, list(advice.channels)) == ("select", 1, [470, 600])
     assert sorted(advice.indices[0]) == [470, 600]
     np.testing.assert_allclose(advice.model.predict(X), 3 * index, atol=0.02)
@@ -69,7 +69,7 @@ def test_a_series_answers_which_bands_which_layers_and_how_early(tmp_path):
     series["nir_t06"] += 2.0 * (CROPS == "rice")
 
     def advised(select, sizes=None):
-        advice = recommend(Dataset(series, CROPS), sizes, margin=0.1, select=select, model="lda", **QUICK)
+        advice = recommend(Dataset(series, CROPS), sizes, margin=0.1, select=select, **PLAIN | {"model": "lda"})
         advice.write_report(tmp_path / "report.html")
         return Advice.load(advice.store(tmp_path / select))
 
@@ -83,7 +83,7 @@ def test_a_series_answers_which_bands_which_layers_and_how_early(tmp_path):
 
 def test_a_feature_without_a_date_can_be_chosen_beside_dates(tmp_path):
     table = SERIES.assign(height=(CROPS == "rice") + rng.normal(0, 0.05, 90), red_t06=SERIES["red_t05"] ** 2)
-    advice = recommend(Dataset(table, CROPS), 2, model="lda", **QUICK)
+    advice = recommend(Dataset(table, CROPS), 2, **PLAIN | {"model": "lda"})
     assert set(advice.bands) == {"t03", "height"}
     assert "2 dates and other features" in advice.write_report(tmp_path / "report.html").read_text()
     with pytest.raises(ValueError, match="needs a time series"):

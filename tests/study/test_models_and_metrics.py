@@ -4,7 +4,7 @@ from sklearn import metrics
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_predict
 from sklearn.svm import SVC
-from synthetic import spectra
+from synthetic import PLAIN, spectra
 
 from bandpick import Advice, Dataset, load_model, recommend
 from bandpick.criteria import CRITERIA
@@ -22,9 +22,7 @@ SCIKIT_LEARN = {
 
 
 def advise(dataset, **options):
-    return recommend(
-        dataset, **{"sizes": 3, "methods": "exchange", "n_runs": 5, "random_state": 0, "verbose": False} | options
-    )
+    return recommend(dataset, **{"sizes": 3, "methods": "exchange", **PLAIN} | options)
 
 
 @pytest.mark.parametrize("metric", CRITERIA)
@@ -36,8 +34,7 @@ def test_errors_and_costs_are_those_of_the_metric(metric):
     assert (best["error"], advice.full_error) == pytest.approx((own, full))
     assert advice.cost == pytest.approx(own - full if for_classes else own / full - 1)
     assert best["error_low"] < own < best["error_high"]
-    assert advice.error_name in advice.verdict[0]
-    assert not any("balanced_error" in note for note in advice.notes)
+    assert advice.error_name in advice.verdict[1]
 
 
 @pytest.mark.parametrize("metric", ["balanced_error", "f1_macro"])
@@ -69,8 +66,8 @@ def test_a_named_model_survives_the_store_and_the_export(dataset, model, tmp_pat
     advice = advise(dataset, model=model, store=tmp_path / "study")
     loaded = Advice.load(tmp_path / "study")
     assert loaded.to_dict() == advice.to_dict()
-    assert advice.model_name in str(loaded)
-    predicted, expected = load_model(loaded.write_model(tmp_path / "model.json")).predict(X), advice.pipeline.predict(X)
+    assert advice.model_name in loaded.write_report(tmp_path / "report.html").read_text("utf-8")
+    predicted, expected = load_model(loaded.model.save(tmp_path / "model.json")).predict(X), advice.pipeline.predict(X)
     assert list(predicted) == (list(expected) if dataset.classes else pytest.approx(list(expected)))
 
 

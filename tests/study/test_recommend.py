@@ -8,7 +8,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest, VarianceThreshold, f_regression
 from sklearn.preprocessing import FunctionTransformer, Normalizer
 from sklearn.svm import SVR
-from synthetic import spectra
+from synthetic import PLAIN, spectra
 
 import bandpick
 from bandpick import PLS, SNV, VIP, Advice, Dataset, ExportedModel, FilterBank, load_model, recommend
@@ -27,7 +27,7 @@ def data(X=X, y=Y, **options):
 
 
 def advise(dataset=None, **options):
-    quick = {"sizes": 3, "methods": "exchange", "n_runs": 5, "random_state": 0, "verbose": False}
+    quick = {"sizes": 3, "methods": "exchange", **PLAIN}
     return recommend(dataset or data(), **quick | options)
 
 
@@ -113,7 +113,9 @@ def test_too_few_bands_keep_the_full_spectrum():
 
 def test_a_cost_near_the_margin_is_inconclusive():
     noisy = data(y=Y + np.random.default_rng(0).normal(0, 0.1, 50))
-    assert advise(noisy, margin=max(advise(noisy).cost, 0)).headline.startswith("Inconclusive: these 50 samples")
+    assert advise(noisy, margin=max(advise(noisy).cost, 0)).headline.startswith(
+        "Inconclusive: the best choice is 3 bands, with a 50% chance"
+    )
 
 
 def test_stored_advice_comes_back_whole(advice, tmp_path):
@@ -164,7 +166,7 @@ def test_several_targets_count_alike_whatever_their_units():
     assert scaled.mean_error == pytest.approx(1, abs=0.05)
     np.testing.assert_array_equal(scaled.bands, plain.bands)
     own = plain.predictions.query("target == 'b'")
-    assert f"{rmse(own['predicted'], targets[:, 1]):#.3g} for b" in plain.verdict[1]
+    assert plain.merit.loc[("b", "validation"), "rmse"] == pytest.approx(rmse(own["predicted"], targets[:, 1]))
 
 
 def test_rows_without_a_target_are_counted_and_left_out():
@@ -191,7 +193,7 @@ def test_a_gross_outlier_is_pointed_out():
 def test_the_raw_channels_are_enough_to_predict(preprocessing, count):
     found = advise(sizes=1, preprocessing=preprocessing)
     assert len(found.channels) == count
-    assert "Because of its preprocessing" in found.verdict[2]
+    assert "Because of its preprocessing" in found.verdict[0]
     measured = pd.DataFrame(X, columns=AXIS)[found.channels]
     np.testing.assert_allclose(found.model.predict(measured), found.pipeline.predict(X), atol=1e-9)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-QUICK = {"sizes": (4, 8), "methods": "exchange, vip", "n_runs": 10}
+QUICK = {"sizes": (4, 8), "methods": "exchange, vip", "n_runs": 10, "model": "pls", "reference": "same"}
 
 
 @pytest.fixture
@@ -28,10 +28,8 @@ def test_the_interval_covers_the_error_on_fresh_samples(simulations):
     assert naive < 0.9 * truth
 
 
-def test_grouped_replicates_show_no_skill_and_ungrouped_ones_get_a_warning(simulations):
-    silent, warned, skill = simulations.means(simulations.replicate_trial, 2, grouped=True, **QUICK)
-    assert (silent, warned) == (1, 0)
-    assert skill < 0
-    _, warned, skill = simulations.replicate_trial(0, grouped=False, **QUICK)
-    assert warned
-    assert skill > 0.5
+def test_replicates_show_no_skill_unless_they_are_taken_as_given(simulations):
+    silent, skill = simulations.means(simulations.replicate_trial, 2, **QUICK)
+    assert (silent, skill < 0) == (1, True)
+    with pytest.warns(UserWarning, match="replicate"):
+        assert simulations.replicate_trial(0, validation="given", **QUICK)[1] > 0.5

@@ -16,7 +16,7 @@ from bandpick import CARS, VIP, Dataset, Plateau, SavitzkyGolay, StepwiseSelecti
 X, Y = spectra(30, 24, bands=(6, 17))
 AXIS = 1000.0 + 5 * np.arange(24)
 DATA = Dataset(X, Y, axis=AXIS, unit="nm")
-QUICK = {"sizes": 2, "methods": "vip", "model": "pls", "n_runs": 5, "verbose": False}
+QUICK = {"sizes": 2, "methods": "vip", "model": "pls", "reference": "same", "n_runs": 5, "verbose": False}
 BANDS = pd.DataFrame({"band": list("abcd"), "centre": [1030, 1050, 1070, 1085], "fwhm": 10})
 CURVES = pd.DataFrame({centre: np.exp(-(((AXIS - centre) / 8) ** 2)) for centre in (1030, 1060, 1085)}, AXIS)
 
@@ -74,8 +74,9 @@ def test_settings_make_nothing_but_estimators(stored):
         StudySpec(preprocessing=through_json(stored))
 
 
-def test_a_list_of_models_with_auto_gets_the_tuned_reference():
-    assert recommend(DATA, **QUICK | {"model": ["auto", "pls"]}).settings["reference"] == "tuned"
+def test_the_defaults_are_the_automatic_model_against_the_tuned_reference():
+    assert StudySpec() == StudySpec("auto", model="auto", reference="tuned", validation="auto")
+    assert StudySpec(model=["auto", "pls"]).reference == "tuned"
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from bandpick.criteria import criterion_for
+from bandpick.validation import ValidationDesign
+from bandpick.verdict import Requirement
 from bandpick.verdict._decision import decide
 from bandpick.verdict._evidence import FULL, Evidence
+from bandpick.verdict._trial import Trial
 
 
 def evidence(losses, groups=None, classes=False):
@@ -23,9 +26,20 @@ def squared_errors(rmses, n=200, seed=0, shared=0.9):
     return (errors * np.array(rmses)[:, None]) ** 2
 
 
-def verdict(by_size, full=1, guess=5, margin=0.1, **options):
+def decision_on(measured, predicted, sizes, requirement, classes=False):
+    rows = np.arange(len(measured))
+    trial = Trial(measured, np.array(predicted)[:, None], rows[None] % 5, ValidationDesign(len(rows)), measured)
+    return decide(trial, criterion_for(None, classes), requirement, np.array(sizes), 0)
+
+
+def error_of(decision):
+    return decision.errors.value[decision.winner]
+
+
+def verdict(by_size, full=1, guess=5, margin=0.1, max_error=None, **options):
     sizes = np.array([0, 0, *(size for size, _ in by_size)])
-    return decide(evidence(squared_errors([full, guess, *(rmse for _, rmse in by_size)], **options)), sizes, margin, 0)
+    errors = np.sqrt(squared_errors([full, guess, *(rmse for _, rmse in by_size)], **options))
+    return decision_on(np.zeros(errors.shape[1]), errors, sizes, Requirement(margin, max_error))
 
 
 def test_the_paired_interval_is_the_jackknife_t_interval_of_the_log_ratio():
@@ -143,8 +157,8 @@ def test_at_the_margin_each_wrong_call_is_made_about_one_time_in_twenty():
 
 def test_bands_that_only_match_the_majority_class_are_not_selected():
     rare = np.arange(1000) < 50
-    decision = decide(evidence([np.zeros(1000), rare, rare], classes=True), np.array([0, 0, 5]), 0.1, 0)
-    assert (decision.outcome, decision.standings[2]) == ("inconclusive", "no skill")
+    decision = decision_on(rare, [rare, rare & False, rare & False], [0, 0, 5], Requirement(0.1), classes=True)
+    assert (decision.outcome, decision.standings[2]) == ("keep_full_spectrum", "loses a class")
 
 
 def test_signal_counts_even_where_the_full_spectrum_misses_it():
@@ -155,7 +169,7 @@ def test_the_allowance_removes_the_luck_of_the_best_among_equals():
     lowest, allowed = [], []
     for seed in range(25):
         lowest.append(squared_errors([1, 5] + [1] * 20, n=50, seed=seed, shared=0)[2:].mean(axis=1).min())
-        allowed.append(verdict([(5, 1)] * 20, n=50, seed=seed, shared=0).error ** 2)
+        allowed.append(error_of(verdict([(5, 1)] * 20, n=50, seed=seed, shared=0)) ** 2)
     assert np.mean(lowest) < 0.72
     assert np.mean(allowed) == pytest.approx(1, abs=0.08)
 
@@ -167,39 +181,82 @@ def test_a_clear_winner_gets_no_allowance_and_no_credit_for_larger_sizes():
     decision = verdict(by_size, margin=margin)
     assert decision.winner == 2
     assert 0.3 < decision.picked[4] < 0.7
-    assert decision.error == pytest.approx(own[2], rel=0.02)
+    assert error_of(decision) == pytest.approx(own[2], rel=0.02)
 
 
 @pytest.mark.parametrize("unit", [1e-100, 1e100])
 def test_the_unit_of_the_target_does_not_matter(unit):
     plain, scaled = (verdict([(5, 1.05 * u), (10, 0.9 * u)], full=u, guess=5 * u) for u in (1, unit))
     assert (scaled.outcome, scaled.winner) == (plain.outcome, plain.winner)
-    assert np.array(scaled.error_interval) / unit == pytest.approx(plain.error_interval)
+    assert np.array(scaled.errors) / unit == pytest.approx(np.array(plain.errors))
 
 
 @pytest.mark.filterwarnings("error")
 def test_exact_predictions_are_handled():
     decision = verdict([(5, 0), (10, 0)], full=0)
     assert (decision.outcome, decision.winner) == ("select", 2)
-    assert decision.error < 1e-9
+    assert error_of(decision) < 1e-9
+
+
+def widening(found):
+    """The power to which the lower end's ratio is raised, and the factor on the upper end."""
+    (error, low, high), (_, wide_low, wide_high) = (
+        np.array(one)[:, FULL] for one in (found.errors(), found.on_new_samples())
+    )
+    return np.log(wide_low / error) / np.log(low / error), wide_high / high
 
 
 @pytest.mark.parametrize(("guess", "rare"), [(3, 2 * 3**2), (100, 8**2)])
 def test_the_upper_end_allows_for_one_sample_that_was_mixed_up(guess, rare):
     """Such a sample's squared error is twice the variance of the target, but counts as at most 8 typical errors."""
     steady = np.tile([0.5, 1.5], 25)
-    low, high = evidence([steady, steady * guess**2]).widened(FULL, 0.9, 1, 1.1)
-    assert (low, high) == pytest.approx((0.9, 1.1 * np.sqrt(1 + rare / 50)))
+    assert widening(evidence([steady, steady * guess**2])) == pytest.approx((1, np.sqrt(1 + rare / 50)))
 
 
 def test_the_interval_is_wider_where_one_sample_makes_most_of_the_loss():
     """One term then makes the variance, which has 2 degrees of freedom: t is 2.92, and not 1.68."""
     losses = np.append(np.ones(49), 1000)
-    low, _ = evidence([losses, losses]).widened(FULL, 0.9, 1, 1.1)
-    assert low == pytest.approx(0.9 ** (2.92 / 1.677), rel=0.02)
+    assert widening(evidence([losses, losses]))[0] == pytest.approx(2.92 / 1.677, rel=0.1)
 
 
 def test_a_large_group_does_not_count_as_one_mixed_up_sample():
     steady = np.repeat(np.tile([0.5, 1.5], 3), 50)
-    _, high = evidence([steady, steady * 9], groups=np.arange(300) // 50).widened(FULL, 1, 1, 1)
+    _, high = widening(evidence([steady, steady * 9], groups=np.arange(300) // 50))
     assert high == pytest.approx(np.sqrt(1 + 2 * 9 * 5 / 300))
+
+
+@pytest.mark.parametrize(
+    ("limit", "outcome", "winner"),
+    [(4, "select", 2), (2.2, "select", 3), (1.35, "keep_full_spectrum", 3), (0.5, "out_of_reach", 3)],
+)
+def test_a_limit_gives_the_fewest_bands_that_meet_it_or_the_full_spectrum_or_nothing(limit, outcome, winner):
+    decision = verdict([(2, 3), (5, 1.5)], guess=10, margin=None, max_error=limit)
+    assert (decision.outcome, decision.winner) == (outcome, winner)
+    assert (decision.errors.high[winner] <= limit) == (outcome == "select")
+
+
+def test_a_margin_and_a_limit_must_both_hold():
+    assert verdict([(2, 3), (5, 1)], guess=10, margin=0.2, max_error=4).winner == 3
+
+
+def test_the_chance_of_meeting_the_margin_is_calibrated():
+    costs = np.random.default_rng(0).uniform(0.9, 1.3, 150)
+    chances = np.array([verdict([(5, cost)], n=60, seed=seed).chance for seed, cost in enumerate(costs)])
+    for low, high in (0, 0.2), (0.2, 0.8), (0.8, 1):
+        within = (low <= chances) & (chances <= high)
+        assert np.mean(costs[within] <= 1.1) == pytest.approx(chances[within].mean(), abs=0.12)
+
+
+def test_the_samples_that_are_asked_for_settle_about_half_of_the_open_verdicts():
+    settled = []
+    for seed, cost in enumerate(np.random.default_rng(0).uniform(1, 1.2, 60)):
+        if (first := verdict([(5, cost)], n=40, seed=seed)).outcome == "inconclusive":
+            settled.append(verdict([(5, cost)], n=round(40 * first.growth), seed=seed + 100).outcome != "inconclusive")
+    assert len(settled) > 25
+    assert 0.3 < np.mean(settled) < 0.8
+
+
+def test_a_model_that_finds_a_rare_class_is_a_signal_though_it_errs_as_often_as_the_guess():
+    rare = np.arange(400) < 40
+    found = np.arange(400) < 80
+    assert decision_on(rare, [found, rare & False, found], [0, 0, 5], Requirement(0.03), True).outcome != "no_signal"

@@ -12,7 +12,7 @@ from bandpick.study import DEMO_PLOTS
 if TYPE_CHECKING:
     from bandpick.benchmarking import DataHandler
 
-SETTINGS = {"model": "auto", "random_state": 0}
+SETTINGS = {"max_error": 1.0, "target_unit": "%", "product": "minced meat", "random_state": 0}
 
 
 @click.command(epilog="\b\nExamples:\n  bandpick demo\n  bandpick demo --out meat --jobs 2")
@@ -30,7 +30,7 @@ SETTINGS = {"model": "auto", "random_state": 0}
 def demo(out: Path, jobs: int, overwrite: bool, quiet: bool, as_json: bool) -> None:
     """Run a whole study on bundled spectra of meat.
 
-    It finds the bands that predict fat, prints the verdict, and writes all that `run` writes,
+    It finds the fewest bands that give fat with an RMSE of at most 1 %, prints the verdict, and writes all that `run` writes,
     the benchmark's plots, and the data as a file to try the other commands on.
     """
     from bandpick.benchmarking.run import Running

@@ -39,12 +39,20 @@ Preprocessing:
 
 \b
 Examples:
-  bandpick run beer.csv --target extract --model auto --out beer
-  bandpick run oils.xlsx --target oil --classes --group sample --preprocess snv,d1 --out oils
+  bandpick run beer.csv --target extract --out beer
+  bandpick run meat.csv --target fat --max-error 1 --target-unit % --out meat
+  bandpick run oils.xlsx --target oil --classes --batch year --out oils
   bandpick run spectra/ --targets-from lab.csv --target protein --fwhm 20 --sizes 4,6,8 --out sensor
-  bandpick run modis.csv --target label --group place --select earliest --out dates
-  bandpick run scene.hdr --labels fields.gpkg --target crop --model auto --out crops
+  bandpick run modis.csv --target label --select earliest --out dates
+  bandpick run scene.hdr --labels fields.gpkg --target crop --out crops
 """
+
+
+def _limits(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> Any:
+    limits = {name: click.FLOAT(limit, parameter, context) for name, _, limit in (one.rpartition("=") for one in texts)}
+    if len(limits) < len(texts):
+        raise click.BadParameter("give one limit for each target, as in --max-error fat=1 --max-error protein=0.5")
+    return limits[""] if [*limits] == [""] else limits or None
 
 
 @click.command(cls=Command, epilog=_EPILOG, short_help="Find the bands to keep, and write a report and a model.")
@@ -52,7 +60,17 @@ Examples:
 @heading(COMMON)
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The study's folder.")
 @click.option(
-    "--margin", type=float, metavar="SHARE", help="How much worse than the full spectrum will do. By default 0.1."
+    "--max-error",
+    metavar="LIMIT",
+    multiple=True,
+    callback=_limits,
+    help="The largest error that will do, in the target's unit. For several targets, repeat it as NAME=LIMIT.",
+)
+@click.option(
+    "--margin",
+    type=float,
+    metavar="SHARE",
+    help="How much worse than the full spectrum will do. By default 0.1, and 0.03 for classes.",
 )
 @overwrite_option
 @heading("What is selected")
@@ -81,7 +99,7 @@ Examples:
     "--sizes",
     type=CommaList(click.IntRange(min=1), or_auto=True),
     metavar="N,N",
-    help="Numbers of bands to try, or auto. By default 5,10,20; auto with --pattern, --sensor and --indices.",
+    help="Numbers of bands to try, or auto, the default.",
 )
 @click.option(
     "--methods",
@@ -93,12 +111,12 @@ Examples:
     "--model",
     type=CommaList(click.Choice([*MODELS, "auto"], case_sensitive=False)),
     metavar="NAME",
-    help=f"{', '.join(MODELS)}; several to choose from; or auto, which is recommended. By default pls.",
+    help=f"{', '.join(MODELS)}; several to choose from; or auto, the default.",
 )
 @click.option(
     "--reference",
     type=click.Choice(["same", "tuned"]),
-    help="Whether the full spectrum also tunes its preprocessing. By default it does with --model auto.",
+    help="Whether the full spectrum gets the bands' model, or is tuned, which is the default.",
 )
 @click.option(
     "--preprocess",
@@ -115,9 +133,19 @@ Examples:
 )
 @heading("Validation")
 @click.option(
-    "--runs", "n_runs", type=click.IntRange(min=1), metavar="N", help="Splits, in passes of 5 folds. By default 15."
+    "--validation",
+    type=click.Choice(["auto", "given"]),
+    help="By default, repeated scans, batches, dates and places are found. With given, only --group and --batch count.",
+)
+@click.option(
+    "--runs", "n_runs", type=click.IntRange(min=1), metavar="N", help="Splits, in passes of 5. By default 15 to 35."
 )
 @click.option("--exclude", type=CommaList(click.STRING), metavar="ID,ID", help="Samples to leave out.")
+@heading("For the report")
+@click.option("--target-unit", metavar="TEXT", help="The unit of the target, such as %.")
+@click.option("--product", metavar="TEXT", help="What was measured, such as wheat.")
+@click.option("--instrument", metavar="TEXT", help="The instrument that measured the spectra.")
+@click.option("--reference-method", metavar="TEXT", help="How the lab measured the target, such as Kjeldahl.")
 @heading("Running")
 @click.option(
     "--seed", "random_state", type=click.IntRange(0, 2**32 - 1), metavar="N", default=0, help="The random seed."
@@ -141,8 +169,8 @@ def run(
     """Find which bands of FILE to keep, by which method and at what cost.
 
     It prints the verdict, and writes report.html, bands.csv, model.json and results.bandpick into the folder --out.
-    The same command resumes a study that was interrupted. FILE is a table, a folder with one file per spectrum, or a
-    scene with --labels.
+    The same command resumes a study that was interrupted, or judges it anew by another limit or margin. FILE is a
+    table, a folder with one file per spectrum, or a scene with --labels.
     """
     if scheduler is not None and timeout is not None:
         raise click.UsageError("Dask cannot enforce --timeout. Leave out --timeout or --scheduler.")

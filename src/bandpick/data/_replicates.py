@@ -18,14 +18,15 @@ _MIN_SAMPLES = 5  # with repeats, before a pattern counts
 _MIN_Z = 4.0  # standard errors; about 3 in 100,000 by chance
 _GAP = 4.0  # how much farther than its own scans every other row is, for a tight cluster
 _N_DIMENSIONS = 48  # of the random projection, which keeps distances to about 10 %
-_MIN_VALUES = 10  # distinct ones in a row; rows with fewer can be equal by chance
+_MIN_VALUES = 10  # in a row, for it to have a shape
+_MIN_DISTINCT = 10  # values in a row
 
 
 def find_replicates(X: Floats, y: NDArray[Any] | None, classes: bool) -> list[Indices]:
     """Return the likely replicates as disjoint sets of row numbers, in order of their first row."""
     levels = np.zeros(len(X), dtype=np.intp) if y is None else _levels(y)
     views = list(_views(X))
-    found = _identical(X)
+    found = _sets(first_copies(X))
     if y is not None and not classes:
         once = levels.copy()
         for rows in found:
@@ -69,9 +70,11 @@ def _standardised(X: Floats) -> Floats:
     return centred
 
 
-def _identical(X: Floats) -> list[Indices]:
-    labels = pd.factorize(np.array([row.tobytes() for row in X], dtype=object))[0]
-    return [rows for rows in _sets(labels) if len(np.unique(X[rows[0]])) >= _MIN_VALUES]
+def first_copies(X: Floats) -> Indices:
+    """Return for each row the first row that is identical to it. Rows of few distinct values can be so by chance."""
+    first: dict[bytes, int] = {}
+    copies = [first.setdefault(row.tobytes(), number) for number, row in enumerate(X)]
+    return np.array([n if copy == n or len(np.unique(X[n])) < _MIN_DISTINCT else copy for n, copy in enumerate(copies)])
 
 
 def _sharing_a_target(view: Floats, levels: Indices) -> list[Indices]:

@@ -18,6 +18,7 @@ from bandpick.drawing._style import INK, MUTED, Look, legend, literal
 _MOST_SPECTRA = 30
 _MOST_LABELS = 36
 _MARGIN: dict[str, Any] = {"facecolor": "#e3f2ec", "linewidth": 0, "zorder": 0}
+_ALLOWED = "#8cc7b1"
 _RING: dict[str, Any] = {"marker": "o", "markersize": 12, "fillstyle": "none", "color": INK, "linestyle": "none"}
 
 
@@ -77,10 +78,10 @@ def draw_errors(
     ax: Axes,
     curves: Sequence[Curve],
     references: Sequence[tuple[Floats, Reference]],
-    margin: tuple[float, float],
+    allowed: float,
     best: tuple[str, float, float],
 ) -> None:
-    """Draw error against size, shade the `margin` between two errors, and ring the `best` (name, size, error).
+    """Draw error against size, shade the errors up to `allowed`, and ring the `best` (name, size, error).
 
     Each reference comes with its sizes. One that has no sizes is a level line.
     """
@@ -102,7 +103,11 @@ def draw_errors(
         else:
             (line,) = ax.plot(at, reference.values, **reference.style)
         entries.append((line, reference.name))
-    entries.append((ax.axhspan(*margin, **_MARGIN), "margin"))
+    ax.axhline(allowed, color=_ALLOWED, linewidth=0.8)
+    ax.use_sticky_edges = False
+    ax.autoscale_view()
+    ax.set_ylim(*(ends := ax.get_ylim()))
+    entries.append((ax.axhspan(ends[0], allowed, **_MARGIN), "meets the requirement"))
     entries.append((ax.plot(best[1] * shifts[best[0]], best[2], **_RING)[0], "best candidate"))
     ticks = [sizes[0]]
     for size in sizes[1:]:
@@ -112,7 +117,6 @@ def draw_errors(
     ax.set_xticks(ticks, [f"{size:g}" for size in ticks])
     ax.set_xlim(sizes[0] / 1.12, sizes[-1] * 1.12)
     ax.xaxis.set_minor_locator(NullLocator())
-    ax.use_sticky_edges = False
     ax.grid(axis="y")
     legend(ax, entries)
 
@@ -127,7 +131,7 @@ def draw_costs(
     relative: bool,
     reference: str,
 ) -> None:
-    """Draw each candidate's cost, a row of (value, low, high), beside the margin; a relative one as a ratio."""
+    """Draw each candidate's cost, as (value, low, high), beside the allowed `margin`; a relative one as a ratio."""
     level = float(relative)
     if relative:
         fit_scale(ax, [costs + level, [level]], "x")
@@ -136,12 +140,15 @@ def draw_costs(
         ax.plot(value, row, color=color, marker=marker, markeredgecolor="white", markeredgewidth=0.5, markersize=6.5)
     ax.plot(costs[best, 0] + level, best, **_RING)
     full = ax.axvline(level, color=INK, linewidth=1.1, zorder=1)
-    allowed = ax.axvspan(level, level + margin, **_MARGIN)
+    ax.axvline(level + margin, color=_ALLOWED, linewidth=0.8)
     ax.use_sticky_edges = False
+    ax.autoscale_view()
+    ax.set_xlim(*(ends := ax.get_xlim()))
+    allowed = ax.axvspan(ends[0], level + margin, **_MARGIN)
     ax.set_yticks(range(len(names)), [literal(name, 34) for name in names])
     ax.set_ylim(len(names) - 0.3, -0.7)
     ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}" if relative else f"{100 * x:+.3g}" if x else "0"))
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     ax.grid(axis="x")
-    legend(ax, [(full, reference), (allowed, "margin")])
+    legend(ax, [(full, reference), (allowed, "meets the requirement")])

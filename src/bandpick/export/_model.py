@@ -1,5 +1,6 @@
 """A fitted model as plain numbers, to ship."""
 
+import hashlib
 import json
 import warnings
 from collections.abc import Mapping
@@ -234,13 +235,20 @@ class ExportedModel:
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Write the model as JSON, and return the path."""
-        lines = (f"  {json.dumps(key)}: {_json(key, value)}" for key, value in self.document.items())
-        text = "{\n" + ",\n".join(lines) + "\n}\n"
-        if len(text) > MOST_BYTES:
+        if len(text := self._text()) > MOST_BYTES:
             raise ValueError(
                 f"The model takes {len(text):,} bytes, and a file may take {MOST_BYTES:,}. Fit a smaller one."
             )
         return write_whole(path, text)
+
+    @property
+    def checksum(self) -> str:
+        """The SHA-256 of the file that `save` writes."""
+        return hashlib.sha256(self._text().encode()).hexdigest()
+
+    def _text(self) -> str:
+        lines = (f"  {json.dumps(key)}: {_json(key, value)}" for key, value in self.document.items())
+        return "{\n" + ",\n".join(lines) + "\n}\n"
 
     def write_c(self, path: str | PathLike[str], prefix: str = "bandpick", precision: str = "double") -> Path:
         """Write the model as one C99 file that allocates no memory, and return the path.

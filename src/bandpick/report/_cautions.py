@@ -6,8 +6,8 @@ from typing import Any
 from bandpick._labels import id_text
 from bandpick.data import label_text
 from bandpick.recipes import EVENLY_SPACED
+from bandpick.report._details import departures
 from bandpick.report._terms import (
-    amount,
     figure,
     like_error,
     listed,
@@ -17,24 +17,35 @@ from bandpick.report._terms import (
     some_of,
     unit,
 )
-from bandpick.report._words import departures
 from bandpick.verdict import Assessment, Contender
 
 _FEW_SAMPLES = 30
-# For classes, a cost gets a note if it is clearly above both this share of the reference's error and this difference.
-_NOTABLE_RISE, _NOTABLE_COST = 0.5, 0.01
+_POOR_RECALL, _NOTABLE_LOSS = 0.5, 0.1
 
 
 def cautions(study: Assessment) -> list[str]:
-    """The notes that follow from the findings."""
-    notes = [*_about_the_run(study), *_about_samples(study)]
+    """All notes, those that bear most on the decision first."""
+    first, of_data = [*_about_the_run(study)], study.findings.notes
     if study.outcome == "no_signal":
-        return notes
-    notes += [*_about_batches(study), *_about_classes(study), *departures(study, "validation")]
-    return [*notes, *_about_the_choice(study)]
+        return [*first, *of_data, *_about_samples(study)]
+    merit = [
+        *departures(study, "test"),
+        *_about_classes(study),
+        *_about_samples(study),
+        *departures(study, "validation"),
+    ]
+    return [
+        *first,
+        *of_data,
+        *merit,
+        *_about_batches(study),
+        *([] if study.recommends_full else _about_the_choice(study)),
+    ]
 
 
 def _about_the_run(study: Assessment) -> Iterator[str]:
+    if study.findings.is_close_call:
+        yield "This is a close call: other splits of the same data could give another outcome."
     if study.dataset.batches is None and n_samples(study) < _FEW_SAMPLES:
         yield f"With only {samples(study)}, the intervals are rough."
     for failed in study.candidates.query("standing == 'failed'").itertuples():
@@ -79,8 +90,9 @@ def _named(ids: Iterable[Any]) -> str:
 
 
 def _about_batches(study: Assessment) -> Iterator[str]:
-    for target in dict.fromkeys(merit["target"] for merit in study.findings.merit_by_batch):
-        batches = {one["rows"]: one["figures"] for one in study.findings.merit_by_batch if one["target"] == target}
+    merits = study.findings.full_merit_by_batch if study.recommends_full else study.findings.merit_by_batch
+    for target in dict.fromkeys(merit["target"] for merit in merits):
+        batches = {one["rows"]: one["figures"] for one in merits if one["target"] == target}
         if study.dataset.classes:
             name, worst = min(batches.items(), key=lambda batch: batch[1]["accuracy"])
             yield f"The hardest batch is {name}, with an accuracy of {worst['accuracy']:.1%}."
@@ -95,23 +107,12 @@ def _about_batches(study: Assessment) -> Iterator[str]:
 def _about_classes(study: Assessment) -> Iterator[str]:
     if not study.dataset.classes:
         return
-    margin, found = study.settings["margin"], study.findings
-    if study.settings["metric"] == "error_rate" and study.mean_error < 2 * margin:
-        yield (
-            f"One class holds {1 - study.mean_error:.0%} of the rows, so the margin is wide and the error rate says "
-            "little about the others. Look at the confusion matrix."
-        )
-    if study.outcome != "select":
-        return
-    if study.cost_interval[0] > max(_NOTABLE_RISE * study.full_error, _NOTABLE_COST):
-        yield (
-            f"The margin of {amount(study, margin)} is wide for these data: it lets the {study.error_name} rise from "
-            f"{figure(study, study.full_error)} to {figure(study, study.held_out_error)}. A smaller margin, such as "
-            f"{margin / 5:g}, gives more {study.selectable.noun(2)} and fewer errors."
-        )
-    recalls = [(row, full) for row, full in zip(found.merit_by_class, found.full_recall, strict=True) if row["n"]]
-    row, full = min(recalls, key=lambda pair: pair[0]["recall"] - pair[1])
-    if full - row["recall"] > margin:
+    recalls = zip(study.findings.merit_by_class, study.findings.full_recall, strict=True)
+    present = [(row, full) for row, full in recalls if row["n"]]
+    if missed := [str(row["class"]) for row, full in present if max(row["recall"], full) < _POOR_RECALL]:
+        yield f"Fewer than half of the samples are recognised in these classes: {some_of(missed)}."
+    row, full = min(present, key=lambda pair: pair[0]["recall"] - pair[1])
+    if full - row["recall"] > _NOTABLE_LOSS and not study.recommends_full:
         yield (
             f"The class that loses most is {row['class']} ({row['n']} rows): {row['recall']:.0%} of it is recognised, "
             f"against {full:.0%} with {reference(study)}."

@@ -115,10 +115,10 @@ def errors(study: Assessment) -> str:
         if len(values):
             at = sizes if method in (EVENLY_SPACED, RANDOM_BANDS) else sizes[:0]
             references.append((at, Reference(name, scale * values, stroke)))
-    margin = scale * study.full_error, scale * study.criterion.limit(study.full_error, study.settings["margin"])
+    allowed = scale * _allowed_error(study)
 
     def draw(ax: Axes) -> None:
-        draw_errors(ax, curves, references, margin, (study.method, study.n_bands, scale * study.held_out_error))
+        draw_errors(ax, curves, references, allowed, (study.method, study.n_bands, scale * study.held_out_error))
         ax.set(
             xlabel=f"Number of {study.selectable.noun(2)}",
             ylabel=capital(study.error_name) + " (%)" * study.dataset.classes,
@@ -134,7 +134,16 @@ def costs(study: Assessment, ranked: pd.DataFrame) -> str:
     figures, relative = ranked[["cost", "cost_low", "cost_high"]].to_numpy(dtype=float), not study.dataset.classes
 
     def draw(ax: Axes) -> None:
-        draw_costs(ax, names, looks, figures, study.settings["margin"], best, relative, baseline(study, FULL_SPECTRUM))
+        draw_costs(
+            ax,
+            names,
+            looks,
+            figures,
+            study.criterion.cost(_allowed_error(study), study.full_error),
+            best,
+            relative,
+            baseline(study, FULL_SPECTRUM),
+        )
         ax.set_xlabel(f"Error as a multiple of that of {reference(study)}" if relative else "Cost in percentage points")
 
     return as_svg(draw, "costs", (_WIDTH, 0.8 + 0.2 * max(len(ranked), 3)))
@@ -151,6 +160,18 @@ def selections(study: Assessment) -> str:
     lanes, abscissa = without_unselected(lanes, abscissa)
     width, height = lanes_size(len(lanes), abscissa)  # with room for a heading, which the page has instead
     return as_svg(lambda ax: draw_lanes(ax, abscissa, lanes, spectrum, "bar"), "selections", (width, height - 0.5))
+
+
+def _allowed_error(study: Assessment) -> float:
+    """The largest error that meets the requirement. The limits of several targets are pooled as their errors are."""
+    margin, limit = study.requirement
+    allowed = [] if margin is None else [study.criterion.limit(study.full_error, margin)]
+    if isinstance(limit, dict):
+        y = np.asarray(study.dataset.y)
+        allowed.append(study.criterion.error(y, y + list(limit.values())))
+    elif limit is not None:
+        allowed.append(limit)
+    return min(allowed)
 
 
 def _color(study: Assessment) -> str:

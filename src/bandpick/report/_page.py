@@ -13,7 +13,8 @@ from bandpick.benchmarking.results import in_words, look_of
 from bandpick.data import label_text
 from bandpick.report import _figures, _samples, _tables, _terms
 from bandpick.report._cautions import cautions
-from bandpick.report._words import headline, models, paragraphs
+from bandpick.report._details import details
+from bandpick.report._words import accuracy, headline, paragraphs
 from bandpick.verdict import Assessment
 
 
@@ -52,8 +53,10 @@ def render_report(advice: Assessment) -> str:
         found=advice.findings,
         data=advice.dataset,
         headline=headline(advice),
-        paragraphs=[text for text in paragraphs(advice) if text != models(advice)],  # the page always names the models
-        notes=advice.findings.notes + cautions(advice),
+        accuracy=accuracy(advice),
+        paragraphs=paragraphs(advice),
+        details=details(advice),
+        notes=cautions(advice),
         noun=advice.selectable.noun(),
         nouns=advice.selectable.noun(2),
         reference=_terms.reference(advice),

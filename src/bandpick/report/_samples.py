@@ -22,9 +22,9 @@ def fits(study: Assessment) -> list[str]:
     """For each target, predicted against measured beside the residuals: the held-out rows, then the test set."""
     samples, test, figures = _with_test_set(study, _studied(study, "reference")), study.findings.test, []
     for number, (target, rows) in enumerate(study.predictions.groupby("target", sort=False)):
-        values = rows[["measured", "predicted"]].to_numpy(dtype=float).T
+        values = rows[["measured", study.recommended_column]].to_numpy(dtype=float).T
         if test:
-            tested = np.reshape([test["measured"], test["predicted"]], (2, len(test["ids"]), -1))
+            tested = np.reshape([test["measured"], dict(test)[study.recommended_column]], (2, len(test["ids"]), -1))
             values = np.hstack([values, tested[..., number]])
         figures.append(fit_svg(samples, values[0], values[1], str(target), f"target {number}"))
     return figures

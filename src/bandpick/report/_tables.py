@@ -25,7 +25,8 @@ def facts(study: Assessment) -> list[str]:
     n_rows, n_columns = data.X.shape
     found = [f"{n_rows:,} samples" if data.groups is None else f"{n_rows:,} rows in {_terms.n_samples(study):,} groups"]
     if data.batches is not None:
-        found.append(f"{len(np.unique(data.batches))} batches")
+        blocks = {"time": "periods", "places": "areas"}.get(study.validated_on, "batches")
+        found.append(f"{data.design.n_batches} {blocks}")
     if test:
         found.append(f"{len(test['ids']):,} test rows")
     found.append(f"{n_columns:,} columns")

@@ -8,6 +8,7 @@ from bandpick.selectable import IndexPairs
 from bandpick.verdict import Assessment
 
 _MOST_NAMED = 8
+_HOLDS_FOR = {"batches": "new batches", "time": "later samples", "places": "new places"}
 
 
 def kept(study: Assessment) -> str:
@@ -18,6 +19,43 @@ def kept(study: Assessment) -> str:
 def reference(study: Assessment) -> str:
     """What the candidates are compared with."""
     return study.selectable.whole(tuned=study.settings["reference"] == "tuned")
+
+
+def holds_for(study: Assessment) -> str:
+    """What the validation stands for, such as "new batches"."""
+    return (
+        "the other batch" if study.dataset.design.n_batches == 2 else _HOLDS_FOR.get(study.validated_on, "new samples")
+    )
+
+
+def required(study: Assessment, margin: bool = True) -> str:
+    """The requirement as a statement, such as "the RMSE is at most 1.2"."""
+    parts, limit = [], study.requirement.max_error
+    if isinstance(limit, dict):
+        parts.append(f"at most {listed([f'{_limit(study, one)} for {target}' for target, one in limit.items()])}")
+    elif limit is not None:
+        parts.append(f"at most {_limit(study, limit)}")
+    if margin and study.requirement.margin is not None:
+        parts.append(f"at most {amount(study, study.requirement.margin)} above that of {reference(study)}")
+    return f"the {study.criterion.name} is {', and '.join(parts)}"
+
+
+def _limit(study: Assessment, limit: float) -> str:
+    return f"{100 * limit:g}%" if study.dataset.classes else in_unit(study, f"{limit:g}", relative=False)
+
+
+def in_unit(study: Assessment, number: str, relative: bool | None = None) -> str:
+    """A figure with the target's unit, unless it is a rate or is `relative` to several targets' spread."""
+    is_plain = study.dataset.classes or (study.dataset.n_targets > 1 if relative is None else relative)
+    return number if is_plain or not study.settings["target_unit"] else f"{number} {study.settings['target_unit']}"
+
+
+def percent(chance: float) -> str:
+    """A probability with its article, such as "an 80%". It never claims certainty."""
+    number = round(100 * chance)
+    if not 1 <= number <= 99:
+        return "more than a 99%" if number else "less than a 1%"
+    return f"{'an' if str(number)[0] == '8' or number in (11, 18) else 'a'} {number}%"
 
 
 def baseline(study: Assessment, method: str) -> str:

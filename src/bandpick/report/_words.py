@@ -1,18 +1,18 @@
-"""The verdict in plain words."""
-
-import numpy as np
+"""The verdict in a few plain sentences: the decision, the bands, the error, and what to do next."""
 
 from bandpick.data import label_text
-from bandpick.recipes import WHOLE_SENSOR
+from bandpick.report._details import device, needs
 from bandpick.report._terms import (
-    amount,
-    change,
+    capital,
     figure,
+    holds_for,
+    in_unit,
     index_formulas,
     kept,
-    like_error,
     listed,
+    percent,
     reference,
+    required,
     samples,
     unit,
 )
@@ -20,168 +20,149 @@ from bandpick.verdict import Assessment
 
 
 def headline(study: Assessment) -> str:
-    """The outcome, in one sentence."""
-    margin, guess, full = amount(study, study.settings["margin"]), study.criterion.guess_name, reference(study)
-    if study.outcome == "select":
-        standing = "lower than" if study.cost_interval[1] < 0 else f"at most {margin} above"
-        return f"Select {kept(study)}: the error is {standing} that of {full}."
-    if study.outcome == "keep_full_spectrum":
-        return f"Keep {full.replace('tuned ', '')}: every candidate is clearly more than {margin} worse."
+    """The outcome and what it holds for, in one sentence."""
+    where, found, full = f"on {holds_for(study)}", study.findings, reference(study).replace("tuned ", "")
     if study.outcome == "no_signal":
-        return f"No signal: no model is clearly better than {guess}."
-    question = (
-        f"beat {guess}" if study.cost_interval[1] <= study.settings["margin"] else f"come within {margin} of {full}"
-    )
-    return f"Inconclusive: these {_evidence(study)} cannot tell whether so few {study.selectable.noun(2)} {question}."
+        return f"No signal: {where}, no model is clearly better than {_guess(study)}."
+    if study.outcome == "select":
+        return f"Select {_measured(study)}: {where}, {required(study)}."
+    if found.is_contradicted:
+        decision = {"inconclusive": "Inconclusive", "out_of_reach": "Out of reach"}.get(study.outcome, f"Keep {full}")
+        return f"{decision}: the test set does not confirm that {required(study)}."
+    if study.outcome == "out_of_reach":
+        return f"Out of reach: {where}, not even with {full} is it true that {required(study)}."
+    if study.outcome == "inconclusive":
+        if study.chance is None:
+            return f"Inconclusive: these {samples(study)} cannot tell whether, with {kept(study)}, {required(study)}."
+        return (
+            f"Inconclusive: the best choice is {_measured(study)}, with {percent(study.chance)} chance that, {where}, "
+            f"{required(study)}."
+        )
+    if study.requirement.max_error is not None and found.full_chance is not None:
+        return (
+            f"Keep {full}: it has {percent(found.full_chance)} chance that, {where}, {required(study, margin=False)}. "
+            f"No selection was shown to meet the requirement."
+        )
+    return f"Keep {full}: {where}, every selection {_shortfall(study)}."
 
 
-def _evidence(study: Assessment) -> str:
-    """The independent units that the intervals rest on, with their number."""
-    if study.dataset.batches is not None:
-        return f"{len(np.unique(study.dataset.batches))} batches"
-    return samples(study)
+def _guess(study: Assessment) -> str:
+    return "a guess without the spectra" if study.validated_on == "time" else study.criterion.guess_name
+
+
+def _measured(study: Assessment) -> str:
+    """What is kept, and what must be measured for it if that is more."""
+    n_inputs, noun = study.findings.n_inputs, "channel"
+    if n_inputs <= len(study.columns):
+        return kept(study)
+    noun = study.selectable.device.noun if study.selectable.device.is_simulated else noun
+    return f"{study.n_bands} corrected band{'s' * (study.n_bands > 1)}, for which {n_inputs} {noun}s must be measured"
+
+
+def _shortfall(study: Assessment) -> str:
+    worse = f"is clearly more than {study.criterion.cost_text(study.requirement.margin or 0)} worse"
+    return worse + " or loses a class" * bool((study.candidates["standing"] == "loses a class").any())
 
 
 def paragraphs(study: Assessment) -> list[str]:
     """What follows the headline."""
-    parts = _comparison, models, _expectation, _test_set, _needs, _next_step
+    parts = _bands, _expectation, _test_set, _validation, _next_step
     return [text for part in parts if (text := part(study))]
 
 
-def _comparison(study: Assessment) -> str:
-    own = study.held_out_error
-    low, high = (change(study, end) for end in study.cost_interval)
-    held_out = "held-out samples" if study.dataset.batches is None else "batches that were left out"
-    return (
-        f"The best candidate is {study.method} with {kept(study)}: {_positions(study)}. "
-        f"On {held_out} its {study.error_name} is {figure(study, own)}, against "
-        f"{figure(study, study.full_error)} for {reference(study)} and {figure(study, study.mean_error)} for "
-        f"{study.criterion.guess_name}. The cost of selecting is {amount(study, study.cost, '+')} in error "
-        f"(90% interval {low} to {high})."
-    )
-
-
-def models(study: Assessment) -> str:
-    """Which models won, if there was a choice."""
-    settings = study.settings
-    if settings["model"] == ["pls"] and settings["reference"] == "same" and settings["preprocessing"] != "auto":
+def _bands(study: Assessment) -> str:
+    if study.outcome == "no_signal":
         return ""
-    own = kept(study)
-    if study.model_name == study.reference_name:
-        return f"For the {own} and for {reference(study)}, the model is {study.model_name}."
-    return f"For the {own}, the model is {study.model_name}. For {reference(study)}, it is {study.reference_name}."
+    text = f"The best candidate is {study.method} with {kept(study)}: {_positions(study)}."
+    if study.selectable.device.is_simulated:
+        return f"{text} {device(study)}"
+    return f"{text} {needs(study)}" if study.findings.n_inputs > len(study.columns) else text
 
 
 def _expectation(study: Assessment) -> str:
-    low, high = (figure(study, end) for end in study.error_interval)
-    n_candidates = study.candidates["error"].notna().sum()
-    new = "new samples of the same kind" if study.dataset.batches is None else "an average new batch"
-    text = f"On {new}, expect an error of {figure(study, study.error)} (90% interval {low} to {high})"
-    text += f", which allows for having picked among {n_candidates} candidates. " if n_candidates > 1 else ". "
-    text += f"The naive figure, cross-validated on the rows that chose the {study.selectable.noun(2)}, is "
-    text += f"{figure(study, study.naive_error)}."
-    if study.dataset.n_targets > 1:
-        each = study.merit.xs("validation", level="set")["rmse"]
-        text += " These figures are in standard deviations of the targets. Their own held-out RMSEs are "
-        text += f"{listed([f'{figure(study, rmse)} for {target}' for target, rmse in each.items()])}."
-    return text
+    own, full, guess = (figure(study, one) for one in (study.held_out_error, study.full_error, study.mean_error))
+    if study.outcome == "no_signal":
+        return (
+            f"The {study.error_name} is {full} for {reference(study)} and {own} for the best selection, "
+            f"against {guess} for {_guess(study)}."
+        )
+    error, interval, subject, other = study.error, study.error_interval, kept(study), f"{reference(study)} gives {full}"
+    if study.recommends_full and (ends := study.findings.full_error_interval):
+        error, interval, subject = study.full_error, (ends[0], ends[1]), reference(study)
+        other = f"the best candidate gives {figure(study, study.error)}"
+    low, high = (figure(study, end) for end in interval)
+    text = (
+        f"With {subject}, the {study.error_name} to expect is {in_unit(study, figure(study, error))} "
+        f"(90% interval {low} to {high}). {capital(other)}, and {_guess(study)} {guess}."
+    )
+    return " ".join([text, *accuracy(study)])
+
+
+def accuracy(study: Assessment) -> list[str]:
+    """How close single results of the model to use are to the reference values."""
+    if study.dataset.classes or study.outcome == "no_signal":
+        return []
+    is_named = bool(study.dataset.target_names) or study.dataset.n_targets > 1
+    bounds = [
+        in_unit(study, f"±{figure(study, within)}", relative=False) + f" {target}" * is_named
+        for target, within in study.targets["within"].items()
+    ]
+    return [f"95% of the held-out results lie within {listed(bounds)}."]
 
 
 def _test_set(study: Assessment) -> str:
     if study.test_error is None or study.full_test_error is None:
         return ""
     text = (
-        f"On the test set, which played no part in the study, the {study.error_name} is "
-        f"{figure(study, study.test_error)}, against {figure(study, study.full_test_error)} for {reference(study)}."
+        f"On the test set, which no model was fitted to, the {study.error_name} is {figure(study, study.test_error)} "
+        f"for the {kept(study)} and {figure(study, study.full_test_error)} for {reference(study)}."
     )
-    low, high = study.error_interval
-    if not low <= study.test_error <= high:
-        side = "worse" if study.test_error > high else "better"
-        text += f" That is {side} than expected and outside the expected interval: either the test set "
-        text += "differs from the calibration samples, or it is too small to give a precise figure."
-    return " ".join([text, *departures(study, "test")])
+    error, high = study.test_error, study.error_interval[1]
+    if study.recommends_full and (ends := study.findings.full_error_interval):
+        error, high = study.full_test_error, ends[1]
+    return text + " That is worse than expected, so go by this figure for samples like those." * (error > high)
 
 
-def departures(study: Assessment, rows: str) -> list[str]:
-    """A sentence on the significant biases in the validation or the test set, and one on the slopes."""
-    merits, sentences = [one for one in study.findings.merit if one["rows"] == rows], []
-    biases, slopes, seps = [], [], []
-    for merit in merits:
-        of, figures = f" for {merit['target']}" * (len(merits) > 1), merit["figures"]
-        if merit["has_bias"]:
-            biases.append(like_error(study, figures["bias"], figures["rmse"], "+") + of)
-            seps.append(figure(study, figures["sep"]))
-        if merit["has_slope"]:
-            slopes.append(f"{figures['slope']:.3f}{of}")
-    if biases:
-        sentences.append(
-            f"The {rows} bias (predicted minus measured) is significant, at {listed(biases)}; "
-            f"without it the error (SEP) is {listed(seps)}."
-        )
-    if slopes:
-        sentences.append(f"The {rows} slope (measured on predicted) differs significantly from 1, at {listed(slopes)}.")
-    return sentences
-
-
-def _needs(study: Assessment) -> str:
-    n_channels, n_columns = len(study.channels), study.dataset.X.shape[1]
-    channels = f"all {n_columns} raw channels"
-    if n_channels < n_columns:
-        channels = f"{n_channels} of the {n_columns} raw channels ({study.channels_text})"
-    if study.selectable.device.is_simulated:
-        return f"{_device(study)} Simulating the readings takes {channels}."
-    if n_channels > len(study.columns):
-        text = f"Because of its preprocessing, the model needs {channels}."
-        return text + (" Selecting makes the model simpler, but not the instrument." if n_channels == n_columns else "")
-    if study.selectable.labels:
-        gaps = f" It fills gaps from these {study.selectable.noun(2)} alone." if np.isnan(study.dataset.X).any() else ""
-        return f"The model needs the {n_channels} columns of its {kept(study)}, and no others.{gaps}"
-    if study.indices:
-        return f"The model needs {channels}."
-    return f"The model needs only {'this raw channel' if n_channels == 1 else f'these {n_channels} raw channels'}."
-
-
-def _device(study: Assessment) -> str:
-    device, n_readings = study.selectable.device, study.findings.n_inputs
-    needs = f"The model needs {n_readings} {device.noun}{'s' * (n_readings > 1)}"
-    needs += ", because of its preprocessing." if n_readings > len(study.bands) else "."
-    text = device.sentence(study.band_table["fwhm"], unit(study))
-    for whole in study.baselines[study.baselines["method"] == WHOLE_SENSOR].itertuples():
-        text += (
-            f" With all its {whole.n_bands} usable bands, the {study.error_name} is {figure(study, whole.error)}: a "
-            f"cost of {amount(study, whole.cost, '+')} against {reference(study)} (90% interval "
-            f"{change(study, whole.cost_low)} to {change(study, whole.cost_high)})."
-        )
-    return f"{text} {needs}"
+def _validation(study: Assessment) -> str:
+    return " ".join(study.findings.reasons)
 
 
 def _next_step(study: Assessment) -> str:
     more = f"more {study.selectable.noun(2)}"
-    if study.outcome == "inconclusive":
-        independent = "samples" if study.dataset.groups is None else "independent samples"
-        evidence = independent if study.dataset.batches is None else "batches"
-        return f"More {evidence} would narrow the interval. A wider margin or {more} may also settle it."
-    whole = study.baselines[study.baselines["method"] == WHOLE_SENSOR]
-    if study.outcome == "keep_full_spectrum" and (whole["cost_low"] > study.settings["margin"]).any():
-        return (
-            "Even the whole sensor is clearly beyond the margin. If that cost is too high, try another sensor or model."
-        )
-    if study.outcome == "keep_full_spectrum":
-        return f"If that cost is too high, try {more} or other preprocessing."
     if study.outcome == "no_signal":
-        return (
-            f"Do not use these {study.selectable.noun(2)}. Check that the targets match the rows; "
-            "a weak signal needs more samples."
-        )
-    lowest = study.candidates.loc[study.candidates["error"].idxmin()]
-    if lowest["n_bands"] <= study.n_bands or study.error <= study.criterion.limit(
-        lowest["error"], study.settings["margin"]
+        return "There is no model to use. Check that the targets match the rows; a weak signal needs more samples."
+    if study.findings.is_contradicted:
+        return "Add samples like those of the test set to the calibration, and run the study again."
+    if study.outcome == "out_of_reach":
+        return "The limit needs better reference values, more samples or another instrument."
+    if study.outcome == "keep_full_spectrum":
+        return "" if study.recommends_full else f"If that cost is too high, try {more} or another device."
+    if study.outcome == "inconclusive":
+        return _what_settles(study)
+    lowest, margin = study.candidates.loc[study.candidates["error"].idxmin()], study.requirement.margin
+    if (
+        margin is None
+        or lowest["n_bands"] <= study.n_bands
+        or study.error <= study.criterion.limit(lowest["error"], margin)
     ):
         return ""
     return (
         f"If accuracy matters more than size: {lowest['method']} with {study.selectable.counted(lowest['n_bands'])} "
         f"has a held-out {study.error_name} of {figure(study, lowest['error'])}."
     )
+
+
+def _what_settles(study: Assessment) -> str:
+    if study.samples_needed is None:
+        return "More samples would settle it."
+    design = study.dataset.design
+    text = f"About {study.samples_needed:,} samples in all would settle it"
+    if design.units is not design.samples:
+        spread = {"time": "over a longer time", "places": "from more places"}
+        text += f", if they come {spread.get(study.validated_on, 'from more batches')}"
+    error = in_unit(study, figure(study, study.error_interval[1]))
+    shown = f" What these data do show is that the {study.error_name} is at most {error}."
+    return f"{text}." + shown * (study.error_interval[1] < study.mean_error)
 
 
 def _positions(study: Assessment) -> str:

@@ -25,11 +25,6 @@ class Device:
     is_real_sensor: ClassVar = False  # whose few bands are all there, so that using them all is a baseline
 
     @property
-    def has_neighbours(self) -> bool:
-        """Whether adjacent readings are alike, so that an interval of them means something."""
-        return True
-
-    @property
     def is_evenly_spaced(self) -> bool:
         """Whether the readings suit derivatives."""
         return True
@@ -55,10 +50,6 @@ class Filters(Device):
     centres: Sequence[float] | None = None
     noun = "filter"
     is_simulated = True
-
-    @property
-    def has_neighbours(self) -> bool:
-        return self.fwhm != "auto"
 
     @property
     def is_evenly_spaced(self) -> bool:
@@ -87,10 +78,6 @@ class Sensor(Device):
     sensor: str | pd.DataFrame
     is_simulated = True
     is_real_sensor = True
-
-    @property
-    def has_neighbours(self) -> bool:
-        return False
 
     @property
     def is_evenly_spaced(self) -> bool:

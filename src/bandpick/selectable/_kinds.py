@@ -33,8 +33,7 @@ class Bands:
 
     def default_methods(self, columns: Columns) -> list[str] | None:
         """The names of the methods to try; None if `searches` has its own."""
-        has_intervals = self.device.has_neighbours and not columns.are_named
-        return [name for name in DEFAULT_METHODS if has_intervals or name != "FiPLS"]
+        return [*DEFAULT_METHODS]
 
     def searches(self, selectors: dict[str, Any], models: Sequence[Any], criterion: Loss) -> dict[str, Any]:
         """The selectors that choose among these, by name. `selectors` are those that the study's methods name."""

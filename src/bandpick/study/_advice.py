@@ -18,8 +18,9 @@ from bandpick.verdict import Assessment, Findings, HeldOut, stored_findings
 _SUMMARY = (
     *("outcome", "headline", "verdict", "notes", "method", "n_bands", "error_name", "error", "naive_error"),
     *("full_error", "mean_error", "cost", "test_error", "full_test_error", "settings", "versions"),
-    *("model_name", "reference_name", "n_components"),
+    *("model_name", "reference_name", "n_components", "chance", "samples_needed", "validated_on"),
 )
+_MOST_NOTES = 3
 
 
 class Advice(Assessment):
@@ -30,12 +31,18 @@ class Advice(Assessment):
 
     Attributes
     ----------
-    outcome : {"select", "inconclusive", "keep_full_spectrum", "no_signal"}
+    outcome : {"select", "inconclusive", "keep_full_spectrum", "out_of_reach", "no_signal"}
         The kind of verdict.
     headline : str
         The verdict in one sentence.
     verdict, notes : list of str
-        The paragraphs that follow the headline, and cautions.
+        The paragraphs that follow the headline, and cautions. Printing shows the first three of those.
+    validated_on : {"samples", "groups", "batches", "time", "places"}
+        What the splits left out, and so what the errors hold for.
+    chance : float
+        The probability that the best candidate meets the requirement.
+    samples_needed : int or None
+        About how many samples in all would settle an inconclusive verdict.
     method : str
         The method of the best candidate, whatever the outcome.
     n_bands : int
@@ -74,8 +81,11 @@ class Advice(Assessment):
         The figures of merit of the held-out predictions.
     outliers : DataFrame
         The `id`, `row` (of `dataset`), `kind` ("reference" or "spectrum") and `size` of each, the worst first.
-    model : ExportedModel
-        It predicts from raw spectra. If a step cannot be exported, this is `pipeline` instead.
+    model : ExportedModel or None
+        The best candidate, which predicts from raw spectra; None after "no_signal". If a step cannot be exported,
+        this is `pipeline` instead.
+    full_model : ExportedModel or None
+        The same for the full spectrum.
     pipeline : Pipeline or None
         The fitted scikit-learn pipeline; None after `load`.
     dataset : Dataset
@@ -90,10 +100,14 @@ class Advice(Assessment):
 
     def __init__(self, held_out: HeldOut, findings: Findings, pipeline: Any = None) -> None:
         super().__init__(held_out, findings)
-        document, self.pipeline = self.findings.model, pipeline
-        self.model = pipeline if document is None else ExportedModel.from_document(document, "The study's model")
+        model, self.full_model = (
+            None if document is None else ExportedModel.from_document(document, "The study's model")
+            for document in (findings.model, findings.full_model)
+        )
+        self.pipeline = pipeline
+        self.model = pipeline if model is None and self.outcome != "no_signal" else model
         self.headline, self.verdict = report.headline(self), report.paragraphs(self)
-        self.notes: list[str] = self.findings.notes + report.cautions(self)
+        self.notes: list[str] = report.cautions(self)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -114,10 +128,15 @@ class Advice(Assessment):
         return summary
 
     def write_model(self, path: str | PathLike[str]) -> Path:
-        """Write `model` as JSON, for `load_model`, and return the path."""
-        if not isinstance(self.model, ExportedModel):
+        """Write the model that the verdict recommends as JSON, for `load_model`, and return the path.
+
+        After "keep_full_spectrum" and "out_of_reach" that is `full_model`, unless the study was of a device.
+        """
+        if self.outcome == "no_signal":
+            raise ValueError("The study found no signal, so there is no model to use.")
+        if self.recommended_model is None:
             raise ValueError(f"{self.findings.unexportable} Use the fitted scikit-learn pipeline instead.")
-        return self.model.save(path)
+        return self.recommended_model.save(path)
 
     def write_bands(self, path: str | PathLike[str]) -> Path:
         """Write `band_table` as CSV, and return the path."""
@@ -134,7 +153,9 @@ class Advice(Assessment):
         return self.results.store(path)
 
     def __repr__(self) -> str:
-        parts = [self.headline, *self.verdict, *(f"Note: {note}" for note in self.notes)]
+        parts = [self.headline, *self.verdict, *(f"Note: {note}" for note in self.notes[:_MOST_NOTES])]
+        if more := len(self.notes[_MOST_NOTES:]):
+            parts.append(f"The report has {more} more {'remark' if more == 1 else 'remarks'}.")
         return "\n\n".join(textwrap.fill(part, 100, break_on_hyphens=False) for part in parts)
 
 

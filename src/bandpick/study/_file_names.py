@@ -2,3 +2,4 @@
 
 REPORT, BANDS, MODEL, RESULTS, STUDY = "report.html", "bands.csv", "model.json", "results.bandpick", "study.json"
 DEMO_PLOTS = [f"plots/{name}.png" for name in ("score", "stability", "score_vs_stability", "exec_time", "selection")]
+CANDIDATE = "best-candidate.json"  # beside a model of the full spectrum

@@ -11,12 +11,13 @@ from pathlib import Path
 from bandpick._files import only_writer, remove_drafts, write_whole
 from bandpick.benchmarking.run import Running
 from bandpick.benchmarking.store import is_sound
+from bandpick.export import ExportedModel
 from bandpick.study._advice import Advice
-from bandpick.study._file_names import BANDS, DEMO_PLOTS, MODEL, REPORT, RESULTS, STUDY
+from bandpick.study._file_names import BANDS, CANDIDATE, DEMO_PLOTS, MODEL, REPORT, RESULTS, STUDY
 from bandpick.study._study import Study
 from bandpick.study._study_file import StudyFile
 
-_OUTPUTS = (REPORT, BANDS, MODEL)
+_OUTPUTS = (REPORT, BANDS, MODEL, CANDIDATE)
 _STORE = (RESULTS, f"{RESULTS}-journal")
 _LOCK, _ASIDE = ".bandpick-lock", ".bandpick-replaced"
 # What the start of each file holds if we wrote it, in this or an earlier release.
@@ -25,7 +26,7 @@ _MARKS = {
     RESULTS: rb"\ASQLite format 3(?s:.{53})BPKS",
     REPORT: rb'<meta name="generator" content="bandpick|: band selection report</title>',
     BANDS: rb"\A(\xef\xbb\xbf)?band,[^\n]*\bchosen\b",
-    MODEL: rb'"format": ?"bandpick-model"',
+    **dict.fromkeys([MODEL, CANDIDATE], rb'"format": ?"bandpick-model"'),
 }
 
 
@@ -79,7 +80,7 @@ def _outdated(folder: Path, study: Study, overwrite: bool, tell: Callable[[str],
         raise ValueError(f"{folder} holds {obstacle}. Choose another `out`, or replace it with `overwrite`.")
     if obstacle:
         return [*outputs, *_STORE]
-    tell(f"{'Resuming' if earlier == now else 'Extending'} the study in {folder}.")
+    tell(f"{'Resuming' if earlier == now else 'Continuing'} the study in {folder}.")
     return [] if earlier == now else outputs
 
 
@@ -132,14 +133,18 @@ def _put_back(record: Path, earlier: bytes | None, aside: dict[Path, Path]) -> N
 
 def _write_outputs(advice: Advice, folder: Path) -> list[Path]:
     _check_all_ours(folder)  # again, since a study can take hours
-    try:
-        model = [advice.write_model(folder / MODEL)]
-    except ValueError as error:
-        model = []
-        (folder / MODEL).unlink(missing_ok=True)
-        warnings.warn(f"No {MODEL} was written. {error}", stacklevel=2)
+    models = []
+    for name in (MODEL, CANDIDATE):
+        (folder / name).unlink(missing_ok=True)
+    if advice.outcome != "no_signal":
+        try:
+            models.append(advice.write_model(folder / MODEL))
+        except ValueError as error:
+            warnings.warn(f"No {MODEL} was written. {error}", stacklevel=2)
+    if advice.recommends_full and isinstance(advice.model, ExportedModel):
+        models.append(advice.model.save(folder / CANDIDATE))
     bands = advice.write_bands(folder / BANDS)
-    return [advice.write_report(folder / REPORT), *model, bands]
+    return [advice.write_report(folder / REPORT), *models, bands]
 
 
 def _start(path: Path, n_bytes: int) -> bytes:

@@ -13,12 +13,15 @@ from bandpick.study._study import Study
 
 def recommend(
     dataset: Dataset,
-    sizes: Any = None,
+    sizes: Any = "auto",
     methods: Any = None,
-    margin: float = 0.1,
+    margin: float | None = None,
     random_state: Any = None,
     *,
-    n_runs: int = 15,
+    model: Any = "auto",
+    max_error: Any = None,
+    validation: str = "auto",
+    n_runs: int | None = None,
     preprocessing: Any = None,
     fwhm: Any = None,
     noise: float = 0.0,
@@ -27,36 +30,50 @@ def recommend(
     store: str | PathLike[str] | None = None,
     timeout: float | None = None,
     verbose: bool = True,
-    model: Any = None,
-    reference: str | None = None,
+    reference: str | None = "tuned",
     metric: str | None = None,
     select: str | None = None,
     fgroups: Any = None,
     sensor: Any = None,
     indices: str | None = None,
     exclude: Any = None,
+    target_unit: str | None = None,
+    product: str | None = None,
+    instrument: str | None = None,
+    reference_method: str | None = None,
 ) -> Advice:
-    """Find the fewest bands that predict about as well as the full spectrum, or say that there are none.
+    """Find the fewest bands that predict about as well as the full spectrum or meet a limit, or say that none do.
 
-    Each method selects each number of bands within every split of a repeated 5-fold validation, or with one batch left
-    out at a time if the data set has batches. The best candidate is then refitted on all rows. Rows that lack a target
+    Each method selects each number of bands within every split of a repeated 5-fold validation, or with whole
+    batches, periods or areas left out. The best candidate is then refitted on all rows. Rows that lack a target
     are left out, and a fixed test set is used once, at the end.
 
     Parameters
     ----------
     dataset : Dataset
         At least 10 rows, and at least 3 groups if it has any.
-    sizes : int, list of int or "auto", default=(5, 10, 20)
-        The numbers of bands to try. "auto" goes from 1 up, as far as more bands still help, and is the default with
-        `fgroups`, `sensor` and `indices`. An interval method takes k as k / 5 intervals of 5, or else as one interval.
+    sizes : int, list of int or "auto", default="auto"
+        The numbers of bands to try. "auto" goes from 1 up, as far as more bands still help.
+        An interval method takes k as k / 5 intervals of 5, or else as one interval.
     methods : list of str, of selector or of (selector, name), optional
-        By default Exchange, CARS, MCUVE, VIP and, unless the columns are named features, FiPLS.
-    margin : float, default=0.1
-        How much worse than the full spectrum is acceptable: a share of its error, or for classes a difference.
+        By default our best search, and CARS as the field's practice.
+    margin : float, optional
+        How much worse than the full spectrum is acceptable: a share of its error, by default 0.1, or for classes a
+        difference, by default 0.03.
     random_state : int or RandomState, optional
         By default the seed of `store`, or else a new one. `Advice.settings` has it.
-    n_runs : int, default=15
-        The number of splits, rounded up to a multiple of 5. With batches, there is one split per batch instead.
+    model : str, estimator or list of them, default="auto"
+        "pls", "lda", "kernel", "svm", "forest", or any scikit-learn estimator or pipeline. A list is chosen from inside
+        each training set. "auto" stays linear unless a curve clearly helps.
+    max_error : float or mapping, optional
+        The largest error that will do, in the metric's own unit; for several targets, one by each name. It replaces
+        the margin, unless both are given.
+    validation : {"auto", "given"}, default="auto"
+        "auto" keeps the scans of a sample together, and leaves out whole batches, periods or areas where that matters.
+        "given" uses only the data set's `groups` and `batches`.
+    n_runs : int, optional
+        The number of splits, rounded up to a multiple of 5. By default 15, and up to 35 for a close call. With
+        batches, there is one split per batch instead.
     preprocessing : list of transformer or of str, or "auto", optional
         The names are "snv", "msc", "detrend", "smooth", "d1" and "d2". The last three take a window, as in "d1:15".
         "auto" chooses inside each training set.
@@ -69,13 +86,9 @@ def recommend(
         A catalogue of filters to choose from. By default there is one at each channel.
     n_jobs, store, timeout, verbose
         As for `benchmark`. `Advice.load` reads the store.
-    model : str, estimator or list of them, optional
-        "pls", "lda", "kernel", "svm", "forest", or any scikit-learn estimator or pipeline. A list is chosen from inside
-        each training set, and "auto" is the kernel model, which stays linear unless a curve clearly helps. By default,
-        the model is PLS.
-    reference : {"same", "tuned"}, optional
-        Whether the full spectrum gets the candidates' preprocessing and model, or also chooses its own preprocessing,
-        scaling and components inside each training set. By default it is "tuned" only with `model="auto"`.
+    reference : {"tuned", "same"}, default="tuned"
+        Whether the full spectrum chooses its own preprocessing and model inside each training set, or gets those of the
+        candidates.
     metric : {"rmse", "mae", "error_rate", "balanced_error", "f1_macro"}, optional
         By default the RMSE, or the error rate for classes. F1 is reported as 1 - F1.
     select : {"dates", "bands", "both", "earliest", "columns"}, optional
@@ -90,6 +103,8 @@ def recommend(
         Select normalised differences or ratios of two bands. `sizes` then count indices.
     exclude : list, optional
         The ids of rows to leave out; row numbers from 1 if the data set has no ids.
+    target_unit, product, instrument, reference_method : str, optional
+        For the report and the exported model, such as "%", "wheat", the spectrometer's name and "Kjeldahl".
 
     Returns
     -------
@@ -98,7 +113,7 @@ def recommend(
     Examples
     --------
     >>> from bandpick import load_tecator
-    >>> advice = recommend(load_tecator(), sizes=10, methods="exchange", margin=0.3, random_state=0, verbose=False)
+    >>> advice = recommend(load_tecator(), sizes=10, methods="exchange", max_error=1.5, random_state=0, verbose=False)
     >>> advice.outcome, len(advice.bands)
     ('select', 10)
     """

@@ -1,30 +1,37 @@
-"""Validate the recipes of a study, in rounds: automatic sizes go on for as long as more bands help."""
+"""Validate the recipes of a study in rounds: more bands while they help, then more splits while they matter."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from bandpick.benchmarking.plan import Plan, case_of, warn_of_replicates
+from bandpick.benchmarking.records import BenchmarkState
 from bandpick.benchmarking.results import NogueiraScore, StabilityScore, ToleranceScore
 from bandpick.benchmarking.run import Running, execute
-from bandpick.recipes import Lineup, target_of
+from bandpick.benchmarking.store import read, stored_seed
+from bandpick.recipes import FULL_SPECTRUM, Lineup, target_of
 from bandpick.study._spec import StudySpec
-from bandpick.verdict import HeldOut, Judgement, check_verdict_possible, judge, region_radius
+from bandpick.validation import N_FOLDS
+from bandpick.verdict import Contender, HeldOut, Judgement, Requirement, check_verdict_possible, judge, region_radius
 
 _AUTOMATIC_SIZES = ((1, 2, 3, 4), (5, 6, 8), (10, 13), (16, 20), (25, 30), (40, 50), (70, 100))
 _CLEAR_GAIN = {False: 0.03, True: 0.005}  # a share of the error for a quantity, and a difference for classes
+_RUNS = (15, 25, 35)  # the later ones only for a close call
 
 
 class Rounds:
     """The splits of a study, and the sizes that each round adds."""
 
-    def __init__(self, spec: StudySpec, lineup: Lineup, selectors: dict[str, Any]) -> None:
-        self._spec, self._lineup, self._selectors = spec, lineup, selectors
+    def __init__(self, spec: StudySpec, lineup: Lineup, selectors: dict[str, Any], validated_on: str) -> None:
+        self._spec, self._lineup, self._selectors, self._validated_on = spec, lineup, selectors, validated_on
         self.seed, self.notes = spec.random_state or 0, list[str]()
         dataset, steps = lineup.dataset, [*lineup.device, *(lineup.preprocessing or ())]
-        if (np.asarray(dataset.y) == np.asarray(dataset.y)[0]).all(axis=0).any():
-            raise ValueError("The target is constant, so there is nothing to predict.")
-        splits = dataset.design.outer_folds(dataset.X, target_of(dataset), spec.n_runs, self.seed)
+        self.n_runs, design = spec.n_runs or _RUNS[-1], dataset.design
+        if validated_on == "time":
+            splits = design.folds_in_time()
+        else:
+            splits = design.outer_folds(dataset.X, target_of(dataset), self.n_runs, self.seed)
         self._case, offered = case_of(dataset, steps, splits, self.seed)
         if self._case.candidates is not dataset and self._case.candidates.axis is None:
             raise ValueError(
@@ -35,27 +42,57 @@ class Rounds:
                 "`fgroups` groups the columns as they are, so the preprocessing must not drop or move any."
             )
         self._sizes = self._sizes_by_round(lineup.selectable.available(len(offered)))
-        warn_of_replicates(self._case)
+        if spec.validation == "given":
+            warn_of_replicates(self._case)
 
     def run(self, running: Running) -> Judgement:
-        """The judgement on the records of every recipe on every split."""
-        lineup, state, sizes = self._lineup, None, list[int]()
-        for latest in self._sizes:
-            sizes += latest
-            state = execute(self._plan(sizes), running, state, check_verdict_possible)
-            judgement = judge(HeldOut(state), lineup.criterion, self._spec.margin, lineup.selectable)
-            if sizes != latest and not self._has_helped(latest, judgement):
+        """The judgement on the records of every recipe on every split.
+
+        The sizes depend neither on the requirement nor on the number of runs, so a stored study serves any requirement.
+        """
+        runs, state = self._runs(running), None
+        sizes, *further = self._sizes
+        gains: list[bool] = []
+        for latest in further:
+            sizes = sizes + latest
+            state = self._validate(sizes, N_FOLDS, running, state, [])
+            has_helped, is_behind = self._progress(latest, state)
+            gains.append(has_helped)
+            if not any(gains[-2 if is_behind else -1 :]) and len(gains) > is_behind:
+                break
+        requirement = Requirement(self._spec.margin, self._spec.max_error)
+        for self.n_runs in runs:
+            state = self._validate(sizes, self.n_runs, running, state, self._stability_scores())
+            judgement = judge(HeldOut(state), self._lineup.criterion, requirement, self._lineup.selectable)
+            if not judgement.decision.is_close:
                 break
         return judgement
 
-    def _plan(self, sizes: list[int]) -> Plan:
+    def _runs(self, running: Running) -> tuple[int, ...]:
+        """A finished study keeps its splits when only its requirement changes."""
+        if self._spec.n_runs or self._lineup.dataset.batches is not None:
+            return (self._spec.n_runs or _RUNS[0],)
+        if running.store and running.store.exists() and stored_seed(running.store) is not None:
+            then = read(running.store).annotation.get("advice", {}).get("settings", {})
+            if StudySpec.fitted_part(then | {"n_runs": None}) == StudySpec.fitted_part(self._spec.settings):
+                return (max(then["n_runs"], _RUNS[0]),)
+        return _RUNS
+
+    def _validate(
+        self,
+        sizes: list[int],
+        n_runs: int,
+        running: Running,
+        state: BenchmarkState | None,
+        scores: list[StabilityScore],
+    ) -> BenchmarkState:
         lineup, name = self._lineup, self._lineup.dataset.name
+        case = replace(self._case, splits=self._case.splits[: n_runs if lineup.dataset.batches is None else None])
         recipes, metrics = lineup.recipes(self._selectors, sizes[-1]), [lineup.criterion.as_function()]
         arguments = {"preprocessing": self._spec.preprocessing, "device": lineup.device, "model": self._spec.model}
-        scores = self._stability_scores()
-        return Plan(
-            {name: self._case}, {name: recipes}, self._selectors, [*sizes], metrics, scores, self.seed, arguments
-        )
+        arguments["validated_on"] = self._validated_on
+        plan = Plan({name: case}, {name: recipes}, self._selectors, sizes, metrics, scores, self.seed, arguments)
+        return execute(plan, running, state, check_verdict_possible)
 
     def _sizes_by_round(self, available: int) -> list[list[int]]:
         """Without those that there are too few columns for."""
@@ -68,14 +105,23 @@ class Rounds:
             self.notes.append(f"Sizes above {available}, the number of {supply}, were left out.")
         return [sizes for sizes in fitting if sizes]
 
-    def _has_helped(self, sizes: list[int], judgement: Judgement) -> bool:
-        """Whether the best candidate of these sizes is clearly better than the best of all smaller ones."""
-        criterion = self._lineup.criterion
+    def _progress(self, sizes: list[int], state: BenchmarkState) -> tuple[bool, bool]:
+        """Whether the best of these sizes clearly beats all smaller ones, and whether all trail the reference."""
+        held_out, criterion = HeldOut(state), self._lineup.criterion
+        errors = {one: criterion.error(held_out.dataset.y, held_out.predictions(one)) for one in held_out.contenders}
         latest, earlier = (
-            min(row.get("error", np.inf) for row in judgement.candidates if (row["size"] in sizes) == is_latest)
-            for is_latest in (True, False)
+            min(
+                (
+                    error
+                    for one, error in errors.items()
+                    if one.method in self._selectors and (one.size in sizes) == new
+                ),
+                default=np.finfo(float).max,
+            )
+            for new in (True, False)
         )
-        return bool(criterion.cost(latest, earlier) < -_CLEAR_GAIN[criterion.for_classes])
+        gain, full = _CLEAR_GAIN[criterion.for_classes], errors[Contender(FULL_SPECTRUM)]
+        return latest < criterion.limit(earlier, -gain), min(latest, earlier) > criterion.limit(full, gain)
 
     def _stability_scores(self) -> list[StabilityScore]:
         lineup, offered = self._lineup, self._case.candidates.columns

@@ -8,7 +8,9 @@ import numpy as np
 
 from bandpick._arrays import Mask
 from bandpick._labels import id_text
-from bandpick.data import Dataset, flat_spectra
+from bandpick.data import Dataset, first_copies, flat_spectra
+from bandpick.study._blocks import blocks_that_matter
+from bandpick.study._same_sample import same_sample
 from bandpick.validation import LEAST_BATCHES
 
 _LEAST_SAMPLES = 10
@@ -18,13 +20,15 @@ class Rows(NamedTuple):
     """The rows of a data set, divided for a study."""
 
     kept: Dataset  # all but the excluded rows
-    studied: Dataset
+    studied: Dataset  # with the groups and batches that the validation keeps whole
     test: Dataset | None
+    validated_on: str
+    reasons: list[str]  # for groups and batches that were found, not declared
     notes: list[str]
 
 
-def divide(dataset: Dataset, exclude: Sequence[str]) -> Rows:
-    """Leave out the rows that are excluded or lack a target, and set the test set aside."""
+def divide(dataset: Dataset, exclude: Sequence[str], validation: str) -> Rows:
+    """Leave out the rows that are excluded or lack a target, set the test set aside, and find what belongs together."""
     if not isinstance(dataset, Dataset):
         raise TypeError(f"dataset must be a Dataset, such as Dataset(X, y), not {type(dataset).__name__}.")
     whole = copy.copy(dataset)
@@ -39,19 +43,16 @@ def divide(dataset: Dataset, exclude: Sequence[str]) -> Rows:
     if exclude:
         notes.append(f"As asked, the samples with these ids were left out: {', '.join(exclude)}.")
     labelled = kept.labelled()
-    if replicates := labelled.worrying_replicates():
-        notes.append(
-            f"{sum(map(len, replicates))} rows look like repeated scans of {len(replicates)} "
-            f"sample{'s' * (len(replicates) > 1)}. If they are, the errors here are too small: say which rows belong "
-            "together, as groups, and run the study again."
-        )
     if n_dropped := len(kept.X) - len(labelled.X):
         notes.append(f"{n_dropped} of the {len(kept.X)} rows lack a target and were left out.")
     studied, test = labelled.take(np.arange(len(labelled.X))), None
     if labelled.test is not None:
-        studied, test = labelled.take(~labelled.test), labelled.take(labelled.test)
-        notes += _test_notes(studied, test)
-    return Rows(kept, studied, test, notes + _make_splittable(studied))
+        studied = labelled.take(~labelled.test)
+        test, test_notes = _independent_test(studied, labelled.take(labelled.test))
+        notes += test_notes
+    _check_enough(studied)
+    validated_on, reasons = _keep_together(studied, validation)
+    return Rows(kept, studied, test, validated_on, reasons, notes)
 
 
 def _without(dataset: Dataset, wanted: Sequence[str]) -> Dataset:
@@ -75,8 +76,18 @@ def _only(dataset: Dataset, keep: Mask) -> Dataset:
     return kept
 
 
-def _test_notes(studied: Dataset, test: Dataset) -> list[str]:
-    notes = [f"The {len(test.X)} rows of the test set were set aside; the model is not fitted on them."]
+def _independent_test(studied: Dataset, test: Dataset) -> tuple[Dataset, list[str]]:
+    """The test set without copies of training rows, which would test nothing."""
+    copies = first_copies(np.vstack([studied.X, test.X]))[len(studied.X) :] < len(studied.X)
+    if copies.mean() > 0.5:
+        raise ValueError(
+            f"{copies.sum()} of the {len(copies)} rows of the test set are copies of training rows, so it would test "
+            "nothing. Give a test set of other samples, or none."
+        )
+    notes = (
+        [f"{copies.sum()} rows of the test set are copies of training rows, and were left out."] if copies.any() else []
+    )
+    test = test.take(~copies)
     known, tested = (
         list(zip(map(id_text, np.asarray(rows.ids)), map(str, np.asarray(rows.y)), strict=True))
         for rows in (studied, test)
@@ -88,20 +99,46 @@ def _test_notes(studied: Dataset, test: Dataset) -> list[str]:
             "reference values. The test therefore shows the effect of measuring them again, as on another "
             "instrument, and not the error on new samples."
         )
-    return notes
+    return test, notes
 
 
-def _make_splittable(studied: Dataset) -> list[str]:
-    """Refuse too few samples. A few large groups, such as years, become batches and are left out one at a time."""
+def _check_enough(studied: Dataset) -> None:
     if len(studied.X) < _LEAST_SAMPLES:
         raise ValueError(
             f"A verdict needs at least {_LEAST_SAMPLES} rows with a target, but there are {len(studied.X)}."
         )
-    if studied.groups is None or (n_groups := len(np.unique(studied.groups))) >= _LEAST_SAMPLES:
-        return []
-    if studied.batches is not None and n_groups >= LEAST_BATCHES:
-        return []
-    if n_groups < LEAST_BATCHES:
+    if (n_groups := studied.design.samples.max() + 1) < LEAST_BATCHES:
         raise ValueError(f"A verdict needs at least {LEAST_BATCHES} groups, but there are {n_groups}.")
-    studied.batches = studied.groups
-    return [f"There are only {n_groups} groups, so they were treated as batches and left out one at a time."]
+    if (np.asarray(studied.y) == np.asarray(studied.y)[0]).all(axis=0).any():
+        raise ValueError("The target is constant, so there is nothing to predict.")
+
+
+def _keep_together(studied: Dataset, validation: str) -> tuple[str, list[str]]:
+    """Give the rows their groups and batches. Return what the error then holds for, and the reasons."""
+    reasons = []
+    if validation == "auto" and (found := same_sample(studied))[1]:
+        studied.groups, signs = found
+        reasons.append(
+            f"By {' and by '.join(signs)}, the {len(studied.X):,} rows are {studied.groups.max() + 1:,} samples. "
+            "The rows of a sample were never on both sides of a split."
+        )
+    if studied.batches is None and (n_groups := studied.design.samples.max() + 1) < _LEAST_SAMPLES:
+        studied.batches = studied.groups
+        reasons.append(f"There are only {n_groups} groups, so they were treated as batches and left out one at a time.")
+    if studied.batches is not None:
+        return "batches", reasons
+    mattering, confounded = blocks_that_matter(studied) if validation == "auto" else (None, [])
+    if mattering:
+        blocks, rise = mattering
+        studied.batches = blocks.labels
+        return blocks.kind, [
+            *reasons,
+            f"Leaving out {blocks.words} gave a quick model {rise:.1f} times the error of leaving out random rows, "
+            "so the study was validated in that way.",
+        ]
+    if confounded:
+        reasons.append(
+            f"Leaving out {' or '.join(confounded)} would remove whole classes. So these data cannot show how a model "
+            "does beyond them, nor whether it tells the classes apart or only where and when they were measured."
+        )
+    return "samples" if studied.groups is None else "groups", reasons

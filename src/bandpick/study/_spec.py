@@ -1,7 +1,7 @@
 """`StudySpec`: all that decides a study's result, apart from its data."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
@@ -20,9 +20,12 @@ from bandpick.validation import N_FOLDS
 Auto = Literal["auto"]
 
 
-def _setting(default: Any, tidy: Callable[[Any], Any] = lambda value: value) -> Any:
-    """A field. `tidy` checks any value but None, and brings all spellings of it into one form."""
-    return field(default=default, metadata={"tidy": tidy})
+def _setting(default: Any, tidy: Callable[[Any], Any] = lambda value: value, *, fits: bool = True) -> Any:
+    """A field. `tidy` checks any value but None, and brings all spellings of it into one form.
+
+    Unless it `fits`, it changes only how the validated models are judged or described.
+    """
+    return field(default=default, metadata={"tidy": tidy, "fits": fits})
 
 
 def _or_auto(tidy: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -54,6 +57,12 @@ def _margin(margin: Any) -> float:
     if (margin := check_number("`margin`", margin, 0, low_allowed=True)) > 1:
         raise ValueError(f"`margin` is a share of at most 1, not a percentage: for {margin:g}%, give {margin / 100:g}.")
     return margin
+
+
+def _limits(limit: Any) -> float | dict[str, float]:
+    if isinstance(limit, Mapping):
+        return {str(target): check_number("Each of `max_error`", value, 0) for target, value in limit.items()}
+    return check_number("`max_error`", limit, 0)
 
 
 def _numbers(values: Any) -> tuple[float, ...]:
@@ -89,15 +98,17 @@ class StudySpec:
     ['CARS', 'VIP']
     """
 
-    sizes: tuple[int, ...] | Auto | None = _setting(None, _or_auto(_sizes))
+    sizes: tuple[int, ...] | Auto = _setting("auto", _or_auto(_sizes))
     methods: list[Any] | None = _setting(
         None, _names_or_objects("methods", lambda name: type(selector_named(name)).__name__)
     )
-    margin: float = _setting(0.1, _margin)
+    margin: float | None = _setting(None, _margin, fits=False)
     random_state: int | None = _setting(None, lambda seed: check_count("`random_state`", seed, 0))
-    n_runs: int = _setting(15, lambda count: N_FOLDS * math.ceil(check_count("`n_runs`", count) / N_FOLDS))
-    model: Sequence[Any] = _setting(("pls",), _names_or_objects("model"))
-    reference: Literal["same", "tuned"] | None = _setting(None, _one_of("reference", "same", "tuned"))
+    n_runs: int | None = _setting(None, lambda count: N_FOLDS * math.ceil(check_count("`n_runs`", count) / N_FOLDS))
+    model: Sequence[Any] = _setting(("auto",), _names_or_objects("model"))
+    max_error: float | dict[str, float] | None = _setting(None, _limits, fits=False)
+    validation: Literal["auto", "given"] = _setting("auto", _one_of("validation", "auto", "given"))
+    reference: Literal["same", "tuned"] = _setting("tuned", _one_of("reference", "same", "tuned"))
     metric: str | None = _setting(None)
     preprocessing: Sequence[Any] | Auto = _setting((), _or_auto(_names_or_objects("preprocessing")))
     fwhm: float | tuple[float, ...] | Auto | None = _setting(None, _or_auto(_widths))
@@ -110,6 +121,10 @@ class StudySpec:
     exclude: tuple[str, ...] = _setting(
         (), lambda ids: tuple(dict.fromkeys(map(id_text, listed(ids, "exclude", may_be_empty=True))))
     )
+    target_unit: str | None = _setting(None, str, fits=False)
+    product: str | None = _setting(None, str, fits=False)
+    instrument: str | None = _setting(None, str, fits=False)
+    reference_method: str | None = _setting(None, str, fits=False)
 
     def __post_init__(self) -> None:
         for one in fields(self):
@@ -122,6 +137,11 @@ class StudySpec:
         return {
             name: to_plain(list(value) if isinstance(value, tuple) else value) for name, value in vars(self).items()
         }
+
+    @classmethod
+    def fitted_part(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        """Those of some `settings` that decide which models are validated."""
+        return {one.name: settings.get(one.name) for one in fields(cls) if one.metadata["fits"]}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, StudySpec) and self.settings == other.settings

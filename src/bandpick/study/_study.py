@@ -21,7 +21,7 @@ from bandpick.study._advice import Advice
 from bandpick.study._rounds import Rounds
 from bandpick.study._rows import divide
 from bandpick.study._spec import StudySpec
-from bandpick.verdict import conclude, screen
+from bandpick.verdict import Requirement, conclude, screen
 
 
 class Study:
@@ -36,7 +36,7 @@ class Study:
     """
 
     def __init__(self, dataset: Dataset, spec: StudySpec) -> None:
-        self.dataset, self._rows = dataset, divide(dataset, spec.exclude)
+        self.dataset, self._rows = dataset, divide(dataset, spec.exclude, spec.validation)
         self.studied = self._rows.studied
         self.spec = completed(spec, self.studied)
         self._notes = [*self._rows.notes]
@@ -44,7 +44,7 @@ class Study:
         named = selectors_of(self.spec.methods) if self.spec.methods else {}
         searches = lineup.selectable.searches(named, lineup.models, lineup.criterion)
         self._selectors = {name: with_metric(search, lineup.criterion) for name, search in searches.items()}
-        self._rounds = Rounds(self.spec, lineup, self._selectors)
+        self._rounds = Rounds(self.spec, lineup, self._selectors, self._rows.validated_on)
         self._notes += self._rounds.notes
 
     def run(self, running: Running) -> Advice:
@@ -57,7 +57,8 @@ class Study:
         with threadpool_limits(1):  # as in the splits, so that the number of cores changes no choice
             shipped = recipes[method].with_size(size).fit(rows.studied, seed)
             reference = recipes[FULL_SPECTRUM].fit(rows.studied, seed)
-            findings = conclude(judgement, shipped, reference, rows.test, self.spec.settings, faults + self._notes)
+            settings = self.spec.settings | {"n_runs": self._rounds.n_runs}
+            findings = conclude(judgement, shipped, reference, rows.test, settings, rows.reasons, faults + self._notes)
         state = judgement.held_out.state
         state.annotation = {"advice": findings.stored()}
         if running.store:
@@ -66,7 +67,7 @@ class Study:
         return Advice(judgement.held_out, findings, shipped.pipeline)
 
     def _lined_up(self) -> Lineup:
-        spec, (kept, dataset, test, _) = self.spec, self._rows
+        spec, (kept, dataset, test, *_) = self.spec, self._rows
         criterion, selectable = (
             criterion_for(spec.metric, dataset.classes),
             selectable_for(dataset.columns, **vars(spec)),
@@ -96,19 +97,17 @@ class Study:
 
 def completed(spec: StudySpec, dataset: Dataset) -> StudySpec:
     """Fill in the defaults that depend on the data or on other settings."""
-    if dataset.classes and spec.margin == 1:
-        raise ValueError("`margin` is a share of at most 1, not a percentage: for 1%, give 0.01.")
     spec = replace(spec, fgroups=None if spec.fgroups is None else _group_of_each_column(spec.fgroups, dataset))
     spec = replace(spec, select=spec.select or default_selection(dataset.columns, vars(spec)))
     selectable = selectable_for(dataset.columns, **vars(spec))
-    counts_units = any(setting is not None for setting in (spec.fgroups, spec.sensor, spec.indices, spec.select))
-    sizes = spec.sizes or ("auto" if counts_units and spec.select != "columns" else (5, 10, 20))
+    requirement = Requirement.of(spec.margin, spec.max_error, dataset)
     return replace(
         spec,
-        sizes=(selectable.fixed_sizes or sizes) if sizes == "auto" else sizes,
+        margin=requirement.margin,
+        max_error=requirement.max_error,
+        sizes=(selectable.fixed_sizes or "auto") if spec.sizes == "auto" else spec.sizes,
         methods=spec.methods or selectable.default_methods(dataset.columns),
         metric=criterion_for(spec.metric, dataset.classes).key,
-        reference=spec.reference or ("tuned" if "auto" in spec.model else "same"),
     )
 
 

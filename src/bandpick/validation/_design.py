@@ -14,8 +14,10 @@ from bandpick._arrays import Floats, Indices, Split, holds_classes
 from bandpick.validation._splitters import InterleavedKFold, group_numbers
 
 N_FOLDS = 5
-LEAST_BATCHES = 3
+LEAST_BATCHES = 3  # for the differences between them to give a standard error
+_MOST_OUTER_FOLDS = 20
 _MOST_INNER_FOLDS = 10  # more batches are left out a few at a time
+_PERIODS_FOR_A_GAP = 8
 _FEWEST_ROWS = 5  # that an inner fold trains on
 
 
@@ -43,8 +45,13 @@ class ValidationDesign:
 
     @cached_property
     def units(self) -> Indices:
-        """The independent unit of each row, numbered from 0: its batch, or else its sample."""
-        return self.samples if self.batches is None else group_numbers(self.batches, self.n_rows)
+        """The independent unit of each row, numbered from 0: its batch if there are enough, or else its sample."""
+        return self.samples if self.n_batches < LEAST_BATCHES else group_numbers(self.batches, self.n_rows)
+
+    @cached_property
+    def n_batches(self) -> int:
+        """0 if there are none."""
+        return 0 if self.batches is None else len(np.unique(self.batches))
 
     @cached_property
     def inner(self) -> "ValidationDesign":
@@ -61,12 +68,26 @@ class ValidationDesign:
         if self.batches is None:
             folds = InterleavedKFold(N_FOLDS, shuffle=True, random_state=np.random.RandomState(seed))
             return [split for _ in range(math.ceil(n_runs / N_FOLDS)) for split in folds.split(X, y, self.groups)]
-        if (n_batches := self.units.max() + 1) < LEAST_BATCHES:
-            raise ValueError(
-                f"Leaving out one batch at a time needs at least {LEAST_BATCHES} batches, but there are {n_batches}. "
-                "To judge one batch by a model of another, make it the `test` set, and name no batches."
+        if self.n_batches < 2:
+            raise ValueError("All rows are of one batch, so none can be left out. Leave out `batch`.")
+        return self._by_batch(X, y, _MOST_OUTER_FOLDS, N_FOLDS)
+
+    def folds_in_time(self) -> list[Split]:
+        """The splits of a study whose batches are periods, in the order of their labels.
+
+        A model that has seen both sides of a period could interpolate a drift, so each period is predicted from one
+        side only: the later half from the rows before it, and the earlier half, which has too few of those, from the
+        rows after it. The neighbouring period stays out too, since a model is used for longer than one period.
+        """
+        period = np.unique(np.asarray(self.batches), return_inverse=True)[1]
+        gap = int(self.n_batches >= _PERIODS_FOR_A_GAP)
+        return [
+            (
+                np.flatnonzero(period < tested - gap if 2 * tested >= self.n_batches - 1 else period > tested + gap),
+                np.flatnonzero(period == tested),
             )
-        return self._by_batch(X, y, n_batches, N_FOLDS)
+            for tested in range(self.n_batches)
+        ]
 
     def inner_folds(self, X: Floats, y: Any, n_folds: int = N_FOLDS) -> list[Split]:
         """Folds for tuning, which test each row once: by batch, or else as many of `n_folds` as the samples allow."""
@@ -111,7 +132,10 @@ class ValidationDesign:
     @cached_property
     def _groups_span_batches(self) -> bool:
         """Whether some group has rows in several batches, as when each instrument has measured the same samples."""
-        return bool((pd.Series(self.units).groupby(self.samples).nunique() > 1).any())
+        if self.groups is None:
+            return False
+        batch = np.unique(np.asarray(self.batches), return_inverse=True)[1]
+        return len(np.unique(batch * self.n_rows + self.samples)) > self.samples.max() + 1
 
     def _by_batch(self, X: Floats, y: Any, n_folds: int, n_parts: int) -> list[Split]:
         """Where groups span batches, a model would know the tested samples from the other batches.

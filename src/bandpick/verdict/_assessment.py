@@ -13,10 +13,12 @@ from bandpick._plain import from_plain
 from bandpick.benchmarking import DataHandler
 from bandpick.benchmarking.records import Cell, Stability
 from bandpick.criteria import CRITERIA
+from bandpick.export import ExportedModel
 from bandpick.recipes import FULL_SPECTRUM, NO_MODEL
 from bandpick.selectable import selectable_for
 from bandpick.verdict._findings import Findings, Merit
 from bandpick.verdict._held_out import Contender, HeldOut
+from bandpick.verdict._requirement import Requirement
 from bandpick.verdict._review import target_names
 
 _SELECTED = ("fwhm", "centres", "noise", "sensor", "select", "fgroups", "indices")
@@ -35,7 +37,9 @@ class Assessment:
         self.selectable = selectable_for(self.dataset.columns, **selected)
         self.outcome, self.method, self.n_bands = found.outcome, found.method, found.n_bands
         self.model_name, self.reference_name = found.model_name, found.reference_name
-        self.n_components = found.n_components
+        self.n_components, self.validated_on = found.n_components, held_out.validated_on
+        self.chance, self.samples_needed = found.chance, found.samples_needed
+        self.requirement = Requirement(self.settings["margin"], self.settings["max_error"])
 
         candidates = pd.DataFrame(found.candidates).sort_values(["n_bands", "error"], ignore_index=True)
         is_best = (candidates["method"] == found.method) & (candidates["size"] == found.size)
@@ -80,12 +84,45 @@ class Assessment:
         """That of the best candidate, before it is corrected for having been picked."""
         return float(self.candidates.loc[self.candidates["best"], "error"].item())
 
+    @property
+    def recommends_full(self) -> bool:
+        """Whether the model to use is that of the full spectrum. A device cannot measure one."""
+        is_rejected = self.outcome in ("keep_full_spectrum", "out_of_reach")
+        return is_rejected and not self.selectable.device.is_simulated and bool(self.findings.full_merit)
+
+    @cached_property
+    def recommended_model(self) -> ExportedModel | None:
+        """The model that the verdict recommends, if there is one and it can be exported."""
+        document = self.findings.full_model if self.recommends_full else self.findings.model
+        if document is None or self.outcome == "no_signal":
+            return None
+        return ExportedModel.from_document(document, "The study's model")
+
+    @property
+    def recommended_column(self) -> str:
+        """The column of `predictions`, and the field of the test set, that belongs to the model to use."""
+        return "full_spectrum" if self.recommends_full else "predicted"
+
+    @cached_property
+    def targets(self) -> pd.DataFrame:
+        """For each quantity: the range of its reference values, and the model to use on held-out rows.
+
+        95 % of its results lie `within` so much of the reference value. That allows for the picking, as `error` does.
+        """
+        contender = Contender(FULL_SPECTRUM) if self.recommends_full else Contender(self.method, self.findings.size)
+        Y = np.reshape(np.asarray(self.dataset.y), (len(self.dataset.X), -1))
+        errors = np.abs(self.held_out.predictions(contender).reshape(-1, *Y.shape) - Y)
+        allowance = 1 if self.recommends_full else self.error / self.held_out_error
+        within = allowance * np.quantile(errors, min(0.95 * (1 + 1 / len(Y)), 1), axis=(0, 1), method="higher")
+        return pd.DataFrame({"low": Y.min(axis=0), "high": Y.max(axis=0), "within": within}, target_names(self.dataset))
+
     @cached_property
     def confusions(self) -> dict[str, pd.DataFrame]:
         """For the first pass and the test set: how many rows of each class (rows) went to each class (columns)."""
-        sets = {"validation": (self.predictions["measured"].tolist(), self.predictions["predicted"].tolist())}
-        if test := self.findings.test:
-            sets["test set"] = test["measured"], test["predicted"]
+        column, test = self.recommended_column, dict[str, Any](self.findings.test or {})
+        sets = {"validation": (self.predictions["measured"].tolist(), self.predictions[column].tolist())}
+        if test:
+            sets["test set"] = test["measured"], test[column]
         classes = sorted({label for sides in sets.values() for side in sides for label in side})
         tables = {name: pd.crosstab(*map(pd.Series, sides)) for name, sides in sets.items()}
         return {name: table.reindex(index=classes, columns=classes, fill_value=0) for name, table in tables.items()}

@@ -1,92 +1,159 @@
-"""The picking rule, and how much picking the best of several candidates flatters its error."""
+"""The picking rule, and what it can promise of its pick."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import stats
 
 from bandpick._arrays import Floats, Indices, Mask
-from bandpick.verdict._evidence import FULL, GUESS, TAIL, Evidence
+from bandpick.criteria import CRITERIA, Loss
+from bandpick.verdict._evidence import FULL, GUESS, TAIL, Estimate, Evidence
+from bandpick.verdict._picking import pick, replay
+from bandpick.verdict._requirement import Demand, Requirement
+from bandpick.verdict._trial import Trial
 
-N_DRAWS = 2000
+_LOST_RECALL = 0.15  # of one class; a wider margin allows more
+_PLAIN_SIGNAL = 2 / 3  # of the guess's error; a few batches may be too few to prove even this
+_SEED_SHARE = 0.3  # of a standard error: the least that another pass is taken to move a figure
 
 
 @dataclass(frozen=True)
 class Decision:
-    """The verdict. Arrays have an entry for each model of the evidence."""
+    """The verdict. Arrays have an entry for each model of the trial."""
 
     outcome: str
     winner: int
-    error: float
-    error_interval: tuple[float, float]
+    errors: Estimate  # on new samples; those of candidates allow for the picking
     standings: list[str]
     picked: Floats
+    chance: float
+    full_chance: float
+    growth: float  # by what factor more samples would probably settle whether the winner passes
+    is_close: bool  # whether other splits could change the outcome
+    is_contradicted: bool = False  # by the test set
 
 
-def decide(evidence: Evidence, sizes: Indices, margin: float, seed: int) -> Decision:
+def decide(trial: Trial, criterion: Loss, requirement: Requirement, sizes: Indices, seed: int) -> Decision:
     """Pick among the models with a positive entry in `sizes`, their number of bands. The others are baselines."""
-    loss, passes = evidence.mean_loss(), _passes(evidence, margin)
-    winner = int(_pick(loss, passes, sizes))
-    costs = evidence.costs(FULL)
-    worse = costs.low > margin
-    if not _has_signal(evidence, sizes > 0):
+    demands, competes = requirement.demands(trial, criterion), sizes > 0
+    evidence, loses_class = demands[0].evidence, np.zeros_like(competes)
+    if criterion.for_classes:
+        loses_class = trial.loses_a_class(max(_LOST_RECALL, requirement.margin or 0))
+    allowance, picked = replay(demands, loses_class, sizes, seed)
+
+    def allowed(evidence: Evidence) -> Floats:
+        loss = evidence.mean_loss()
+        return np.where(competes, np.minimum(loss + allowance, 1) if evidence.classes else loss * allowance, loss)
+
+    # A limit is a promise about the error that the verdict quotes, and that allows for the picking.
+    excess = [demand.excess(allowed if demand.reference is None else Evidence.mean_loss) for demand in demands]
+    has_skill, within = excess[0].high < 0, np.all([one.high <= 0 for one in excess[1:]], axis=0)
+    beyond = np.any([one.low > 0 for one in excess[1:]], axis=0)
+    passes = has_skill & within & ~loses_class
+    winner = int(pick(evidence.mean_loss(), passes, sizes, loses_class))
+    is_ruled_out = (
+        beyond | loses_class | (requirement.max_error is not None and passes[FULL] and ~_within_limits(demands, excess))
+    )
+    if not _has_signal(trial, evidence, competes):
         outcome = "no_signal"
     elif passes[winner]:
         outcome = "select"
+    elif is_ruled_out[competes].all():
+        outcome = "out_of_reach" if beyond[FULL] else "keep_full_spectrum"
     else:
-        outcome = "keep_full_spectrum" if worse[sizes > 0].all() else "inconclusive"
-    standings = np.select([passes, worse, costs.high <= margin], ["within margin", "worse", "no skill"], "unclear")
+        outcome = "inconclusive"
 
-    allowance, picked = _replay(evidence, sizes, margin, seed)
-    allowed = evidence.errors(np.minimum(loss + allowance, 1) if evidence.classes else loss * allowance)
+    words = ["within margin" if requirement.max_error is None else "within limit", "worse", "loses a class", "no skill"]
+    standings = np.select([passes, beyond, loses_class, within], words, "unclear").tolist()
+    chances = np.array([demand.chance(allowed) for demand in demands])
+    hardest = int(chances[:, winner].argmin())
     # The allowance is itself uncertain, so it raises only the upper end.
-    low, error, high = (float(end[winner]) for end in (evidence.errors().low, allowed.value, allowed.high))
-    return Decision(outcome, winner, error, evidence.widened(winner, low, error, high), standings.tolist(), picked)
+    errors = evidence.on_new_samples(allowed(evidence))._replace(low=evidence.on_new_samples().low)
+    return Decision(
+        outcome,
+        winner,
+        errors,
+        standings,
+        picked,
+        chance=float(chances[hardest, winner]) * (not loses_class[winner]),
+        full_chance=_full_chance(demands),
+        growth=_growth(*(float(end[winner]) for end in excess[hardest])),
+        is_close=outcome != "no_signal" and _is_close(demands, excess, competes & ~loses_class),
+    )
 
 
-def _passes(evidence: Evidence, margin: float, loss: Floats | None = None) -> Mask:
-    """Clearly within the margin, and clearly better than guessing, which a weak full spectrum does not ensure."""
-    return (evidence.costs(FULL, loss).high <= margin) & (evidence.costs(GUESS, loss).high < 0)
+def after_test(decision: Decision, validation: list[Demand], test: list[Demand]) -> Decision:
+    """The decision once the full spectrum, the guess and the winner, in that order, have predicted a test set.
 
-
-def _pick(loss: Floats, passes: Mask, sizes: Indices) -> Indices:
-    """The rule: the lowest error among the fewest bands that pass; where none pass, the lowest error of all."""
-    competes = sizes > 0
-    rank = np.where(passes & competes, sizes, np.where(competes, sizes.max() + 1, sizes.max() + 2))
-    return np.lexsort(np.broadcast_arrays(sizes, loss, rank), axis=-1)[..., 0]
-
-
-def _has_signal(evidence: Evidence, competes: Mask) -> bool:
-    """Whether any model beats the guess. The full spectrum gets half the risk of a false yes; the rest share half."""
-    full = evidence.costs(GUESS, tail=TAIL / 2).high[FULL]
-    candidates = evidence.costs(GUESS, tail=TAIL / 2 / competes.sum()).high[competes]
-    return bool(full < 0 or (candidates < 0).any())
-
-
-def _replay(evidence: Evidence, sizes: Indices, margin: float, seed: int) -> tuple[float, Floats]:
-    """How much picking flatters the winner, as a factor on the loss (a term, for classes), and how often each wins.
-
-    Each draw picks on a bootstrap sample of the groups and scores its pick on the groups left out. That score is set
-    against what the leader of the same size shows on all groups: a draw that settles on more bands makes a smaller
-    error, but the model that is handed over does not.
+    A test set contradicts a promise if it breaks it, and by more than its own chance variation explains.
     """
-    loss, passes = evidence.mean_loss(), _passes(evidence, margin)
-    leader_loss = np.array([loss[_pick(loss, passes, np.where(sizes == size, size, 0))] for size in sizes])
-    drawn, left_out = _bootstrap(evidence, seed)
-    pick = _pick(drawn, _passes(evidence, margin, drawn), sizes)
-    left_out = left_out[np.arange(len(pick)), pick]
-    shares = np.bincount(pick, minlength=len(sizes)) / len(pick)
-    if evidence.classes:
-        return max(float(np.mean(left_out - leader_loss[pick])), 0), shares
-    return max(float(np.mean(left_out / leader_loss[pick])), 1), shares
+    own = {"select": (decision.winner, -1), "keep_full_spectrum": (FULL, FULL)}
+    if decision.outcome not in own:
+        return decision
+    validated, tested = own[decision.outcome]
+    broken = [
+        (demand, found)
+        for demand, promised in zip(test, validation, strict=True)
+        if (found := demand.excess()).value[tested] > 0 and found.low[tested] > promised.excess().value[validated]
+    ]
+    if not broken:
+        return decision
+    outcome = "inconclusive" if decision.outcome == "select" else decision.outcome
+    if any(found.low[tested] > 0 for demand, found in broken if demand.reference != GUESS):
+        is_full_beyond = any(demand.excess().low[FULL] > 0 for demand in test[1:])
+        outcome = "out_of_reach" if is_full_beyond else "keep_full_spectrum"
+    return replace(
+        decision,
+        outcome=outcome,
+        chance=min(decision.chance, *(float(demand.chance()[-1]) for demand in test)),
+        full_chance=min(decision.full_chance, _full_chance(test)),
+        is_close=False,
+        is_contradicted=True,
+    )
 
 
-def _bootstrap(evidence: Evidence, seed: int) -> tuple[Floats, Floats]:
-    """Each model's mean loss on the groups of each draw, and on the groups that the draw left out."""
-    rng, n = np.random.default_rng(seed), evidence.n_groups
-    drawn, left_out = [], []
-    for _ in range(N_DRAWS // 100):  # in blocks, to bound the memory
-        counts = rng.multinomial(n, np.full(n, 1 / n), size=100)
-        counts = counts[(counts == 0).any(axis=1)]
-        drawn.append(evidence.mean_loss(counts.astype(float)))
-        left_out.append(evidence.mean_loss((counts == 0).astype(float)))
-    return np.vstack(drawn), np.vstack(left_out)
+def _full_chance(demands: list[Demand]) -> float:
+    return min(float(demand.chance()[FULL]) for demand in demands if demand.reference != FULL)
+
+
+def _within_limits(demands: list[Demand], excess: list[Estimate]) -> Mask:
+    return np.all(
+        [one.high <= 0 for demand, one in zip(demands, excess, strict=True) if demand.reference is None], axis=0
+    )
+
+
+def _has_signal(trial: Trial, evidence: Evidence, competes: Mask) -> bool:
+    """Whether any model beats the guess. The full spectrum gets half the risk of a false yes; the rest share half."""
+    views = [evidence]
+    if evidence.classes:  # where one class is common, a model that finds the others may lower the error rate little
+        views.append(trial._replace(predicted=trial.predicted[: GUESS + 1]).evidence(CRITERIA["balanced_error"]))
+    errors = evidence.errors().value
+    return bool(
+        any(view.costs(GUESS, tail=TAIL / 2).high[FULL] < 0 for view in views)
+        or (evidence.costs(GUESS, tail=TAIL / 2 / competes.sum()).high[competes] < 0).any()
+        or errors[FULL] < _PLAIN_SIGNAL * errors[GUESS]
+    )
+
+
+def _growth(value: float, low: float, high: float) -> float:
+    """An interval shrinks with the root of the number of samples. It must get shorter than the true excess.
+
+    That excess is uncertain too, so its median size is taken, which is never 0.
+    """
+    reach = max(high - value if value < 0 else value - low, 1e-12)
+    spread = reach / stats.norm.isf(TAIL)
+    return max(1.25, float(reach / stats.foldnorm.median(min(abs(value) / spread, 10), scale=spread)) ** 2)
+
+
+def _is_close(demands: list[Demand], excess: list[Estimate], competes: Mask) -> bool:
+    """Whether the candidate that is nearest to passing is within two standard errors of the splits' own chance."""
+    if not competes.any():
+        return False
+    highs = np.array([one.high for one in excess])
+    model = np.flatnonzero(competes)[highs.max(axis=0)[competes].argmin()]
+    hardest = int(highs[:, model].argmax())
+    by_pass = demands[hardest].excess(lambda evidence: evidence.loss_by_pass).value[:, model]
+    least = _SEED_SHARE * (highs[hardest, model] - excess[hardest].value[model]) / stats.norm.isf(TAIL)
+    spread = max(by_pass.std(ddof=1) if len(by_pass) > 1 else 0, least)
+    return bool(abs(highs[hardest, model]) < 2 * spread / math.sqrt(len(by_pass)))

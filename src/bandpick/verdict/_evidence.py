@@ -69,6 +69,7 @@ class Evidence:
         members = sparse.csr_array((np.ones(len(groups)), (np.arange(len(groups)), groups)))
         by_pass = np.stack([model @ members for model in losses])
         self._totals = by_pass.mean(axis=1)
+        self.loss_by_pass = by_pass.sum(axis=2).T / len(groups)
         self._without_each = ((self._totals.sum(axis=1, keepdims=True) - self._totals) / (len(groups) - self._n_rows)).T
         whole = len(groups) if classes else self._totals.sum(axis=1)[:, None, None]
         self._departures = (by_pass - self._totals[:, None]) / whole
@@ -93,23 +94,24 @@ class Evidence:
         error, reach = self._criterion.pool(loss * self._unit), self._t(TAIL) * np.sqrt(variance)
         return Estimate(error, error * np.exp(-reach), error * np.exp(reach))
 
-    def widened(self, model: int, low: float, error: float, high: float) -> tuple[float, float]:
-        """An interval for the error of a quantity on new samples, which are more varied than a small study shows.
+    def on_new_samples(self, loss: Floats | None = None) -> Estimate:
+        """`errors`, with a quantity's intervals widened, since new samples vary more than a small study shows.
 
         Where a few samples make most of the loss, the variance is itself poorly known, so Student's t gets the degrees
         of freedom that their kurtosis allows (Satterthwaite). And samples with a very large error are often too rare
         to be in the study at all, so the upper end allows for one more that was mixed up with another sample.
         """
+        error, low, high = estimate = self.errors(loss)
         if self.classes:
-            return low, high
-        spread = np.square(self._without_each[:, model] - self._without_each[:, model].mean())
-        freedom = 2 * self.n_groups * spread.mean() ** 2 / spread.var() if spread.var() else np.inf
-        stretch = stats.t.isf(TAIL, np.clip(freedom, 2, self.n_groups - 1)) / self._t(TAIL)
-        loss = self.mean_loss()
-        rare = min(2 ** (self._power / 2) * loss[GUESS] / loss[model], _RARE_ERROR**self._power)
+            return estimate
+        spread = np.square(self._without_each - self._without_each.mean(axis=0))
+        freedom = 2 * self.n_groups * spread.mean(axis=0) ** 2 / (spread.var(axis=0) + np.finfo(float).tiny)
+        stretch = stats.t.isf(TAIL, np.clip(freedom, 2, max(self.n_groups - 1, 2))) / self._t(TAIL)
+        own = self.mean_loss()
+        rare = np.minimum(2 ** (self._power / 2) * own[GUESS] / own, _RARE_ERROR**self._power)
         share = min(self._weights.mean(), _MOST_SCANS / self._n_rows.sum())  # a larger group is no single sample
         allowance = self._criterion.pool(1 + rare * share)
-        return float(error * (low / error) ** stretch), float(error * (high / error) ** stretch * allowance)
+        return Estimate(error, error * (low / error) ** stretch, error * (high / error) ** stretch * allowance)
 
     def costs(self, reference: int, loss: Floats | None = None, tail: float = TAIL) -> Estimate:
         """How much worse each model is than the `reference` model on the same rows.

@@ -1,6 +1,6 @@
 """All that a study concludes, as plain data. It is stored with the results, as docs/store-format.md describes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NotRequired, TypeAlias, TypedDict
 
 VERSION = 3
@@ -70,6 +70,7 @@ class TestSet(TypedDict):
     ids: list[Label]
     measured: list[Any]
     predicted: list[Any]
+    full_spectrum: NotRequired[list[Any]]
     batches: list[Label] | None
     outliers: list[int]  # the rows with very large residuals
 
@@ -83,9 +84,13 @@ class PairScores(TypedDict):
 
 @dataclass(frozen=True, kw_only=True)
 class Findings:
-    """The verdict's numbers. `Advice` documents those that it shows under the same names."""
+    """The verdict's numbers. `Advice` documents those that it shows under the same names.
+
+    A verdict of an earlier release lacks some fields, which then have their defaults.
+    """
 
     settings: dict[str, Any]
+    reasons: list[str] = field(default_factory=list)  # for the groups and batches that the study found
     notes: list[str]  # about the data and the settings; those about the results follow from the other fields
 
     # The validation
@@ -94,6 +99,12 @@ class Findings:
     size: int
     error: float
     error_interval: list[float]
+    full_error_interval: list[float] | None = None
+    chance: float | None = None
+    full_chance: float | None = None
+    samples_needed: int | None = None
+    is_close_call: bool = False
+    is_contradicted: bool = False  # by the test set
     candidates: list[Figures]
     baselines: list[Figures]
     largest_share: float  # the share of the best candidate's loss that comes from its worst sample
@@ -110,15 +121,18 @@ class Findings:
     reference_name: str = "PLS"
     n_components: int | None = None
     naive_error: float
-    test_error: float | None
-    full_test_error: float | None
+    test_error: float | None = None
+    full_test_error: float | None = None
     test: TestSet | None = None
-    model: dict[str, Any] | None  # the document of the exported model
-    unexportable: str | None
+    model: dict[str, Any] | None = None  # the document of the exported model
+    full_model: dict[str, Any] | None = None
+    unexportable: str | None = None
 
     # The calibration
     merit: list[Merit]
     merit_by_batch: list[Merit]
+    full_merit: list[Merit] = field(default_factory=list)
+    full_merit_by_batch: list[Merit] = field(default_factory=list)
     merit_by_class: list[dict[str, Any]]
     full_recall: list[float]  # that of the full spectrum, for each row of `merit_by_class`
     outliers: list[Outlier]

@@ -1,6 +1,6 @@
-"""The held-out predictions of a study, in which every row is tested once per pass, and the evidence in them."""
+"""The held-out predictions of a study, in which every row is tested once per pass."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from bandpick._arrays import Indices, Split
 from bandpick.benchmarking.records import FATAL, BenchmarkState, Fit, Task
-from bandpick.criteria import CRITERIA, Loss, Rate
-from bandpick.data import Dataset
+from bandpick.criteria import Loss
 from bandpick.recipes import EVENLY_SPACED, FULL_SPECTRUM, RANDOM_BANDS
-from bandpick.verdict._evidence import Evidence
+from bandpick.verdict._evidence import GUESS
+from bandpick.verdict._trial import Trial
 
 
 class Contender(NamedTuple):
@@ -62,15 +62,31 @@ class HeldOut:
         ]
         return [one for one in planned if all(self._fits(one))]
 
-    def evidence(self, criterion: Loss) -> Evidence:
-        """The losses of the `contenders`, with all that their intervals rest on."""
-        dataset, predicted = self.dataset, [self.predictions(one) for one in self.contenders]
-        losses = np.array([criterion.losses(np.asarray(dataset.y), one) for one in predicted])
-        unsteady = np.array([_unsteady_share(dataset, one) for one in predicted])
-        folds = np.empty(losses.shape[1:], dtype=np.intp)
+    @property
+    def validated_on(self) -> str:
+        """What the splits left out. A store of an earlier release does not say, and knew only groups and batches."""
+        data = self.dataset
+        declared = "batches" if data.batches is not None else "samples" if data.groups is None else "groups"
+        return self.state.settings.get("validated_on", declared)
+
+    def trial(self, criterion: Loss) -> Trial:
+        """The predictions of the `contenders`."""
+        predicted, y = np.array([self.predictions(one) for one in self.contenders]), np.asarray(self.dataset.y)
+        if self.validated_on == "time":  # a drift makes the latest values a better guess than all of them
+            predicted[GUESS] = min(predicted[GUESS], self._latest(criterion), key=partial(criterion.error, y))
+        folds = np.empty(predicted.shape[1:3], dtype=np.intp)
         for run, (_, test) in enumerate(self.splits):
             folds[self.passes[run], test] = run
-        return Evidence(losses, folds, dataset.design.units, criterion, unsteady, _samples(dataset, criterion))
+        return Trial(y, predicted, folds, self.dataset.design, y)
+
+    def _latest(self, criterion: Loss) -> NDArray[Any]:
+        """The guess from the period of the training rows that is nearest to the tested one."""
+        y, period = np.asarray(self.dataset.y), np.unique(np.asarray(self.dataset.batches), return_inverse=True)[1]
+        guessed = np.empty_like(y)
+        for train, test in self.splits:
+            distance = np.abs(period[train] - period[test[0]])
+            guessed[test] = criterion.guess(y[train[distance == distance.min()]], len(test))
+        return guessed[None]
 
     def _fits(self, contender: Contender) -> list[Fit | None]:
         return [self.state.fit(Task(self.dataset.name, *contender, run)) for run in range(len(self.splits))]
@@ -91,20 +107,3 @@ def check_verdict_possible(state: BenchmarkState) -> None:
                 f"{subject} failed in some splits, so there is no verdict. The first failure: {first['method']}, "
                 f"{first['during']}: {first['type']}: {first['message']}"
             )
-
-
-def _samples(dataset: Dataset, criterion: Loss) -> Indices:
-    """The number of independent samples: in each class where classes count alike, and otherwise in all."""
-    y, groups = np.asarray(dataset.y), dataset.design.samples
-    if isinstance(criterion, Rate) and criterion.per_class:
-        return np.array([len(np.unique(groups[y == label])) for label in np.unique(y)])
-    return np.array([groups.max() + 1])
-
-
-def _unsteady_share(dataset: Dataset, predicted: Any) -> float:
-    """How much of a model's squared error is the variance of its predictions from pass to pass."""
-    if dataset.classes or len(predicted) == 1:
-        return 0.0
-    y, squares = np.asarray(dataset.y), CRITERIA["rmse"].losses
-    variance = squares(predicted.mean(axis=0), predicted, y).mean() * len(predicted) / (len(predicted) - 1)
-    return float(variance / (squares(y, predicted).mean() or 1))

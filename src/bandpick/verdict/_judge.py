@@ -12,6 +12,7 @@ from bandpick.verdict._decision import Decision, decide
 from bandpick.verdict._evidence import FULL
 from bandpick.verdict._findings import Figures
 from bandpick.verdict._held_out import Contender, HeldOut
+from bandpick.verdict._requirement import Requirement
 
 _FIGURES = ("error", "error_low", "error_high", "cost", "cost_low", "cost_high")
 
@@ -26,14 +27,16 @@ class Judgement(NamedTuple):
     largest_share: float
     held_out: HeldOut
     selectable: Bands
+    requirement: Requirement
 
 
-def judge(held_out: HeldOut, criterion: Loss, margin: float, selectable: Bands) -> Judgement:
+def judge(held_out: HeldOut, criterion: Loss, requirement: Requirement, selectable: Bands) -> Judgement:
     """Pick the best candidate, and give the figures of all."""
-    contenders, evidence = held_out.contenders, held_out.evidence(criterion)
+    contenders, trial = held_out.contenders, held_out.trial(criterion)
+    evidence = trial.evidence(criterion)
     counts = np.array([_count(held_out, one, selectable) for one in contenders])
     competes = np.array([one.method in held_out.methods for one in contenders])
-    decision = decide(evidence, counts * competes, margin, held_out.state.settings["random_state"])
+    decision = decide(trial, criterion, requirement, counts * competes, held_out.state.settings["random_state"])
     table = np.transpose([*evidence.errors(), *evidence.costs(FULL)])
     table[FULL, 3:] = 0.0
 
@@ -55,7 +58,14 @@ def judge(held_out: HeldOut, criterion: Loss, margin: float, selectable: Bands) 
         candidates += [Figures(method=method, n_bands=size, standing="failed", size=size) for method in failed]
     winner = decision.winner
     return Judgement(
-        decision, contenders[winner], candidates, baselines, evidence.largest_share(winner), held_out, selectable
+        decision,
+        contenders[winner],
+        candidates,
+        baselines,
+        evidence.largest_share(winner),
+        held_out,
+        selectable,
+        requirement,
     )
 
 

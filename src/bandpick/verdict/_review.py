@@ -36,21 +36,30 @@ def review(
     `spectra` are those that the selector saw. `calibration` holds the shipped model's predictions for its own rows,
     and `validation` and `full_spectrum` the held-out ones of each pass. `test` is the test set with its predictions.
     """
-    sets = {"validation": (dataset, validation)} | ({"test": (test[0], test[1][None])} if test else {})
-    fitted = {} if calibration is None else {"calibration": (dataset, calibration[None])}
     by_class = merit_by_class(dataset.y, validation) if dataset.classes else []
     recall = {row["class"]: row["recall"] for row in merit_by_class(dataset.y, full_spectrum)} if by_class else {}
     outliers, distances = _outliers(dataset, spectra, validation)
     kept, y = ~np.isin(np.arange(len(spectra)), [one["row"] for one in outliers]), np.asarray(dataset.y)
     return {
-        "merit": _merits(fitted | sets, dataset),
-        "merit_by_batch": _merits(dict(_batches(*sets.values())), dataset),
+        **merits(dataset, calibration, validation, test),
         "merit_by_class": by_class,
         "full_recall": [recall.get(row["class"], np.nan) for row in by_class],
         "outliers": outliers,
         "error_without_outliers": criterion.error(y[kept], validation[:, kept], y) if outliers else None,
         "distances": distances,
         "checksum": hashlib.sha256(dataset.X.tobytes() + repr(y.tolist()).encode()).hexdigest(),
+    }
+
+
+def merits(
+    dataset: Dataset, calibration: NDArray[Any] | None, validation: NDArray[Any], test: tuple[Dataset, Any] | None
+) -> dict[str, list[Merit]]:
+    """One model's figures of merit, by set and by batch."""
+    sets = {"validation": (dataset, validation)} | ({"test": (test[0], test[1][None])} if test else {})
+    fitted = {} if calibration is None else {"calibration": (dataset, calibration[None])}
+    return {
+        "merit": _merits(fitted | sets, dataset),
+        "merit_by_batch": _merits(dict(_batches(*sets.values())), dataset),
     }
 
 

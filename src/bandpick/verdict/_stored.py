@@ -58,7 +58,8 @@ def _from_version_1(stored: dict[str, Any], held_out: HeldOut) -> dict[str, Any]
 def _from_version_2(stored: dict[str, Any]) -> dict[str, Any]:
     """Its settings describe objects in words, and hold more than the arguments."""
     settings = {name: value for name, value in stored["settings"].items() if name not in ("n_folds", "versions")}
-    return stored | {"settings": settings | {"model": [settings["model"] or "pls"]}}
+    later = dict.fromkeys(["max_error", "target_unit", "product", "instrument", "reference_method"])
+    return stored | {"settings": settings | later | {"model": [settings["model"] or "pls"], "validation": "given"}}
 
 
 def _width(centre: float, settings: dict[str, Any]) -> dict[str, float]:

@@ -8,7 +8,7 @@ METHODS = (
     *("IPLS", "IRIV", "RandomFrog", "SelectivityRatio", "SiPLS", "SPA", "VCPA", "VIP_SPA", "VISSA", "BestSubset"),
     *("Jackknife", "LassoSelector", "MRMR", "SMC", "SparsePLS", "UVE"),
 )
-DEFAULT_METHODS = METHODS[:5]
+DEFAULT_METHODS = METHODS[:2]
 
 
 def selector_named(name: str) -> Any:

@@ -1,0 +1,80 @@
+"""Which rows are scans of one sample, by their ids, their other columns and their spectra."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from bandpick._arrays import Indices
+from bandpick._labels import id_text
+from bandpick.data import Dataset, first_copies
+from bandpick.study._columns import BATCH, SAMPLE, coordinates, is_measured, own_columns, says
+from bandpick.validation import group_numbers
+
+# A1_2, A1 (2), A1-rep2.spc and A1b
+_SCAN = re.compile(
+    r"(?:[ _.#(-]+(?:r|rep|s|scan)?[ _]?\d{1,2}\)?|(?<=\d)[ _-]?[a-z])(?:\.[a-z]\w{1,3})?$", re.IGNORECASE
+)
+_LEAST_REPEATED = 5  # samples with several rows, before a pattern counts
+_LEAST_SAMPLES = 5
+_LEAST_LEVELS = 10  # of a column that names samples; fewer are batches
+
+
+def same_sample(dataset: Dataset) -> tuple[Indices, list[str]]:
+    """The sample of each row, and what showed more rows to belong together than its groups do."""
+    samples, signs = dataset.design.samples, []
+    least = max(_LEAST_SAMPLES, 2 * len(np.unique(np.asarray(dataset.y))) * dataset.classes)  # or they name the classes
+    for sign, labels in [*_signs(dataset), ("identical or nearly identical spectra", None)]:
+        joined = _joined(samples, _alike(dataset, samples) if labels is None else labels)
+        if least <= joined.max() + 1 <= samples.max():
+            samples = joined
+            signs.append(sign)
+    return samples, signs
+
+
+def _signs(dataset: Dataset) -> Iterator[tuple[str, Indices]]:
+    ids = pd.Series([None if pd.isna(name) or name == "" else id_text(name) for name in np.asarray(dataset.ids)])
+    yield "repeated ids", _numbered(ids)
+    stems = _numbered(ids.map(lambda name: _SCAN.sub("", name) or name, na_action="ignore"))
+    if _share_their_target(stems, dataset):
+        yield "the names of the scans", stems
+    for name, column in own_columns(dataset).items():
+        labels = _numbered(column)
+        if column.nunique() < _LEAST_LEVELS or column.dtype.kind == "M" or says(name, BATCH):
+            continue
+        is_most_rows = 2 * column.dropna().duplicated(keep=False).sum() > len(column)
+        if (says(name, SAMPLE) and not is_measured(column)) or (is_most_rows and _share_their_target(labels, dataset)):
+            yield f"the column {name!r}", labels
+    if (places := coordinates(dataset)) is not None and len(np.unique(places, axis=0)) >= 3 * _LEAST_LEVELS:
+        yield "equal coordinates", np.unique(places, axis=0, return_inverse=True)[1].ravel()
+
+
+def _alike(dataset: Dataset, samples: Indices) -> Indices:
+    """Of the samples that are known already one row counts, or their own scans would make any tie look like one."""
+    alike, firsts = np.arange(len(samples)), np.unique(samples, return_index=True)[1]
+    for rows in dataset.take(firsts).likely_replicates():
+        alike[firsts[rows]] = firsts[rows[0]]
+    return _joined(alike, first_copies(dataset.X))
+
+
+def _numbered(labels: pd.Series) -> Indices:
+    """A row without a label is a sample of its own."""
+    numbers = pd.factorize(labels)[0]
+    return np.where(numbers < 0, len(labels) + np.arange(len(labels)), numbers)
+
+
+def _share_their_target(labels: Indices, dataset: Dataset) -> bool:
+    """Whether enough labels repeat, and nearly all of those with one value of the target."""
+    rows = pd.DataFrame(np.asarray(dataset.y)).groupby(labels)
+    n_values = rows.nunique().max(axis=1)[rows.size() > 1]
+    return len(n_values) >= _LEAST_REPEATED and (n_values == 1).mean() >= 0.9
+
+
+def _joined(first: Indices, second: Indices) -> Indices:
+    """Rows are together if either labelling, or a chain of both, puts them together."""
+    size = first.max() + second.max() + 2
+    links = coo_array((np.ones(len(first)), (first, first.max() + 1 + second)), shape=(size, size))
+    return group_numbers(connected_components(links, directed=False)[1][first], len(first))
