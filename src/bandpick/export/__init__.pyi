@@ -3,3 +3,4 @@ from ._held_out import calibrated as calibrated
 from ._model import ExportedModel as ExportedModel
 from ._model import load_model as load_model
 from ._translate import unexportable as unexportable
+from .upkeep import choose_samples as choose_samples

@@ -52,6 +52,9 @@ class ExportedModel:
         The verdict of the study that made the model, and the error to expect on new samples.
     verdict : dict
         Those two, with the `metric`, the `error_interval` and whatever else the study recorded. Empty without a study.
+    adaptations : list of dict
+        For each call of `adapt` that led to this model: the checksum of the model that it came `from`, the `data`,
+        `n_samples`, whether they were `paired`, the `remedy`, and the held-out `errors` of all remedies.
     has_range : bool
         Whether `check` works. It does for all models but those of the first release.
     document : dict
@@ -84,7 +87,8 @@ class ExportedModel:
         self.verdict = read_verdict(document)
         self.outcome: str | None = self.verdict.get("outcome")
         self.error: float | None = self.verdict.get("error")
-        self._verdict_words = verdict_words(self.verdict)
+        self.adaptations: list[dict[str, Any]] = list(document.get("adaptations") or [])
+        self._verdict_words = verdict_words(self.verdict, is_adapted=bool(self.adaptations))
 
     @classmethod
     def from_pipeline(cls, pipeline: Any, dataset: Dataset, noise: float = 0.0) -> Self:
@@ -187,6 +191,23 @@ class ExportedModel:
         `X` and `axis` are as for `predict`. `parameters` replaces the values of some of the model's parameters.
         """
         return outputs_of(self, self._run(X, axis, None, parameters))
+
+    def adapt(self, dataset: Dataset, original: Dataset | None = None) -> Self:
+        """Return a new model for another instrument, unit or season. This one stays as it is.
+
+        It chooses among no change, a bias, a bias and a slope, removing the mean difference of the spectra, and a
+        refit, by leaving out one sample at a time. The last of its `adaptations` says which, with the error of each.
+
+        Parameters
+        ----------
+        dataset : Dataset
+            At least 3 samples, and better 10 to 20, measured under the new condition, with lab values.
+        original : Dataset, optional
+            The same samples on the calibration's instrument, paired by id or else by order. Lab values are then not used.
+        """
+        from bandpick.export.upkeep import adapted
+
+        return type(self)(adapted(self, dataset, original))
 
     def at_level(self, level: float) -> Self:
         """Return the model with intervals of this level in its tables, its maps and its C code. At first it is 0.95."""

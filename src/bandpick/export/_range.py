@@ -164,6 +164,19 @@ def describe_range(inputs: Floats, groups: Indices, targets: Floats | None) -> d
     }
 
 
+def moved_range(
+    entry: dict[str, Any], known: Range, shift: Floats, inputs: Floats, targets: Floats | None
+) -> dict[str, Any]:
+    """Return the field "range" for a new condition, which shifts the calibration and has given these `inputs`."""
+    distances = known.apply(inputs - shift)[:, :2] * (len(inputs) + 1) / (len(inputs) - 1)  # the shift came from them
+    usual = np.minimum(np.quantile(distances, 0.99, axis=0, method="higher"), 8 * np.median(distances, axis=0))
+    moved = {"means": (known.means + shift).tolist(), "limits": np.maximum(_ROOM * usual, known.limits).tolist()}
+    if targets is not None and known.bounds is not None:
+        both = np.vstack([known.bounds, _bounds(targets)])
+        moved["outputs"] = [both.min(axis=0).tolist(), both.max(axis=0).tolist()]
+    return entry | moved
+
+
 def _components(Z: Floats, most: int) -> tuple[Floats, Floats]:
     """Return the leading principal axes of centred rows, one per row, and their variances."""
     from sklearn.utils.extmath import randomized_svd

@@ -30,11 +30,12 @@ def read_verdict(document: dict[str, Any]) -> dict[str, Any]:
     return verdict
 
 
-def verdict_words(verdict: dict[str, Any]) -> str:
+def verdict_words(verdict: dict[str, Any], *, is_adapted: bool) -> str:
     """Return the outcome and the expected error. No text of the file is repeated, so this is safe in a C comment."""
     if not verdict:
         return ""
     words = (_OF_FULL_SPECTRUM if verdict.get("role") == "full" else _OUTCOMES).get(verdict["outcome"], "")
+    words += " The model has been adapted to new samples." * is_adapted
     unit = next((f", validated on held-out {unit}" for unit in _UNITS if unit == verdict.get("validated_on")), "")
     if criterion := CRITERIA.get(verdict["metric"]):
         error = criterion.error_text(float(verdict["error"]))
