@@ -61,7 +61,7 @@ def test_a_map_of_classes_equals_predict(tiled, crops, tmp_path, monkeypatch):
     np.testing.assert_array_equal(crops.classes[found[known, 0][answered] - 1], predicted[answered])
     np.testing.assert_array_equal(found[known, 1], outside := crops.check(rows[known])["outside"])
     assert (found[~known] == 255).all()
-    assert (written.n_predicted, written.n_outside) == (270 * 40, outside.sum())
+    assert (written.n_predicted, written.n_outside) == (270 * 40 - 9, outside.sum())
     with rasterio.open(written.path) as file, rasterio.open(scene) as source:
         assert (file.crs, file.transform, file.nodata) == (UTM, source.transform, 255)
         assert (file.profile["tiled"], file.profile["compress"]) == (True, "deflate")
@@ -121,7 +121,7 @@ def test_a_time_series_is_filled_and_needs_only_its_own_dates(tmp_path):
     found = pixels_of(one_date.predict_raster([tmp_path / "stack" / "X_20200330_B04.tif"], tmp_path / "m.tif", **QUIET))
     np.testing.assert_allclose(found[40:, 0], ROWS[40:, 2], atol=1e-3)
     with pytest.raises(ValueError, match="B04_2020-03-30"):
-        one_date.predict_raster(tmp_path / "stack" / "X_20200315_B04.tif", tmp_path / "m.tif", **QUIET)
+        one_date.predict_raster(tmp_path / "stack" / "X_20200310_B04.tif", tmp_path / "m.tif", **QUIET)
 
 
 @pytest.mark.parametrize("files", ["T33_B04_10m T33_B08_10m", "site_red site_nir"])

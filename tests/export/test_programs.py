@@ -58,10 +58,10 @@ def mapped(document, folder):
         return file.descriptions, file.read()[:, 0].T
 
 
-def test_further_outputs_are_further_bands_of_a_map(tmp_path):
+def test_a_map_holds_the_prediction_and_the_check(tmp_path):
     names, pixels = mapped(BLEND, tmp_path)
-    assert names == ("fat", "interval_1", "interval_2", "first", "outside")
-    np.testing.assert_allclose(pixels, np.column_stack([RESULTS, OUTSIDE]))
+    assert names == ("fat", "outside")
+    np.testing.assert_allclose(pixels, np.column_stack([RESULTS[:, 0], OUTSIDE]))
 
 
 class Positive(Step):
@@ -91,8 +91,8 @@ def test_a_new_kind_of_step_serves_classes_in_every_back_end(tmp_path, monkeypat
     assert model.predict(ROWS).tolist() == ["wet", "dry", "wet"] and in_numpy(model, ROWS).tolist() == expected
     assert in_c(compiled([model], tmp_path).m0_evaluate, ROWS, 4, None)[0].tolist() == expected
     names, pixels = mapped(document, tmp_path)
-    assert names == ("fat", "sure_1", "sure_2", "outside")
-    assert pixels.tolist() == [[1, 0.125, 0, 0], [2, 0, 0, 0], [1, 0.375, 0, 0]]
+    assert names == ("fat", "outside")
+    assert pixels.tolist() == [[1, 0], [2, 0], [1, 0]]
 
 
 def random_program(rng):

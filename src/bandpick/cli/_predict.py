@@ -2,6 +2,7 @@
 
 import math
 import sys
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ Examples:
   bandpick predict beer spectra/ --check --out predictions.csv
   bandpick predict crops scene.hdr --out map.tif
 """
+_MAP_OPTIONS = ("smooth", "adjust", "n_jobs")
 
 model_argument = click.argument("model_path", metavar="MODEL", type=click.Path(exists=True, path_type=Path))
 
@@ -69,6 +71,10 @@ def model_file(path: Path) -> Path:
 @click.option("--unknown", metavar="TEXT", help="The answer for a sample that fits no class.")
 @json_option
 @file_options
+@heading("Scenes")
+@click.option("--smooth", type=int, metavar="PIXELS", help="The side of the smoothing window; 1 for none.")
+@click.option("--adjust/--no-adjust", default=True, help="Whether to adjust another season to that of the study.")
+@click.option("--jobs", "n_jobs", metavar="N", default=-1, help="Cores to use for a map. By default all.")
 def predict(
     model_path: Path,
     file: Path,
@@ -101,6 +107,9 @@ def predict(
     if is_scene(file):
         _write_map(model, file, out, check, reading | {"readings": readings, "unknown": unknown})
         return
+    if unused := [name for name in _given(reading) if name in _MAP_OPTIONS]:
+        raise ValueError(f"Only a map takes `{unused[0]}`, and FILE is a table.")
+    reading = {name: value for name, value in reading.items() if name not in _MAP_OPTIONS}
     predictions = predict_file(model, file, check=check, readings=readings, unknown=unknown, **reading)
     if as_json:
         rows = predictions.to_dict("records")
@@ -114,17 +123,15 @@ def _write_map(model: Any, scene: Path, out: Path | None, check: bool, reading: 
         raise click.UsageError("FILE is a scene. Name the map to write, as in --out map.tif.")
     if (picture := out.with_suffix(".png")).exists():
         raise ValueError(f"{picture} exists. Remove it, or choose another `out`.")
-    context = click.get_current_context()
-    given = {
-        name: value
-        for name, value in reading.items()
-        if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
-    }
-    if unused := [f"`{name}`" for name in given if name not in ("nodata", "table")]:
+    given = _given(reading)
+    if unused := [f"`{name}`" for name in given if name not in ("nodata", "table", *_MAP_OPTIONS)]:
         raise ValueError(f"FILE is a scene, and only a table takes {', '.join(unused)}.")
-    click.echo(model.predict_raster(scene, out, check=check, **given).summary())
-    if model.has_range and not check:
-        click.echo("The pixels were not compared with the calibration one by one. Add --check to do so.", err=True)
+    click.echo(textwrap.fill(model.predict_raster(scene, out, check=check, **given).summary(), 100))
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    source = click.get_current_context().get_parameter_source
+    return {name: value for name, value in options.items() if source(name) is click.core.ParameterSource.COMMANDLINE}
 
 
 def _finite_or_none(value: Any) -> Any:

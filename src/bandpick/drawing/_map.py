@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-from matplotlib import colormaps, rc_context
+from matplotlib import colormaps, font_manager, rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
@@ -49,12 +49,15 @@ def save_map(
                 sides = {0: ("Inside", _bytes(to_rgb(FAINT))), 1: ("Outside", _bytes(to_rgb(CONTRAST)))}
                 _draw_classes(ax, layers[layer], sides, extent)
                 ax.set_title("Pixels outside the calibration")
+            elif classes and layer:
+                _draw_quantity(ax, layers[layer], extent)
+                ax.set_title("Confidence (%)")
             else:
                 if classes:
                     _draw_classes(ax, layers[layer], classes, extent)
                 else:
                     _draw_quantity(ax, layers[layer], extent)
-                ax.set_title(f"Predicted {literal(names[layer], 50)}")
+                ax.set_title(f"Predicted {literal(_legible(names[layer], 'class' if classes else 'value'), 50)}")
             _label_axes(ax, crs)
         with whole_file(path) as draft:
             figure.savefig(draft, dpi=160, bbox_inches="tight", pil_kwargs={"compress_level": 2})
@@ -67,8 +70,8 @@ def _draw_classes(ax: Axes, codes: Floats, classes: Legend, extent: Extent) -> N
     ax.imshow(table[places], extent=extent, interpolation="nearest")
     counts = np.bincount(places.ravel(), minlength=len(table))[:-1]
     entries = [  # the shares show at once which classes a model never predicts
-        (Patch(facecolor=np.divide(colour, 255).tolist()), f"{name}, {100 * share:.1f} %")
-        for (name, colour), share in zip(classes.values(), counts / max(counts.sum(), 1), strict=True)
+        (Patch(facecolor=np.divide(colour, 255).tolist()), f"{_legible(name, f'Code {code}')}, {100 * share:.1f} %")
+        for (code, (name, colour)), share in zip(classes.items(), counts / max(counts.sum(), 1), strict=True)
     ]
     if len(entries) > _MOST_ENTRIES:
         entries[_MOST_ENTRIES - 1 :] = [(Patch(visible=False), f"and {len(entries) - _MOST_ENTRIES + 1} more")]
@@ -91,6 +94,12 @@ def _label_axes(ax: Axes, crs: str | None) -> None:
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(4, integer=not crs))
     ax.spines[:].set_visible(True)
+
+
+def _legible(name: str, otherwise: str) -> str:
+    """The name, if the font can draw it. It has no Chinese characters, for example."""
+    glyphs = font_manager.get_font(font_manager.findfont(font_manager.FontProperties())).get_charmap()
+    return name if all(ord(character) in glyphs or character.isspace() for character in name) else otherwise
 
 
 def _by_hue(n_colours: int) -> list[int]:

@@ -31,6 +31,8 @@ def describe(pipeline: Any, dataset: Dataset, noise: float) -> dict[str, Any]:
         linear = [entry["step"] for entry in document["steps"][-2:]] == [Take.kind, Linear.kind]
         if not document["classes"]:
             document = with_zero(document, Program(document).n_outputs, getattr(pipeline, "never_negative_", None))
+        if dataset.origin is not None:
+            document["scene"] = dataset.origin.record_for(dataset.columns.labels[document["channels"]].tolist())
         program = Program(document)
         gaps = np.isnan(dataset.X[:, program.channels])
         usable = ~(gaps.all(axis=1) if program.accepts_gaps else gaps.any(axis=1))

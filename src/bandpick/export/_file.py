@@ -5,10 +5,11 @@ from contextlib import suppress
 from os import PathLike
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from bandpick._arrays import Indices
-from bandpick.data import read_inputs
+from bandpick._arrays import Floats, Indices
+from bandpick.data import days_of, read_inputs
 from bandpick.export._matching import labels_of
 from bandpick.export._model import ExportedModel
 from bandpick.export._range import NO_RANGE
@@ -32,10 +33,7 @@ def predict_file(
     """
     if check and not model.has_range:
         raise ValueError(NO_RANGE)
-    inputs, places, readings = _located(model, path, readings, reading)
-    if not model._program.accepts_gaps:
-        inputs.require(places)
-    values = model._matcher.numbers(inputs.frame, places, readings)
+    inputs, values, readings = _values(model, path, readings, reading)
     results = model._program.run(values, are_inputs=readings, check=True)
     predictions = table(model, results, inputs.ids, check=check, unknown=unknown)
     if results.check is None:
@@ -53,6 +51,20 @@ def predict_file(
             stacklevel=2,
         )
     return predictions
+
+
+def _values(model: ExportedModel, path: Any, readings: bool | None, reading: Any) -> tuple[Any, Floats, bool]:
+    """Return the file, the numbers that the model needs, and whether they are readings."""
+    try:
+        inputs, places, readings = _located(model, path, readings, reading)
+    except ValueError:
+        if np.isnan(days_of(model._columns.names or [])[0]).all():
+            raise
+        inputs = read_inputs(path, **reading)  # it may be another season
+        return inputs, *model._matcher.values(inputs.frame, None, False)
+    if not model._program.accepts_gaps:
+        inputs.require(places)
+    return inputs, model._matcher.numbers(inputs.frame, places, readings), readings
 
 
 def _located(model: ExportedModel, path: Any, readings: bool | None, reading: Any) -> tuple[Any, Indices, bool]:

@@ -45,16 +45,22 @@ def calibrated(
 
 
 def _scores(refits: Iterable[tuple[FittedRecipe, Indices]], X: Floats, classes: pd.Index) -> tuple[Indices, Floats]:
-    """Return the tested rows and their scores. A class that a fit has not seen scores minus infinity."""
+    """Return the tested rows and their scores."""
     scores, tested = np.full((len(X), len(classes)), -np.inf), np.zeros(len(X), dtype=bool)
     for fit, test in refits:
-        *transformers, model = parts(fit.model)
-        values = fit.prepared.transform(X[test])[:, fit.selected.columns]
-        for transformer in transformers:
-            values = transformer.transform(values)
-        for step in read_steps(entries(model, predicts=True), values.shape[1]):
-            values = step.apply(values)
-        scores[np.ix_(test, classes.get_indexer(model.classes_))], tested[test] = values, True
+        scores[test], tested[test] = class_scores(fit, X[test], classes), True
         if len(classes) > 2 and tested.sum() >= _ENOUGH_ROWS:
             break
     return np.flatnonzero(tested), scores[tested]
+
+
+def class_scores(fit: FittedRecipe, X: Floats, classes: pd.Index) -> Floats:
+    """Return the scores that the exported fit would give. A class that it has not seen scores minus infinity."""
+    *transformers, model = parts(fit.model)
+    values, scores = fit.prepared.transform(X)[:, fit.selected.columns], np.full((len(X), len(classes)), -np.inf)
+    for transformer in transformers:
+        values = transformer.transform(values)
+    for step in read_steps(entries(model, predicts=True), values.shape[1]):
+        values = step.apply(values)
+    scores[:, classes.get_indexer(model.classes_)] = values
+    return scores

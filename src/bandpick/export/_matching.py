@@ -9,6 +9,7 @@ import pandas as pd
 
 from bandpick._arrays import Floats, Indices
 from bandpick.data import Columns, Dataset, label_text, positions_of
+from bandpick.export._season import at_own_times
 
 _SAME_CENTRE = 0.05  # of a filter's width
 
@@ -35,6 +36,10 @@ class Matcher:
         table = pd.DataFrame(X, copy=False)
         if axis is not None and len(axis) != table.shape[1]:
             raise ValueError(f"axis has {len(axis)} entries, but the data have {table.shape[1]} columns.")
+        if axis is not None:
+            table = table.set_axis(list(axis), axis=1)
+        if (retimed := at_own_times(self.columns, self.needed, table)) is not None:
+            return self.numbers(pd.DataFrame(retimed), np.arange(len(self.needed)), False), False
         places, readings = self.locate(labels_of(table) if axis is None else axis, table.shape[1], readings)
         if axis is None and self.columns.axis is not None:
             self.check_unit(Columns.of_labels(table.columns[places[:1]]).unit)

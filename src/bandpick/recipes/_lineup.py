@@ -61,7 +61,8 @@ class Lineup:
                 "The data have gaps (NaN), which preprocessing and devices cannot take. Leave those out, since the "
                 "named models scale their inputs, or fill the gaps first."
             )
-        return GapFiller.for_columns(list(self.dataset.columns.labels), self.selectable.labels)
+        filler = GapFiller.for_columns(list(self.dataset.columns.labels), self.selectable.labels)
+        return filler.set_params(only_if_better=True)
 
     def recipes(self, selectors: dict[str, Any], searched_size: int | None = None) -> dict[str, Candidate]:
         """The baselines and the methods, by name and without a size."""

@@ -113,8 +113,8 @@ class Recipe:
         return selected.at_size(self.size) if isinstance(self.size, int) and size != self.size else selected
 
     def _without_gaps(self, X: Floats) -> Floats:
-        """The selector sees gaps filled from all columns, since it is not yet known which will be kept."""
-        return X if self.gap_filler is None else clone(self.gap_filler).fit_transform(X)
+        """The selector sees the mean in a gap. A cloudy date must not borrow from dates that may not be kept."""
+        return X if self.gap_filler is None else type(self.gap_filler)().fit_transform(X)
 
     def _fit_model(self, rows: Dataset, selected: Selected, seed: int) -> Any:
         if self._uses_own_model(selected):

@@ -1,11 +1,11 @@
 """The exported form of a model that a study has validated."""
 
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from bandpick._arrays import Indices
-from bandpick.export import ExportedModel, calibrated
+from bandpick.export import ExportedModel, calibrated, with_smoothing
 from bandpick.recipes import FittedRecipe, GivenColumns
 from bandpick.verdict._held_out import Contender, HeldOut
 
@@ -14,18 +14,23 @@ def shipped_document(
     fit: FittedRecipe, held_out: HeldOut, contender: Contender, verdict: dict[str, Any], noise: float
 ) -> dict[str, Any]:
     """The document of `fit`, which `contender` stands for in the validation. A `ValueError` says why there is none."""
+    dataset, splits, refit = held_out.dataset, held_out.first_pass, partial(_refit, fit, held_out, contender)
     document = ExportedModel.from_pipeline(fit.pipeline, fit.dataset, noise=noise).document | {"verdict": verdict}
-    return calibrated(document, held_out.dataset, held_out.predictions(contender), _refits(fit, held_out, contender))
+    refits = ((refit(run, train), test) for run, (train, test) in enumerate(splits))
+    document = calibrated(document, dataset, held_out.predictions(contender), refits)
+    is_unused = fit.recipe.selector is None and verdict["outcome"] in ("select", "inconclusive")
+    return document if is_unused else with_smoothing(document, fit.dataset, splits, refit)
 
 
-def _refits(fit: FittedRecipe, held_out: HeldOut, contender: Contender) -> Iterator[tuple[FittedRecipe, Indices]]:
-    """The recipe fitted on each split of the first pass, with the rows to test it on.
+def _refit(fit: FittedRecipe, held_out: HeldOut, contender: Contender, run: int, rows: Indices) -> FittedRecipe:
+    """The recipe of one split, fitted on some rows.
 
-    What a split has chosen is not searched again, unless the records' column numbers alone do not say what that was.
+    What the split has chosen is not searched again, unless the records' column numbers alone do not say what that was.
     """
-    recipe, prepared, chosen = fit.recipe, fit.prepared, held_out.selections(contender)
+    recipe, prepared = fit.recipe, fit.prepared
     is_recorded = fit.selected.indices is None and len(prepared.origins) == prepared.offered.X.shape[1]
-    for run, (train, test) in enumerate(held_out.first_pass):
-        if recipe.selector is not None and is_recorded:
-            recipe = replace(recipe, selector=GivenColumns(chosen[run]), size=None, searched_size=None)
-        yield recipe.fit(held_out.dataset.take(train), held_out.state.seeds[run]), test
+    if recipe.selector is not None and is_recorded:
+        recipe = replace(
+            recipe, selector=GivenColumns(held_out.selections(contender)[run]), size=None, searched_size=None
+        )
+    return recipe.fit(held_out.dataset.take(rows), held_out.state.seeds[run])

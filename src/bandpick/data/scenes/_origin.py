@@ -61,11 +61,9 @@ class Origin(NamedTuple):
     clouds: dict[str, float]  # the share of the labelled pixels that lacks each date
     decisions: list[Decision]
 
-    def record_for(self, names: list[str] | None) -> dict[str, Any]:
+    def record_for(self, names: list[Any]) -> dict[str, Any]:
         """Return the record with the statistics of only these columns."""
-        return self.record | {
-            "season": {name: row for name, row in self.record["season"].items() if name in (names or ())}
-        }
+        return self.record | {"season": {name: row for name, row in self.record["season"].items() if name in names}}
 
 
 def viewed(scene: Scene, view: View, rows: Indices, columns: Indices) -> Floats:

@@ -1,48 +1,116 @@
-"""Find the bands that a model needs among those of a scene."""
+"""Make what a model needs from the bands of a scene: in its units, and for its times of the season."""
 
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bandpick._arrays import Indices
-from bandpick.data.scenes import Scene
+from bandpick.data import Offered, View, adjustment_to, season_view
+from bandpick.data.scenes import UNITS, Area, Scene, viewed
+from bandpick.export.maps._record import SceneRecord
 
 _PER_NANOMETRE = {"µm": 1e-3, "μm": 1e-3, "um": 1e-3}  # scenes give their wavelengths in nanometres
+_PROBED, _SURVEYED = 8, 32  # pixels per side, to tell the units and to see which times are clear
+_FAR_BETTER = 2  # times nearer to the calibration
+_UNIT_WORDS = dict(zip(UNITS, ("reflectances", "10,000 times their reflectance", "they are stored"), strict=True))
 
 
-def needed_bands(model: Any, scene: Scene, axis: Any) -> tuple[Indices, bool]:
-    """Return the bands to read, in the model's order, and whether they are the readings of the model's filters."""
-    count = scene.columns.count
-    if axis is not None and len(axis) != count:
-        raise ValueError(f"`axis` has {len(axis)} entries, but the scene has {count} bands.")
-    labels = _labels(model, scene) if axis is None else axis
+class Inputs(NamedTuple):
+    """How a scene gives a model's inputs."""
+
+    view: View
+    are_readings: bool  # of the model's filters
+    notes: list[str]
+
+
+def inputs_for(model: Any, record: SceneRecord, scene: Scene, axis: Any, adjust: bool) -> Inputs:
+    """Match the bands, and set the units in which the scene is read."""
+    if axis is not None and len(axis) != scene.columns.count:
+        raise ValueError(f"`axis` has {len(axis)} entries, but the scene has {scene.columns.count} bands.")
+    if record.level and scene.level and record.level != scene.level:
+        raise ValueError(f"The model takes {record.level}, but the scene holds {scene.level}. Get the other product.")
+    names = [_names(layer, record) for layer in scene.layers]
+    labels, years = _labels(model, scene, names) if axis is None else axis, None
     try:
-        located = model._matcher.locate(labels, count)
+        if record.period and axis is None:
+            raise ValueError("It takes composites of dated rasters.")
+        places, are_readings = model._matcher.locate(labels, scene.columns.count)
+        view = View.of_bands(places)
     except ValueError as error:
-        raise ValueError(f"The scene's bands do not fit the model. {error}") from None
+        offered = [
+            Offered({name.casefold() for name in own}, layer.time or np.nan)
+            for own, layer in zip(names, scene.layers, strict=True)
+        ]
+        try:
+            view, years = season_view(model._columns.names or [], model._program.channels, offered, record.period)
+        except LookupError as lack:
+            cause = f"It has no single series of the band {lack}." if lack.args else error
+            raise ValueError(f"The scene's bands do not fit the model. {cause}") from None
+        are_readings = False
     if labels is None and model._columns.are_labelled:
         warnings.warn(
-            f"The scene's {count} bands have no wavelengths or names, so they were taken to be the model's, in its "
-            "order. Check that they are.",
+            f"The scene's {scene.columns.count} bands have no wavelengths or names, so they were taken to be the "
+            "model's, in its order. Check that they are.",
             stacklevel=4,
         )
-    return located
+    is_its_own = years is None or (years == 0 and record.period and all(one.sources for one in view.columns))
+    if not is_its_own:
+        sample = scene.values_at(view.inputs, *Area.of(scene.grid).lattice(scene.grid, _SURVEYED))  # type: ignore[misc]
+        view.require_served(sample.T, model.channels)
+    notes = _set_units(model, record, scene, view, are_readings)
+    if is_its_own:
+        return Inputs(view, are_readings, notes)
+    view, note = _adjusted(model, record, scene, view, adjust)
+    moved = "The scene has other dates than the model, so its clear images were interpolated to the model's times of "
+    return Inputs(view, are_readings, [*notes, f"{moved}the season.{note} The validated error may not hold for it."])
 
 
-def _labels(model: Any, scene: Scene) -> Any:
+def _names(layer: Any, record: SceneRecord) -> set[str]:
+    """Return what the model may call a band. Where both know what it measures, that counts, and not its number."""
+    if layer.meaning is None:
+        return layer.other_names
+    same = {name for name, meaning in record.bands.items() if meaning == layer.meaning}
+    return same | {layer.meaning} | (layer.other_names - set(record.bands))
+
+
+def _labels(model: Any, scene: Scene, names: list[set[str]]) -> Any:
     """Return the scene's labels in the model's terms."""
     columns = scene.columns
-    if model._columns.are_named:
-        # A band's name depends on the other files: one date alone is `B04`, and among others `B04_2017-02-16`.
-        wanted = set(model._columns.names)
-        aliases = [
-            {*layer.other_names, *(f"{name}_{layer.date}" for name in layer.other_names)} for layer in scene.layers
-        ]
-        known = [max(sorted(names & wanted), key=len, default=None) for names in aliases]
-        if not columns.are_labelled and not any(known):
-            return None
-        return [alias or own for alias, own in zip(known, scene.columns_of(np.arange(len(known))).labels, strict=True)]
-    if columns.axis is not None and columns.unit == "nm":
-        return columns.axis * _PER_NANOMETRE.get(model.unit, 1)
-    return columns.labels if columns.are_labelled else None
+    if not model._columns.are_named:
+        if columns.axis is not None and columns.unit == "nm":
+            return columns.axis * _PER_NANOMETRE.get(model.unit, 1)
+        return columns.labels if columns.are_labelled else None
+    # A band's name depends on the other files: one date alone is `B04`, and among others `B04_2017-02-16`.
+    wanted, labels = set(model._columns.names), []
+    for own, layer, label in zip(names, scene.layers, scene.columns_of(np.arange(len(names))).labels, strict=True):
+        known = (own | {f"{name}_{layer.date}" for name in own}) & wanted
+        labels.append(max(sorted(known), key=len, default=label if layer.band in own else f"{label} ({layer.meaning})"))
+    return labels if columns.are_labelled or wanted & set(labels) else None
+
+
+def _set_units(model: Any, record: SceneRecord, scene: Scene, view: View, are_readings: bool) -> list[str]:
+    """Unless both state reflectances, the model's own units are those that bring some pixels near its calibration."""
+    if (natural := scene.units) is None or record.units == natural == UNITS[0]:
+        return []
+    distances, expected = {}, record.units or UNITS[-1]
+    for scene.units in UNITS if model.has_range else ():
+        pixels = viewed(scene, view, *Area.of(scene.grid).lattice(scene.grid, _PROBED))  # type: ignore[misc]
+        check = model._program.run(pixels, are_inputs=are_readings, check=True).check
+        ratios = (check.distances / check.known.limits).max(axis=1)[~check.blank]
+        distances[scene.units] = (
+            np.median(ratios) / (_FAR_BETTER if scene.units == expected else 1) if len(ratios) else 0
+        )
+    scene.units = min(distances, key=lambda units: (distances[units], units != expected), default=expected)
+    return [] if scene.units == natural else [f"The bands were read as {_UNIT_WORDS[scene.units]}, as the model needs."]
+
+
+def _adjusted(model: Any, record: SceneRecord, scene: Scene, view: View, adjust: bool) -> tuple[View, str]:
+    if not adjust or record.area is None or not record.season:
+        return view, ""
+    if (lattice := record.area.lattice(scene.grid)) is None:
+        return view, " It does not cover the area of the study, so it could not be adjusted to the study's season."
+    unknown = np.full(len(next(iter(record.season.values()))), np.nan)
+    statistics = np.array([record.season.get(name, unknown) for name in model.channels])
+    if (adjustment := adjustment_to(statistics, viewed(scene, view, *lattice))) is None:
+        return view, ""
+    return view._replace(adjustment=adjustment), " Each was adjusted to the mean and spread that the area had then."

@@ -10,16 +10,17 @@ from typing import Any
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
-from bandpick._files import whole_file
-from bandpick.data.scenes import MAP_TAG, TILE, Grid
+from bandpick._files import whole_file, write_whole
+from bandpick.data.scenes import MAP_TAG, TILE, Scene
 from bandpick.export.maps._layers import Layers
 
-VERSION = 1
+VERSION = 2  # 1 had no bands of confidence or intervals
 
 
 @contextmanager
-def new_geotiff(path: Path, grid: Grid, layers: Layers, legend: dict[int, Any], n_threads: int) -> Iterator[Any]:
+def new_geotiff(path: Path, scene: Scene, layers: Layers, legend: dict[int, Any], n_threads: int) -> Iterator[Any]:
     """Open a raster to write the layers to. `legend` gives the name and the colour of each class code."""
+    grid, colours = scene.grid, {code: (*colour, 255) for code, (_, colour) in legend.items()}
     profile = {
         "driver": "GTiff",
         "height": grid.height,
@@ -38,14 +39,17 @@ def new_geotiff(path: Path, grid: Grid, layers: Layers, legend: dict[int, Any], 
         "predictor": 3 if layers.dtype.kind == "f" else 1,
         "bigtiff": "if_safer",
         "num_threads": n_threads,
+        **scene.control_points,
     }
     with whole_file(path) as draft, warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
         try:
             with rasterio.open(draft, "w", **profile) as file:
                 file.descriptions = layers.names
                 file.update_tags(**{MAP_TAG: VERSION}, **{f"CLASS_{code}": name for code, (name, _) in legend.items()})
-                if layers.dtype.kind == "u":
-                    file.write_colormap(1, {code: (*colour, 255) for code, (_, colour) in legend.items()})
+                if layers.has_confidence:
+                    file.scales = [0.01 if band == 1 else 1 for band in range(file.count)]
+                if layers.dtype.kind == "u" and file.count <= 2:
+                    file.write_colormap(1, colours)
                 yield file
             _require_all_tiles(draft)
         except RasterioError as error:
@@ -54,6 +58,16 @@ def new_geotiff(path: Path, grid: Grid, layers: Layers, legend: dict[int, Any], 
     # What a GIS noted about an earlier map of this name, such as its statistics and overviews, would now mislead it.
     for ending in (".aux.xml", ".ovr"):
         path.with_name(path.name + ending).unlink(missing_ok=True)
+    if layers.dtype.kind == "u" and len(layers.names) > 2:
+        _write_colours_beside(path, colours)
+
+
+def _write_colours_beside(path: Path, colours: dict[int, tuple[int, ...]]) -> None:
+    """A TIFF of three bands cannot hold a colour table, so it goes where GDAL keeps what a format has no place for."""
+    entries = (colours.get(code, (0, 0, 0, 0)) for code in range(max(colours) + 1))
+    table = "".join('<Entry c1="{}" c2="{}" c3="{}" c4="{}"/>'.format(*entry) for entry in entries)
+    band = f'<PAMRasterBand band="1"><ColorInterp>Palette</ColorInterp><ColorTable>{table}</ColorTable></PAMRasterBand>'
+    write_whole(path.with_name(path.name + ".aux.xml"), f"<PAMDataset>{band}</PAMDataset>\n")
 
 
 def _require_all_tiles(path: Path) -> None:

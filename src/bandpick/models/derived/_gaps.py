@@ -8,8 +8,11 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bandpick._arrays import Floats
+from bandpick._arrays import Floats, Indices
 from bandpick.data import series_of
+
+_WORSE = 2  # times the mean's squared error. Unlike the mean, a somewhat worse guess still tells samples apart.
+_ENOUGH_ROWS = 1000  # to compare two ways of filling
 
 
 class GapFiller(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -24,6 +27,9 @@ class GapFiller(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         For each band, its columns in order of time.
     times : list of lists of float
         For each band, the increasing times of those columns, in any unit.
+    only_if_better : bool, default=False
+        Whether a column gets its mean instead if that comes clearly closer to its known values than interpolation
+        does, as where its neighbours are months away.
 
     Attributes
     ----------
@@ -38,9 +44,12 @@ class GapFiller(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
            [0.4, 0.4, 0.5]])
     """
 
-    def __init__(self, series: Sequence[Sequence[int]] = (), times: Sequence[Sequence[float]] = ()) -> None:
+    def __init__(
+        self, series: Sequence[Sequence[int]] = (), times: Sequence[Sequence[float]] = (), only_if_better: bool = False
+    ) -> None:
         self.series = series
         self.times = times
+        self.only_if_better = only_if_better
 
     @classmethod
     def for_columns(cls, names: Sequence[Any], fgroups: Sequence[Any] | None = None) -> Self:
@@ -61,12 +70,15 @@ class GapFiller(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             if len(kept) > 1:
                 series.append([place[members[step]] for step in kept])
                 times.append([when[step] for step in kept])
-        return type(self)(series, times)
+        return type(self)(series, times, self.only_if_better)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the mean of each column."""
         values = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan")
         self._check_series(values.shape[1])
+        self.series_, self.times_ = (
+            self._worth_interpolating(values) if self.only_if_better else (self.series, self.times)
+        )
         never_seen = np.isnan(values).all(axis=0)
         if never_seen.any():
             values = np.where(never_seen, self._interpolated(values), values)
@@ -85,10 +97,24 @@ class GapFiller(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def _interpolated(self, values: Floats) -> Floats:
         filled = values.copy()
         rows = np.flatnonzero(np.isnan(values).any(axis=1))
-        for columns, times in zip(self.series, self.times, strict=True):
+        for columns, times in zip(self.series_, self.times_, strict=True):
             cells = np.ix_(rows, np.asarray(columns, dtype=np.intp))
-            filled[cells] = _along_time(values[cells], np.asarray(times, dtype=float))
+            filled[cells] = _between(values[cells], np.asarray(times, dtype=float), *_nearest_known(values[cells]))
         return filled
+
+    def _worth_interpolating(self, values: Floats) -> tuple[list[list[int]], list[list[float]]]:
+        """Take the column that interpolation suits least out of its series, until it suits all that remain."""
+        series, times, values = [], [], values[:: len(values) // _ENOUGH_ROWS + 1]
+        for members, when in zip(self.series, self.times, strict=True):
+            kept, at = list(members), list(when)
+            while (
+                len(kept) > 1 and (ratios := _error_ratios(values[:, kept], np.array(at, dtype=float))).max() > _WORSE
+            ):
+                del kept[ratios.argmax()], at[ratios.argmax()]
+            if len(kept) > 1:
+                series.append(kept)
+                times.append(at)
+        return series, times
 
     def _check_series(self, n_columns: int) -> None:
         if [np.shape(columns) for columns in self.series] != [np.shape(times) for times in self.times]:
@@ -101,8 +127,8 @@ class GapFiller(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def _as_steps(self) -> list[dict[str, Any]]:
         check_is_fitted(self)
-        series = [[int(column) for column in columns] for columns in self.series]
-        times = [[float(time) for time in times] for times in self.times]
+        series = [[int(column) for column in columns] for columns in self.series_]
+        times = [[float(time) for time in times] for times in self.times_]
         return [{"step": "fill", "series": series, "times": times, "fallback": self.fallback_.tolist()}]
 
     def __sklearn_tags__(self) -> Tags:
@@ -111,11 +137,28 @@ class GapFiller(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return tags
 
 
-def _along_time(values: Floats, times: Floats) -> Floats:
-    """Interpolate each row of one series. A row without any value stays NaN."""
-    known, steps, last = ~np.isnan(values), np.arange(len(times)), len(times) - 1
+def _error_ratios(values: Floats, times: Floats) -> Floats:
+    """For each column of a series, the squared error of interpolating its known values, over that of their mean."""
+    before, after = _nearest_known(values)
+    before = np.pad(before[:, :-1], ((0, 0), (1, 0)), constant_values=-1)
+    after = np.pad(after[:, 1:], ((0, 0), (0, 1)), constant_values=len(times))
+    tested = ~np.isnan(values) & ((before >= 0) | (after < len(times)))
+    means = np.where(tested, values, 0).sum(axis=0) / np.maximum(tested.sum(axis=0), 1)
+    guesses = _between(values, times, before, after), means
+    own, of_mean = (np.where(tested, guess - values, 0) ** 2 for guess in guesses)
+    return np.divide(own.sum(axis=0), of_mean.sum(axis=0), out=np.ones(len(times)), where=of_mean.any(axis=0))
+
+
+def _nearest_known(values: Floats) -> tuple[Indices, Indices]:
+    """For each cell, the last column up to it that has a value, or -1; and the first from it on, or one too many."""
+    known, steps = ~np.isnan(values), np.arange(values.shape[1])
     before = np.maximum.accumulate(np.where(known, steps, -1), axis=1)
-    after = np.minimum.accumulate(np.where(known, steps, last + 1)[:, ::-1], axis=1)[:, ::-1]
+    return before, np.minimum.accumulate(np.where(known, steps, len(steps))[:, ::-1], axis=1)[:, ::-1]
+
+
+def _between(values: Floats, times: Floats, before: Indices, after: Indices) -> Floats:
+    """Interpolate each cell of one series between two columns of its row. A row without any value stays NaN."""
+    last = len(times) - 1
     before, after = (
         np.where(before < 0, after, before).clip(0, last),
         np.where(after > last, before, after).clip(0, last),

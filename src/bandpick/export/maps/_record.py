@@ -1,0 +1,42 @@
+"""The field `scene` of a model's document, checked."""
+
+from typing import Any, NamedTuple, Self
+
+from bandpick._arrays import Floats
+from bandpick.data.scenes import UNITS, Area
+from bandpick.export.steps import count, numbers
+
+MOST_SMOOTHING = 99
+
+
+class SceneRecord(NamedTuple):
+    """What a model knows of the scene that it was fitted to. docs/model-format.md describes the fields."""
+
+    units: str | None
+    level: str | None
+    period: int | str | None
+    masks: bool
+    bands: dict[str, str]
+    area: Area | None
+    season: dict[str, Floats]
+    smooth: int
+
+    @classmethod
+    def of(cls, document: dict[str, Any]) -> Self:
+        """Read it. A model that was fitted to a table has none, and gets the defaults."""
+        try:
+            entry = dict(document.get("scene") or {})
+            period, area, season = entry.get("period"), entry.get("area"), dict(entry.get("season", {}))
+            rows = numbers("season", list(season.values()), (len(season), None)) if season else []
+            return cls(
+                entry.get("units") and UNITS[UNITS.index(entry["units"])],
+                entry.get("level"),
+                period if period in (None, "month") else count("period", period, 2, 183),
+                bool(entry.get("masks", True)),
+                dict(entry.get("bands", {})),
+                area and Area(area["crs"], numbers("bounds", area["bounds"], (4,)).tolist()),
+                dict(zip(season, rows, strict=True)),
+                count("smooth", entry.get("smooth", 1), 1, MOST_SMOOTHING),
+            )
+        except (LookupError, TypeError, ValueError) as error:
+            raise ValueError(f"The model's field scene is damaged: {error}. Export it again.") from None
