@@ -18,7 +18,7 @@ from bandpick import PLSDA, VIP, __version__, load_data_handler
 from bandpick.cli import _demo
 from bandpick.cli._main import main
 
-QUICK = "--target fat --sizes 4 --methods vip --runs 5 --model pls --reference same --margin 1"
+QUICK = "--target fat --sizes 4 --methods vip --runs 5 --model pls --reference same --max-error 1"
 
 
 def bandpick(command, code=0):
@@ -29,7 +29,6 @@ def bandpick(command, code=0):
 
 def table():
     X, y = spectra(30, 40, bands=(10, 28))
-    y += np.random.default_rng(0).normal(0, 0.05, 30)  # so that a few bands are as good as all
     others = {
         "id": ["=1+1", *(f"s{n}" for n in range(1, 30))],
         "fat": y,
@@ -117,7 +116,7 @@ def test_classes_groups_and_named_features_go_from_run_to_predict(verdict):
     )
     bandpick(
         "run named.csv --target kind --classes --group batch --features 'b*' --sizes 4 --methods exchange "
-        "--runs 5 --model pls --reference same --margin 0.5 --out kind"
+        "--runs 5 --model pls --reference same --margin 0.5 --validation given --out kind"
     )
     result = bandpick("predict kind named.csv")
     named, bands = pd.read_csv("named.csv"), pd.read_csv("kind/bands.csv")["band"]
@@ -160,7 +159,7 @@ def test_ctrl_c_says_how_to_resume_and_the_same_command_does(verdict, fits):
     [
         ("--seed 1", "it has --seed 0, not 1"),
         ("--sizes 3", "it has --sizes 4, not 3"),
-        ("--target batch", "it has --target fat, not fat, batch"),
+        ("--exclude s2", "it has --exclude"),
         ("--group batch", "its data differ"),
         ("--overwrite --preprocess typo", "typo"),
     ],

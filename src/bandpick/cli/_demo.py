@@ -30,8 +30,8 @@ SETTINGS = {"max_error": 1.0, "target_unit": "%", "product": "minced meat", "ran
 def demo(out: Path, jobs: int, overwrite: bool, quiet: bool, as_json: bool) -> None:
     """Run a whole study on bundled spectra of meat.
 
-    It finds the fewest bands that give fat with an RMSE of at most 1 %, prints the verdict, and writes all that `run` writes,
-    the benchmark's plots, and the data as a file to try the other commands on.
+    It finds the fewest bands that give fat with an RMSE of at most 1 %, prints the verdict, and writes all that
+    `run` writes, the benchmark's plots, and the data as a file to try the other commands on.
     """
     from bandpick.benchmarking.run import Running
     from bandpick.data import copy_tecator, load_tecator

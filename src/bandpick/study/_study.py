@@ -37,14 +37,14 @@ class Study:
 
     def __init__(self, dataset: Dataset, spec: StudySpec) -> None:
         self.dataset, self._rows = dataset, divide(dataset, spec.exclude, spec.validation)
-        self.studied = self._rows.studied
+        self.studied, self.validated_on = self._rows.studied, self._rows.validated_on
         self.spec = completed(spec, self.studied)
         self._notes = [*self._rows.notes]
         self._lineup = lineup = self._lined_up()
         named = selectors_of(self.spec.methods) if self.spec.methods else {}
         searches = lineup.selectable.searches(named, lineup.models, lineup.criterion)
         self._selectors = {name: with_metric(search, lineup.criterion) for name, search in searches.items()}
-        self._rounds = Rounds(self.spec, lineup, self._selectors, self._rows.validated_on)
+        self._rounds = Rounds(self.spec, lineup, self._selectors, self.validated_on)
         self._notes += self._rounds.notes
 
     def run(self, running: Running) -> Advice:
