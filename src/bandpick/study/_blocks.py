@@ -18,6 +18,7 @@ _LEAST_ROWS = 20
 _STANDARD_ERRORS = 3.5
 # By what factor the error must rise. The less the file says that blocks exist, the more it takes.
 _RISE_IF_NAMED, _RISE_IN_ORDER = 1.1, 1.25
+_LEAST_RISE, _LOST_SKILL = 1.05, 0.1  # a weak model's error cannot rise much, so the loss of its skill counts too
 _NO_SKILL = 0.8  # of the error of a guess
 _CONFINED = 0.85  # a class with this share of its rows in one block can hardly be learnt without it
 _MOST_CONFINED = 0.1  # the share of all rows that such classes may hold
@@ -53,8 +54,10 @@ def _worst(candidates: list[Blocks], dataset: Dataset) -> tuple[Blocks, float] |
     probe, found = Probe(dataset.X, Y, dataset.design.samples), []
     for blocks in candidates:
         rise = probe.rise(pd.factorize(blocks.labels)[0])
-        is_clear = rise.standard_errors > _STANDARD_ERRORS and rise.over_random > blocks.least_rise
-        if is_clear and rise.over_guess >= blocks.least_error:
+        is_large = rise.over_random > blocks.least_rise or (
+            rise.over_random > _LEAST_RISE and rise.lost_skill > _LOST_SKILL
+        )
+        if is_large and rise.standard_errors > _STANDARD_ERRORS and rise.over_guess >= blocks.least_error:
             found.append((blocks, float(rise.over_random)))
     return max(found, key=lambda pair: pair[1], default=None)
 

@@ -20,6 +20,11 @@ class Rise(NamedTuple):
     over_guess: float
     standard_errors: float  # by which it exceeds the errors of random rows
 
+    @property
+    def lost_skill(self) -> float:
+        """The share of the variance explained with random rows left out that is not explained with blocks left out."""
+        return 1 - (1 - self.over_guess**2) / max(1 - (self.over_guess / self.over_random) ** 2, 1e-6)
+
 
 class Probe:
     """Kernel ridge regression, whose residuals for any rows that are left out follow from one inverse.
