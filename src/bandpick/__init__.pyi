@@ -36,13 +36,18 @@ from .ffgs import TimeBudget as TimeBudget
 from .ffgs import get_number_of_ffs_iterations as get_number_of_ffs_iterations
 from .ffgs import plot_learning_curve as plot_learning_curve
 from .ffgs import sfs_metrics_to_dataframe as sfs_metrics_to_dataframe
+from .models import EMSC as EMSC
 from .models import MSC as MSC
 from .models import PLS as PLS
 from .models import PLSDA as PLSDA
 from .models import SNV as SNV
+from .models import Absorbance as Absorbance
+from .models import Baseline as Baseline
 from .models import Detrend as Detrend
 from .models import FilterBank as FilterBank
 from .models import SavitzkyGolay as SavitzkyGolay
+from .models.blend import BlendClassifier as BlendClassifier
+from .models.blend import BlendRegressor as BlendRegressor
 from .models.kernel import KernelClassifier as KernelClassifier
 from .models.kernel import KernelRegressor as KernelRegressor
 from .models.sensors import SENSORS as SENSORS
@@ -79,6 +84,7 @@ from .selectors import SelectivityRatio as SelectivityRatio
 from .selectors import SiPLS as SiPLS
 from .selectors import SparsePLS as SparsePLS
 from .selectors import SpectralSelector as SpectralSelector
+from .selectors import TaughtSearch as TaughtSearch
 from .selectors import optimize_intervals as optimize_intervals
 from .study import Advice as Advice
 from .study import StudySpec as StudySpec

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
-from sklearn.cross_decomposition import PLSRegression
 from sklearn.linear_model import Ridge
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeRegressor
 
-from bandpick import SNV, Dataset, Exchange
+from bandpick import Dataset, Exchange
 from bandpick.criteria import criterion_for
 from bandpick.models.sensors import filter_steps
-from bandpick.recipes import FULL_SPECTRUM, Lineup, inner_splits, models_of
+from bandpick.recipes import FULL_SPECTRUM, Lineup, models_of
 from bandpick.selectable import automatic_filters
 
 AXIS = np.linspace(1000, 1400, 41)
@@ -35,38 +36,21 @@ def reference(dataset, model="auto", **parts):
 def test_the_reference_corrects_scatter(model):
     fitted = reference(Dataset(*spectra(scatter=0.4), axis=AXIS), model)
     X, y = spectra(scatter=0.4, seed=1)
-    assert "SNV" in fitted.name
     assert np.sqrt(np.mean((fitted.predict(X) - y) ** 2)) < 0.02
 
 
-def test_the_reference_chooses_scaling_and_components_as_a_grid_search_does():
-    rng = np.random.default_rng(0)
-    factors = rng.normal(size=(100, 22))
-    X = factors * np.geomspace(1, 1e-3, 22) @ rng.normal(size=(22, 30))
-    dataset = Dataset(X, factors.sum(axis=1) + 0.1 * rng.normal(size=100), feature_names=[f"f{i}" for i in range(30)])
-
-    def press(count, scale):
-        fits = [(PLSRegression(count, scale=scale).fit(X[a], dataset.y[a]), b) for a, b in inner_splits(dataset)]
-        return sum(np.sum((fit.predict(X[b]) - dataset.y[b]) ** 2) for fit, b in fits)
-
-    fitted = reference(dataset, None)
-    assert fitted.n_components > 15
-    assert fitted.recipe.preprocessing == ()
-    least = min(press(count, scale) for count in range(18, 23) for scale in (True, False))
-    assert press(fitted.n_components, fitted.model.scale) == pytest.approx(least)
-
-
-def test_the_reference_gets_the_kernel_model_only_if_the_bands_do():
-    X, y = spectra()
-    dataset = Dataset(X, (y - 1.5) ** 2, axis=AXIS)
-    assert reference(dataset).name.startswith("a nonlinear kernel model")
-    assert reference(dataset, None).name.startswith("PLS")
+def test_the_reference_is_the_studys_own_model_only_where_that_beats_the_blend():
+    X, y = spectra(100)
+    noise = np.random.default_rng(0).normal(size=X.shape)
+    tree = DecisionTreeRegressor(max_depth=1)
+    assert reference(Dataset(X, y, axis=AXIS), tree).name.startswith("a blend")
+    assert reference(Dataset(noise, 1.0 * (noise[:, 3] > 0), axis=AXIS), tree).name == "DecisionTreeRegressor"
 
 
 def test_the_reference_keeps_the_users_preprocessing_among_its_choices():
-    dataset, steps = Dataset(*spectra(), axis=AXIS), (SNV(), SNV())
-    offered = {option.preprocessing for option in recipes(dataset, preprocessing=steps)[FULL_SPECTRUM].options}
-    assert {steps, ()} < offered
+    X, new = np.random.default_rng(0).uniform(-9, 9, size=(2, 60, 30))
+    dataset, wave = Dataset(X, np.sin(X).sum(axis=1)), FunctionTransformer(np.sin)
+    assert reference(dataset, preprocessing=(wave,)).predict(new) == pytest.approx(np.sin(new).sum(axis=1), abs=1e-3)
 
 
 def test_the_reference_takes_classes_in_groups():

@@ -60,13 +60,13 @@ def test_other_preprocessing_gets_work_of_its_own():
 
 def test_a_second_size_repeats_neither_the_ridge_fit_nor_the_first_steps_of_a_search(monkeypatch):
     calls, dataset, memo = [], bp.Dataset(X, Y), {}
-    for owner, name in (EngineScorer, "draw_rows"), (EngineScorer, "score"), (_exchange, "_anchors"):
+    for owner, name in (EngineScorer, "draw_rows"), (EngineScorer, "score"), (_exchange, "anchors_of"):
         real = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *given, real=real, name=name: calls.append(name) or real(*given))
     for method in CARS, bp.Exchange():
         for size in 2, 3:
             fitted(method, size, dataset, memo)
-    assert calls.count("_anchors") == 1
+    assert calls.count("anchors_of") == 1
     assert 30 < calls.count("draw_rows") < 55
     calls.clear()
     for size in 5, 10:

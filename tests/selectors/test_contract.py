@@ -24,6 +24,7 @@ DETERMINISTIC = [
     bp.SPA(),
     bp.VIP_SPA(),
     bp.Exchange(),
+    bp.TaughtSearch(),
     bp.IPLS(),
     bp.FiPLS(),
     bp.BiPLS(),

@@ -10,7 +10,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 from synthetic import spectra
 
 from bandpick import Exchange, load_tecator
-from bandpick.scoring._ridge import _PENALTIES, GrowingFits, RidgeFits, RidgeProblem, _held_out
+from bandpick.scoring._ridge import _PENALTIES, GrowingFits, RidgeFits, RidgeProblem, _held_out, full_fit
 
 X, y = spectra(40, 30, bands=(8, 21), noise=0.01)
 
@@ -25,6 +25,10 @@ def loss(X, y, columns, penalty):
     return np.sum((ridge.predict(Z).reshape(y.shape) - y) ** 2) + penalty * np.sum(ridge.coef_**2)
 
 
+def problem_of(X, Y):
+    return RidgeProblem(X - X.mean(axis=0), Y - Y.mean(axis=0), 0.0)
+
+
 def columns_of(selector):
     return selector.fit(X, y).get_support(indices=True).tolist()
 
@@ -33,7 +37,7 @@ def columns_of(selector):
 def test_rank_one_updates_equal_refitting(seed, n_samples, n_targets):
     rng = np.random.default_rng(seed)
     X, Y, subset = rng.normal(size=(n_samples, 10)), rng.normal(size=(n_samples, n_targets)), rng.permutation(10)[:3]
-    problem, other = RidgeProblem(X, Y, None), np.setdiff1d(range(10), subset)[0]
+    problem, other = problem_of(X, Y), np.setdiff1d(range(10), subset)[0]
     fits, before = RidgeFits(problem, subset[None], problem.products(subset[None]), 0.1), loss(X, Y, subset, 0.1)
     assert fits.loss[0] == pytest.approx(before)
     assert fits.addition_gains()[0, other] == pytest.approx(before - loss(X, Y, [*subset, other], 0.1))
@@ -43,7 +47,7 @@ def test_rank_one_updates_equal_refitting(seed, n_samples, n_targets):
 def test_every_swap_among_neighbouring_tecator_columns_equals_refitting():
     meat = load_tecator()
     X, Y, subset = meat.X[:, 30:51], meat.y[:, None], np.array([9, 10, 11, 20, 0])
-    problem, before = RidgeProblem(X, Y, None), loss(X, Y, subset, 1e-8)
+    problem, before = problem_of(X, Y), loss(X, Y, subset, 1e-8)
     gains = RidgeFits(problem, subset[None], problem.products(subset[None]), 1e-8).swap_gains()[0]
     expected = np.zeros((5, 21))
     for member, column in product(range(5), np.setdiff1d(range(21), subset)):
@@ -55,14 +59,14 @@ def test_every_swap_among_neighbouring_tecator_columns_equals_refitting():
 def test_the_penalty_is_scikit_learns_leave_one_out_choice(n_samples):
     X, y = spectra(n_samples, 30, bands=(8, 21), noise=0.02)
     chosen = RidgeCV(30 * _PENALTIES).fit(unit_columns(X), y).alpha_
-    assert 30 * RidgeProblem(X, y[:, None], None).penalty == pytest.approx(chosen)
+    assert 30 * full_fit(X, y[:, None], None).penalty == pytest.approx(chosen)
 
 
 @pytest.mark.parametrize("folds", [None, 2])
 def test_memory_does_not_grow_with_targets_times_rows_times_penalties(folds):
     X, Y = np.split(np.random.default_rng(0).normal(size=(6000, 20)), [4], axis=1)
     tracemalloc.start()
-    RidgeProblem(X, Y, folds and list(KFold(folds).split(X)))
+    full_fit(X, Y, folds and list(KFold(folds).split(X)))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < Y.nbytes * len(_PENALTIES) / 4
@@ -72,13 +76,13 @@ def test_the_penalty_is_the_same_in_blocks_of_rows_and_for_several_targets(monke
     monkeypatch.setattr("bandpick.scoring._ridge._ROWS_AT_A_TIME", 7)
     Y = np.column_stack([y, X[::-1, 3] + y])
     chosen = RidgeCV(30 * _PENALTIES).fit(unit_columns(X), Y).alpha_
-    assert 30 * RidgeProblem(X, Y, None).penalty == pytest.approx(chosen)
+    assert 30 * full_fit(X, Y, None).penalty == pytest.approx(chosen)
 
 
 def test_with_folds_the_penalty_is_chosen_on_them():
     splits = list(KFold(4).split(X))
     errors = [np.sum((cross_val_predict(Ridge(30 * p), unit_columns(X), y, cv=splits) - y) ** 2) for p in _PENALTIES]
-    assert RidgeProblem(X, y[:, None], splits).penalty == _PENALTIES[np.argmin(errors)]
+    assert full_fit(X, y[:, None], splits).penalty == _PENALTIES[np.argmin(errors)]
 
 
 @pytest.mark.parametrize("n_train", [60, 160])
@@ -91,13 +95,13 @@ def test_held_out_errors_keep_their_precision_on_collinear_spectra(n_train):
 
 
 def test_no_swap_improves_the_choice():
-    chosen, penalty = columns_of(Exchange(4)), 4 * RidgeProblem(X, y[:, None], None).penalty
+    chosen, penalty = columns_of(Exchange(4)), 4 * full_fit(X, y[:, None], None).penalty
     swaps = [[*rest, new] for rest in combinations(chosen, 3) for new in set(range(30)) - set(chosen)]
     assert loss(X, y, chosen, penalty) < min(loss(X, y, swap, penalty) for swap in swaps)
 
 
 def test_of_the_local_optima_the_one_nearest_the_full_fit_wins():
-    exchange, penalty, Z = Exchange(8).fit(X, y), RidgeProblem(X, y[:, None], None).penalty, unit_columns(X)
+    exchange, penalty, Z = Exchange(8).fit(X, y), full_fit(X, y[:, None], None).penalty, unit_columns(X)
 
     def fitted(columns):
         return Ridge(len(columns) * penalty).fit(Z[:, columns], y).predict(Z[:, columns])
@@ -162,7 +166,7 @@ def test_the_gains_of_growing_fits_are_those_of_refitting(n_targets):
         return np.sum((centred - Z[:, columns] @ weights) ** 2) + 0.01 * np.sum(weights**2)
 
     subsets = np.array([[0, 5, 9], [7, 2, 1]])
-    fits = GrowingFits(RidgeProblem(X, Y, None), 2, 4, 0.01)
+    fits = GrowingFits(problem_of(X, Y), 2, 4, 0.01)
     for columns in subsets.T:
         fits.add(columns)
     expected = [[loss(subset) - loss([*subset, other]) for other in (3, 11)] for subset in subsets]

@@ -89,7 +89,7 @@ def test_automatic_sizes_stop_when_more_bands_do_not_help(tmp_path):
 @pytest.mark.parametrize(
     ("dataset", "options", "message"),
     [
-        (QUANTITY, {"model": "net"}, "no model 'net'.*pls, kernel, svm, forest.*auto"),
+        (QUANTITY, {"model": "net"}, "no model 'net'.*pls, kernel, blend, svm.*auto"),
         (QUANTITY, {"model": "lda"}, "is a classifier.*pls, kernel"),
         (QUANTITY, {"model": ["pls", SVC()]}, "SVC is a classifier"),
         (CLASSES, {"model": Ridge()}, "predicts a quantity.*lda"),

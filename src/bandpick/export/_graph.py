@@ -23,8 +23,21 @@ class Operation(NamedTuple):
 
 def chained(entries: list[dict[str, Any]]) -> dict[str, Any]:
     """Return the fields of a program in which each step reads the one before, from the spectrum to the prediction."""
-    names = [SPECTRUM, *(f"step_{number}" for number in range(1, len(entries))), PREDICTION]
-    steps = [{"inputs": [names[i]], "output": names[i + 1], **entry} for i, entry in enumerate(entries)]
+    steps: list[dict[str, Any]] = []
+
+    def chain(entries: list[dict[str, Any]], source: str) -> str:
+        for entry in entries:
+            inputs = [source]
+            if entry["step"] == "sum":  # its branches read the same vector, and a linear step adds them up
+                inputs, width = [chain(branch, source) for branch in entry["branches"]], entry["width"]
+                adding = np.tile(np.eye(width), len(inputs)).tolist()
+                entry = {"step": "linear", "coefficients": adding, "intercepts": [0.0] * width}
+            source = f"step_{len(steps) + 1}"
+            steps.append({"inputs": inputs, "output": source, **entry})
+        return source
+
+    chain(entries, SPECTRUM)
+    steps[-1]["output"] = PREDICTION
     return {"parameters": {}, "steps": steps, "outputs": [PREDICTION]}
 
 

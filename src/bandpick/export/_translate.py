@@ -52,17 +52,22 @@ def entries(fitted: Any, *, predicts: bool) -> Entries:
         chosen = np.flatnonzero(fitted.get_support()) if hasattr(fitted, "get_support") else fitted.k_feature_idx_
         return [{"step": "take", "columns": list(chosen)}]
     if is_exportable(fitted) and hasattr(fitted, "predict" if predicts else "transform"):
-        items = fitted._as_steps()
-        return [
-            entry
-            for item in items
-            for entry in ([item] if isinstance(item, dict) else entries(item, predicts=hasattr(item, "predict")))
-        ]
+        return _spelt_out(fitted._as_steps())
     translate = (MODELS if predicts else TRANSFORMERS).get(library_name(fitted))
     if translate is None:
         place = "as the last step, which must be a model" if predicts else "at this place in the pipeline"
         raise ValueError(f"{type(fitted).__name__} cannot be exported {place}.")
     return translate(fitted)
+
+
+def _spelt_out(items: list[Any]) -> Entries:
+    found: Entries = []
+    for item in items:
+        if not isinstance(item, dict):
+            found += entries(item, predicts=hasattr(item, "predict"))
+        else:
+            found.append(item | {"branches": [*map(_spelt_out, item["branches"])]} if "branches" in item else item)
+    return found
 
 
 def _obstacle(estimator: Any) -> str | None:

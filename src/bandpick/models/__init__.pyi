@@ -8,8 +8,11 @@ from ._pls import PLS as PLS
 from ._pls import PLSDA as PLSDA
 from ._pls import first_minimum as first_minimum
 from ._pls import indicators as indicators
+from ._preprocessing import EMSC as EMSC
 from ._preprocessing import MSC as MSC
 from ._preprocessing import SNV as SNV
+from ._preprocessing import Absorbance as Absorbance
+from ._preprocessing import Baseline as Baseline
 from ._preprocessing import Correction as Correction
 from ._preprocessing import Detrend as Detrend
 from ._preprocessing import SavitzkyGolay as SavitzkyGolay

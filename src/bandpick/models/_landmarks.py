@@ -1,5 +1,7 @@
 """The points that Gaussian kernels are centred on. An exported model holds them, so none may be a training row."""
 
+from functools import cache
+
 import numpy as np
 from scipy.linalg import lapack
 
@@ -29,6 +31,12 @@ def landmarks(points: Floats, group: Indices, most: int) -> Floats:
             distances = distances + alike[row]
             row = (distances + taken).argmin()
     return points[sets].mean(axis=1)
+
+
+@cache
+def drawn_landmarks(count: int, n_columns: int) -> Floats:
+    """Always the same standard normal points. Scaled to the spread of some rows, they tell nothing more of those."""
+    return np.random.default_rng(0).normal(size=(n_columns, count)).T
 
 
 def kernels(points: Floats, centres: Floats) -> Floats:

@@ -26,6 +26,7 @@ _MODELS = {
     "pls": _Model("bandpick.models", ("PLS", "PLSDA")),
     "lda": _Model("bandpick.models.tuned", (None, "TunedLDA"), stand_in=_PLAIN_LDA),
     "kernel": _Model("bandpick.models.kernel", ("KernelRegressor", "KernelClassifier")),
+    "blend": _Model("bandpick.models.blend", ("BlendRegressor", "BlendClassifier")),
     "svm": _Model("bandpick.models.tuned", ("TunedSVR", "TunedSVC")),
     "forest": _Model(
         "bandpick.models.tuned", ("TunedForestRegressor", "TunedForestClassifier"), stand_in=_PLAIN_FOREST
@@ -40,6 +41,9 @@ MODELS = tuple(_MODELS)
 _STEPS: dict[str, tuple[str, dict[str, int], str]] = {
     "snv": ("SNV", {}, "standard normal variate"),
     "msc": ("MSC", {}, "multiplicative scatter correction"),
+    "emsc": ("EMSC", {}, "extended multiplicative scatter correction"),
+    "absorbance": ("Absorbance", {}, "log(1/R) of reflectances or transmittances"),
+    "baseline": ("Baseline", {}, "subtract a polynomial that lies under the peaks"),
     "detrend": ("Detrend", {}, "subtract a parabola"),
     "smooth": ("SavitzkyGolay", {"deriv": 0}, "Savitzky-Golay smoothing over 11 channels, or over 15 as smooth:15"),
     "d1": ("SavitzkyGolay", {"deriv": 1}, "Savitzky-Golay first derivative, likewise"),

@@ -1,16 +1,20 @@
 """Corrections of spectra. Each keeps the columns where they are, so a chosen column is still a place on the axis."""
 
 import warnings
+from functools import cache
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from scipy.linalg import convolution_matrix
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils import check_scalar
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import check_scalar, gen_batches
+from sklearn.utils.validation import check_is_fitted
 
 from bandpick._arrays import Floats, Mask
-from bandpick.models._validation import axis_of, check_spectra
+from bandpick.models._validation import check_spectra
+
+_STRETCH, _CACHED_VALUES = 48, 20_000
 
 
 class Correction(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -18,8 +22,7 @@ class Correction(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the settings against the spectra in the rows of `X`, and learn what `transform` needs."""
-        self._learn(validate_data(self, X, dtype=np.float64, ensure_min_features=2))
-        self._column_axis = axis_of(X)
+        self._learn(check_spectra(X, self, least=(1, 2)))
         return self
 
     def transform(self, X: Any) -> Floats:
@@ -104,7 +107,7 @@ class MSC(Correction):
 
 
 class SavitzkyGolay(Correction):
-    """Smooth or differentiate each spectrum with a moving polynomial, by `scipy.signal.savgol_filter`.
+    """Smooth or differentiate each spectrum with a moving polynomial, as `scipy.signal.savgol_filter` does.
 
     Derivatives are per column, whatever the axis. Near an end, the polynomial of the first or last whole window is
     used. A model that uses it needs a window of channels around each band.
@@ -139,9 +142,17 @@ class SavitzkyGolay(Correction):
         check_scalar(self.deriv, "deriv", Integral, min_val=0, max_val=self.polyorder)
 
     def _correct(self, X: Floats) -> Floats:
-        from scipy.signal import savgol_filter  # slow to import
-
-        return savgol_filter(X, self.window_length, self.polyorder, self.deriv, axis=1)
+        width, half = self.window_length, self.window_length // 2
+        weights, corrected = _window_weights(width, self.polyorder, self.deriv), np.empty(X.shape)
+        corrected[:, :half] = X[:, :width] @ weights[:, :half]
+        corrected[:, X.shape[1] - half :] = X[:, -width:] @ weights[:, half + 1 :]
+        # Products with a banded matrix, a stretch at a time, are several times faster than a convolution.
+        band = _banded(width, self.polyorder, self.deriv)
+        for start in range(0, X.shape[1] - width + 1, _STRETCH):
+            inputs = X[:, start : start + len(band)]
+            count = inputs.shape[1] - width + 1
+            corrected[:, start + half : start + half + count] = inputs @ band[: inputs.shape[1], :count]
+        return corrected
 
     def _sources(self, outputs: Mask) -> Mask:
         starts = np.clip(np.flatnonzero(outputs) - self.window_length // 2, 0, len(outputs) - self.window_length)
@@ -174,11 +185,134 @@ class Detrend(Correction):
         check_scalar(self.polyorder, "polyorder", Integral, min_val=0, max_val=X.shape[1] - 2)
 
     def _correct(self, X: Floats) -> Floats:
-        basis = np.linalg.qr(np.polynomial.legendre.legvander(np.linspace(-1, 1, X.shape[1]), self.polyorder))[0]
-        return X - X @ basis @ basis.T
+        return X - _trend(X, self.polyorder)
 
     def _as_steps(self) -> list[dict[str, Any]]:
         return [{"step": "detrend", "polyorder": self.polyorder}]
+
+
+class EMSC(Correction):
+    """Extended multiplicative scatter correction (Martens and Stark 1991).
+
+    Each spectrum is fitted as a multiple of the mean training spectrum plus a polynomial. The polynomial is subtracted,
+    and the rest is divided by the multiple. A model that uses it needs every channel.
+
+    Parameters
+    ----------
+    polyorder : int, default=2
+        The degree of the polynomial in the column number.
+
+    Examples
+    --------
+    >>> EMSC(1).fit([[0, 3, 0, 1]]).transform([[5, 12, 7, 10]]).round(9) + 0
+    array([[0., 3., 0., 1.]])
+    """
+
+    def __init__(self, polyorder: int = 2) -> None:
+        self.polyorder = polyorder
+
+    def _learn(self, X: Floats) -> None:
+        self._detrend, mean = Detrend(self.polyorder).fit(X), X.mean(axis=0, keepdims=True)
+        self._scatter, self._trend = MSC().fit(self._detrend._correct(X)), _trend(mean, self.polyorder)[0]
+
+    def _correct(self, X: Floats) -> Floats:
+        return self._scatter._correct(self._detrend._correct(X)) + self._trend
+
+    def _as_steps(self) -> list[Any]:
+        shift = {"step": "scale", "means": -self._trend, "factors": np.ones(len(self._trend))}
+        return [self._detrend, self._scatter, shift]
+
+
+class Absorbance(Correction):
+    """log10(1 / R) of reflectances or transmittances, which is nearer to linear in the contents.
+
+    Values in percent only shift the result. A model that uses it needs no further channels. A new value below half of
+    the least training value counts as that half, so that noise around zero gives no infinite result.
+
+    Examples
+    --------
+    >>> Absorbance().fit_transform([[0.1, 0.01]])
+    array([[1., 2.]])
+    """
+
+    def _learn(self, X: Floats) -> None:
+        if X.min() <= 0:
+            raise ValueError(
+                f"log(1/R) needs values above 0, but column {X.min(axis=0).argmin()} holds {X.min():g}. "
+                "Leave this step out if the spectra are absorbances or derivatives, or else drop such columns."
+            )
+        self._least = X.min() / 2
+
+    def _correct(self, X: Floats) -> Floats:
+        return -np.log10(np.maximum(X, self._least))
+
+    def _sources(self, outputs: Mask) -> Mask:
+        return outputs
+
+    def _as_steps(self) -> list[dict[str, Any]]:
+        return [{"step": "absorbance", "least": self._least}]
+
+
+class Baseline(Correction):
+    """Subtract a polynomial that lies under the peaks, such as the fluorescence of a Raman spectrum.
+
+    A polynomial is fitted, the spectrum is cut off where it rises above that, and the fit is repeated (Lieber and
+    Mahadevan-Jansen 2003). Peaks must point upwards. A model that uses it needs every channel.
+
+    Parameters
+    ----------
+    polyorder : int, default=5
+        The degree of the polynomial in the column number.
+    n_fits : int, default=12
+        How often it is fitted.
+
+    Examples
+    --------
+    >>> Baseline(1, n_fits=50).fit_transform([[1, 2, 9, 4, 5]]).round(6) + 0
+    array([[0., 0., 6., 0., 0.]])
+    """
+
+    def __init__(self, polyorder: int = 5, n_fits: int = 12) -> None:
+        self.polyorder = polyorder
+        self.n_fits = n_fits
+
+    def _learn(self, X: Floats) -> None:
+        check_scalar(self.polyorder, "polyorder", Integral, min_val=0, max_val=X.shape[1] - 2)
+        check_scalar(self.n_fits, "n_fits", Integral, min_val=1, max_val=1000)
+
+    def _correct(self, X: Floats) -> Floats:
+        cut = np.array(X, order="C")
+        for rows in gen_batches(len(X), 1 + _CACHED_VALUES // X.shape[1]):
+            for _ in range(self.n_fits - 1):
+                np.minimum(cut[rows], _trend(cut[rows], self.polyorder), out=cut[rows])
+        return X - _trend(cut, self.polyorder)
+
+    def _as_steps(self) -> list[dict[str, Any]]:
+        return [{"step": "baseline", **self.get_params()}]
+
+
+def _trend(X: Floats, polyorder: int) -> Floats:
+    """Each row's least-squares polynomial."""
+    basis = _polynomials(X.shape[1], polyorder)
+    return X @ basis @ basis.T
+
+
+@cache
+def _polynomials(n_columns: int, polyorder: int) -> Floats:
+    return np.linalg.qr(np.polynomial.legendre.legvander(np.linspace(-1, 1, n_columns), polyorder))[0]
+
+
+@cache
+def _window_weights(width: int, polyorder: int, deriv: int) -> Floats:
+    """The weight of each channel of a window (rows) in the result at each of its places (columns)."""
+    legendre, places = np.polynomial.legendre, np.linspace(-1, 1, width)
+    polynomials = np.linalg.pinv(legendre.legvander(places, polyorder))
+    return legendre.legval(places, legendre.legder(polynomials, deriv, scl=2 / max(width - 1, 1)))
+
+
+@cache
+def _banded(width: int, polyorder: int, deriv: int) -> Floats:
+    return convolution_matrix(_window_weights(width, polyorder, deriv)[:, width // 2], _STRETCH)
 
 
 def _centred(X: Floats) -> Floats:

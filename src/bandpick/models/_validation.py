@@ -13,10 +13,19 @@ from bandpick._arrays import Floats, number_classes, varies
 from bandpick.data import positions_of
 
 
-def check_spectra(X: Any, estimator: Any = None, *, reset: bool = True) -> Floats:
-    """`X` as finite floats. An `estimator` learns its columns (`reset`), or insists on those that it learnt."""
-    options = {"dtype": np.float64, "ensure_all_finite": False, "ensure_min_samples": 2 if reset else 1}
-    if estimator is None:
+def check_spectra(X: Any, estimator: Any = None, *, reset: bool = True, least: tuple[int, int] = (2, 1)) -> Floats:
+    """`X` as finite floats. An `estimator` learns its columns (`reset`), or insists on those that it learnt.
+
+    To be learnt from, `X` must have at `least` so many rows and columns.
+    """
+    options: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": False}
+    if reset:
+        options |= {"ensure_min_samples": least[0], "ensure_min_features": least[1]}
+    if estimator is not None and _is_plain(X, estimator, reset):
+        values = X
+        if reset:
+            estimator.n_features_in_, estimator._column_axis = X.shape[1], None
+    elif estimator is None:
         values = check_array(X, **options)
     else:
         values = validate_data(estimator, X, reset=reset, **options)
@@ -26,6 +35,13 @@ def check_spectra(X: Any, estimator: Any = None, *, reset: bool = True) -> Float
             check_same_axis(estimator, X)
     _require_finite(values, "X")
     return values
+
+
+def _is_plain(X: Any, estimator: Any, reset: bool) -> bool:
+    """Whether scikit-learn's checks would pass `X` as it is. They take longer than the fit of a small model."""
+    if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2 or hasattr(estimator, "feature_names_in_"):
+        return False
+    return min(X.shape) > 1 and (reset or X.shape[1] == getattr(estimator, "n_features_in_", None))
 
 
 def axis_of(X: Any) -> Floats | None:

@@ -98,7 +98,7 @@ def fit_estimator(estimator: Any, X: Floats, rows: Dataset, **optional: Any) -> 
         offered = optional | {"groups": design.groups if has_splitter else design.kept_whole}
         named = inspect.signature(part.fit).parameters
         arguments |= {
-            prefix + name: value.copy() for name, value in offered.items() if name in named and value is not None
+            prefix + name: copy.copy(value) for name, value in offered.items() if name in named and value is not None
         }
     estimator.fit(X.copy(), target_of(rows), **arguments)
     for part, given in replaced:  # folds of these rows would not suit a later fit on others

@@ -8,6 +8,7 @@ import numpy as np
 
 from bandpick.criteria import Loss
 from bandpick.data import Dataset
+from bandpick.models import model_named
 from bandpick.models.derived import GapFiller
 from bandpick.recipes import _automatic
 from bandpick.recipes._baselines import (
@@ -22,6 +23,7 @@ from bandpick.recipes._baselines import (
 )
 from bandpick.recipes._choice import Candidate, one_of
 from bandpick.recipes._recipe import Recipe
+from bandpick.recipes._teacher import Teacher
 from bandpick.selectable import Bands
 
 
@@ -35,11 +37,13 @@ class Lineup:
         The models to choose from, as `models_of` gives them.
     preprocessing : tuple of transformers, or None to choose it inside each training set
     tunes_reference : bool
-        Whether the full spectrum also gets an expert's choices.
+        Whether the full spectrum gets the blend.
     selectable : Bands
         What sizes count.
     has_gaps : bool
         Whether to expect gaps even if `dataset` has none, as when its test set does.
+    unlabelled : Dataset or None
+        Rows without a target, to be taught on.
     """
 
     dataset: Dataset
@@ -50,6 +54,7 @@ class Lineup:
     tunes_reference: bool = False
     selectable: Bands = field(default_factory=Bands)
     has_gaps: bool = False
+    unlabelled: Dataset | None = None
 
     @cached_property
     def gap_filler(self) -> GapFiller | None:
@@ -64,6 +69,14 @@ class Lineup:
         filler = GapFiller.for_columns(list(self.dataset.columns.labels), self.selectable.labels)
         return filler.set_params(only_if_better=True)
 
+    @cached_property
+    def teacher(self) -> Teacher:
+        """One for all recipes, so that those of a split share its fit."""
+        is_spectrum = not self.dataset.columns.are_named and self.gap_filler is None
+        corrections = ["auto"] * is_spectrum + ([list(self.preprocessing)] if self.preprocessing else [])
+        blend = model_named("blend", self.dataset.classes, self.criterion.key).set_params(corrections=corrections)
+        return Teacher(blend, self.unlabelled, self.dataset.batches)
+
     def recipes(self, selectors: dict[str, Any], searched_size: int | None = None) -> dict[str, Candidate]:
         """The baselines and the methods, by name and without a size."""
         members, each = self.selectable.members, self.selectable.columns_each
@@ -77,16 +90,17 @@ class Lineup:
             **{name: self.candidate(selector, searched_size) for name, selector in selectors.items()},
         }
 
-    def candidate(self, selector: Any, searched_size: int | None = None) -> Candidate:
+    def candidate(self, selector: Any, searched_size: int | None = None, *, is_taught: bool = True) -> Candidate:
         """The recipe for one selector. None keeps all that the device reads."""
         base = Recipe(selector, None, None, self.preprocessing or (), self.device, self.gap_filler, searched_size)
-        recipes = [replace(base, model=model) for model in self.models]
+        recipes = [replace(base, model=model, teacher=self.teacher if is_taught else None) for model in self.models]
         if self.preprocessing is None:
             return _automatic.with_automatic_preprocessing(recipes, self.dataset, self.criterion.key)
         return one_of(recipes, self.criterion.key)
 
     def _reference(self) -> Candidate:
-        plain = replace(self, device=()).candidate(None)
-        if not self.tunes_reference:
-            return plain
-        return _automatic.tuned_reference(list(plain.options), self.dataset, self.criterion.key)
+        plain = replace(self, device=()).candidate(None, is_taught=False)
+        if self.tunes_reference:
+            blend = Recipe(model=self.teacher.blend, gap_filler=self.gap_filler)
+            return _automatic.tuned_reference(blend, plain.options, self.criterion.key)
+        return plain

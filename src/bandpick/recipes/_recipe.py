@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -17,6 +17,7 @@ from bandpick._fingerprint import fingerprint
 from bandpick.data import Dataset
 from bandpick.engine import working_seconds
 from bandpick.models import PLS, PLSDA, FilterBank
+from bandpick.models.blend import Lesson, lesson_from
 from bandpick.recipes._baselines import GivenColumns
 from bandpick.recipes._estimators import fit_estimator, seeded_copy
 from bandpick.recipes._names import model_words, steps_words
@@ -25,12 +26,14 @@ from bandpick.recipes._preparation import Prepared, prepare, through
 from bandpick.recipes._selection import Selected, Size, gives_all_sizes, select
 from bandpick.recipes._sources import sources
 from bandpick.recipes._stages import during, global_seed
+from bandpick.recipes._teacher import Teacher, takes_lesson
 from bandpick.scoring import NOT_SHARED, SharedWork
 
 T = TypeVar("T")
 
 # What recipes that are fitted on the same rows with the same seed can share: prepared spectra, and selections.
 Memo: TypeAlias = dict[Any, Any]
+LessonFor: TypeAlias = Callable[[Any], Lesson | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,8 @@ class Recipe:
     searched_size : int or None
         The largest size of the study. A selector that `gives_all_sizes` searches once, up to this size, and
         the others share what does not depend on the size.
+    teacher : Teacher or None
+        It gives a lesson to a selector or model that takes one.
     """
 
     selector: Any = None
@@ -60,6 +65,7 @@ class Recipe:
     device: tuple[Any, ...] = ()
     gap_filler: Any = None
     searched_size: int | None = None
+    teacher: Teacher | None = None
 
     @property
     def options(self) -> tuple["Recipe", ...]:
@@ -74,7 +80,7 @@ class Recipe:
     @property
     def fingerprint(self) -> str:
         """A digest of every part that decides the result at a given size."""
-        return fingerprint(self.selector, self.model, self.preprocessing, self.device, self.gap_filler)
+        return fingerprint(self.selector, self.model, self.preprocessing, self.device, self.gap_filler, self.teacher)
 
     def with_size(self, size: Size | None) -> Self:
         """The same recipe at another size."""
@@ -85,29 +91,50 @@ class Recipe:
         memo = {} if memo is None else memo
         steps = (*self.device, *self.preprocessing)
         prepared = _shared(memo, steps, lambda: prepare(steps, dataset, seed))
-        with during("Fitting of Selector"):
-            selected = self._select(prepared, seed, memo)
-        return self._finish(dataset, prepared, selected, seed)
+        lesson_for = partial(self._lesson_for, dataset=dataset, prepared=prepared, memo=memo)
 
-    def _finish(self, dataset: Dataset, prepared: Prepared, selected: Selected, seed: int) -> "FittedRecipe":
-        with during("Fitting of Model"):
-            start = working_seconds()
-            model = self._fit_model(prepared.rows, selected, seed)
-        return FittedRecipe(self, dataset, prepared, selected, model, working_seconds() - start)
+        def fitted() -> FittedRecipe:
+            with during("Fitting of Selector"):
+                selected = self._select(prepared, lesson_for, memo)
+            with during("Fitting of Model"):
+                start = working_seconds()
+                model = self._fit_model(prepared, selected, lesson_for)
+            return FittedRecipe(self, dataset, prepared, selected, model, working_seconds() - start)
 
-    def _select(self, prepared: Prepared, seed: int, memo: Memo) -> Selected:
+        # The teacher is also the reference.
+        return _shared(memo, (prepared, self.model, self.gap_filler), fitted) if self.selector is None else fitted()
+
+    def _lesson_for(self, pupil: Any, dataset: Dataset, prepared: Prepared, memo: Memo) -> Lesson | None:
+        """The teacher's lesson, with its spectra prepared as the training rows are; None if `pupil` takes none."""
+        if (teacher := self.teacher) is None or not takes_lesson(pupil):
+            return None
+
+        def raw() -> Lesson:
+            blend = Recipe(model=teacher.blend, gap_filler=self.gap_filler).fit(dataset, prepared.seed, memo).model
+            return lesson_from(blend, dataset.X, teacher.unlabelled_for(dataset))
+
+        def as_prepared() -> Lesson:
+            lesson = _shared(memo, (teacher,), raw)
+            with global_seed(prepared.seed + 2):  # noise of its own
+                return lesson._replace(X=through(prepared.steps, lesson.X))
+
+        return _shared(memo, (teacher, prepared), as_prepared)
+
+    def _select(self, prepared: Prepared, lesson_for: LessonFor, memo: Memo) -> Selected:
         if self.selector is None:
             return Selected(None, np.arange(prepared.rows.X.shape[1]), 0.0)
         shares_search = self.searched_size and gives_all_sizes(self.selector)
         size = (self.searched_size if shares_search else self.size) or "auto"
 
         def search() -> Selected:
-            rows = copy.copy(prepared.rows)
-            rows.X = self._without_gaps(rows.X)
+            rows, lesson, seed = copy.copy(prepared.rows), lesson_for(self.selector), prepared.seed
+            if self.gap_filler is not None:
+                filler = clone(self.gap_filler).fit(rows.X)
+                rows.X, lesson = filler.transform(rows.X), lesson and lesson._replace(X=filler.transform(lesson.X))
             # A plain benchmark compares the methods' times, so there each fit does all of its own work.
             sharing = _work_on(memo, prepared, self.gap_filler) if self.searched_size else nullcontext(NOT_SHARED)
             with global_seed(seed), sharing as shared:
-                return select(self.selector, size, rows, seed, shared)
+                return select(self.selector, size, rows, seed, shared, lesson)
 
         selected = _shared(memo, (prepared, self.selector), search, size)
         return selected.at_size(self.size) if isinstance(self.size, int) and size != self.size else selected
@@ -116,12 +143,17 @@ class Recipe:
         """The selector sees the mean in a gap. A cloudy date must not borrow from dates that may not be kept."""
         return X if self.gap_filler is None else type(self.gap_filler)().fit_transform(X)
 
-    def _fit_model(self, rows: Dataset, selected: Selected, seed: int) -> Any:
+    def _fit_model(self, prepared: Prepared, selected: Selected, lesson_for: LessonFor) -> Any:
         if self._uses_own_model(selected):
             return selected.own_model
-        model = seeded_copy(self._model_for(selected, rows.classes), seed)
-        with global_seed(seed):
-            return fit_estimator(model, rows.X.take(selected.columns, axis=1), rows)
+        rows, chosen = prepared.rows, prepared.rows.X.take(selected.columns, axis=1)
+        model = seeded_copy(self._model_for(selected, rows.classes), prepared.seed)
+        if lesson := lesson_for(model):
+            lesson = lesson._replace(X=lesson.X[:, selected.columns])
+            if isinstance(model, Pipeline):
+                lesson = lesson._replace(X=clone(model[:-1]).fit(chosen).transform(lesson.X))
+        with global_seed(prepared.seed):
+            return fit_estimator(model, chosen, rows, lesson=lesson)
 
     def _uses_own_model(self, selected: Selected) -> bool:
         return self.model is None and self.gap_filler is None and selected.own_model is not None
@@ -182,10 +214,6 @@ class FittedRecipe:
             if not self.dataset.classes and not np.isfinite(predicted).all():
                 raise ValueError("The model predicts NaN or infinity.")
         return floored(predicted, self._never_negative)
-
-    def with_model(self, model: Any) -> "FittedRecipe":
-        """The same preparation and selection, with another model fitted to the chosen columns."""
-        return replace(self.recipe, model=model)._finish(self.dataset, self.prepared, self.selected, self.prepared.seed)
 
     def cross_validate(self, splits: Sequence[Split]) -> NDArray[Any]:
         """A prediction for each row from a model fitted without it, on the columns that all rows have chosen.

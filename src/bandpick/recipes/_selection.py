@@ -1,5 +1,6 @@
 """Size, seed and fit any selector: ours, a user's subclass, or another library's."""
 
+import copy
 import inspect
 import math
 from typing import Any, NamedTuple, TypeAlias
@@ -9,6 +10,7 @@ from sklearn.feature_selection import SelectFromModel
 
 from bandpick._arrays import Indices
 from bandpick.data import Dataset
+from bandpick.models.blend import Lesson
 from bandpick.recipes._estimators import (
     fit_estimator,
     folds_for,
@@ -75,7 +77,9 @@ def gives_all_sizes(method: Any) -> bool:
     return is_built_in(method) and isinstance(method, NestedSizes) and method.has_nested_sizes
 
 
-def select(method: Any, size: Size, rows: Dataset, seed: int, shared: SharedWork = NOT_SHARED) -> Selected:
+def select(
+    method: Any, size: Size, rows: Dataset, seed: int, shared: SharedWork = NOT_SHARED, lesson: Lesson | None = None
+) -> Selected:
     """Fit a copy of the selector `method`, so that it chooses `size` of the columns of `rows`.
 
     `shared` may hold the work of earlier fits to the same rows.
@@ -83,9 +87,9 @@ def select(method: Any, size: Size, rows: Dataset, seed: int, shared: SharedWork
     selector = _configured(method, size, seed)
     start = unshared_seconds()
     if isinstance(selector, SpectralSelector):
-        _fit_spectral(selector, rows, shared)
+        _fit_spectral(selector, rows, shared, lesson)
     else:
-        fit_estimator(selector, rows.X, rows, custom_feature_names=rows.feature_names)
+        fit_estimator(selector, rows.X, rows, custom_feature_names=rows.feature_names, lesson=lesson)
     seconds = unshared_seconds() - start
     if getattr(selector, "interrupted_", False):  # a stepwise search swallows Ctrl-C, and its result is cut short
         raise KeyboardInterrupt
@@ -107,17 +111,19 @@ def _configured(method: Any, size: Size, seed: int) -> Any:
     return selector
 
 
-def _fit_spectral(selector: SpectralSelector, rows: Dataset, shared: SharedWork) -> None:
+def _fit_spectral(selector: SpectralSelector, rows: Dataset, shared: SharedWork, lesson: Lesson | None) -> None:
     """Our selectors keep groups whole by themselves, so they need other folds only for batches or for few groups."""
     options, given, groups = selector._options(), selector.cv, rows.design.inner.groups
     wanted = options.n_cv_folds if options.cv is None else options.cv
     if (folds := folds_for(wanted, rows, keeps_groups=True)) is not wanted:
         selector.cv = folds
-    takes_groups = groups is not None and "groups" in inspect.signature(selector.fit).parameters
+    named, offered = inspect.signature(selector.fit).parameters, {"groups": copy.copy(groups), "lesson": lesson}
     # A user's code may change or replace the rows.
     is_trusted = is_built_in(selector) and is_built_in(options)
     X, selector._shared_work = (rows.X, shared) if is_trusted else (rows.X.copy(), NOT_SHARED)
-    selector.fit(X, target_of(rows), **({"groups": np.array(groups)} if takes_groups else {}))
+    selector.fit(
+        X, target_of(rows), **{name: value for name, value in offered.items() if name in named and value is not None}
+    )
     del selector._shared_work
     selector.cv = given  # folds of these rows would not suit a later fit on others
 

@@ -12,6 +12,7 @@ from ._refit import RefitScorer as RefitScorer
 from ._ridge import GrowingFits as GrowingFits
 from ._ridge import RidgeFits as RidgeFits
 from ._ridge import RidgeProblem as RidgeProblem
+from ._ridge import full_fit as full_fit
 from ._settings import settings_of as settings_of
 from ._settings import targets_for as targets_for
 from ._shared_work import NOT_SHARED as NOT_SHARED
@@ -19,3 +20,4 @@ from ._shared_work import SharedWork as SharedWork
 from ._shared_work import unshared_seconds as unshared_seconds
 from ._shortlist import ShortlistScorer as ShortlistScorer
 from ._subsets import table_of_members as table_of_members
+from ._taught import TaughtProblem as TaughtProblem

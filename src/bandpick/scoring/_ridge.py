@@ -5,6 +5,7 @@ length 1, so a penalty means the same on any data.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,30 +16,34 @@ _ROWS_AT_A_TIME = 1024
 _MOST_GRAM_COLUMNS = 1500  # up to here, the products of all pairs of columns are formed once
 
 
+class FullFit(NamedTuple):
+    """The best ridge fit to the full spectrum. Its `penalty` is divided by the number of columns."""
+
+    penalty: float
+    fitted: Floats  # centred
+
+
+def full_fit(X: Floats, Y: Floats, splits: Sequence[Split] | None) -> FullFit:
+    """The penalty is chosen on `splits`, or without them by leaving out one row at a time."""
+    Z, Y = _unit_columns(X - X.mean(axis=0)), Y - Y.mean(axis=0)
+    U, squares = _principal_axes(Z)
+    penalties = _PENALTIES * Z.shape[1]
+    if splits is None:
+        press = _leave_one_out(U, squares, Y, penalties)
+    else:
+        scores = U * np.sqrt(squares)
+        press = np.sum([_held_out(scores, Y, train, test, penalties) for train, test in splits], axis=0)
+    shares = squares / (squares + penalties[press.argmin()])
+    return FullFit(float(_PENALTIES[press.argmin()]), U @ (U.T @ Y * shares[:, None]))
+
+
 class RidgeProblem:
-    """Spectra and targets on the spectra's principal axes, which are few however tall or wide the data are.
+    """The cross-products of centred spectra and targets. A subset's `penalty` is this one times its size."""
 
-    `penalty` is the best for the full spectrum, divided by its number of columns. It is chosen on `splits`, or without
-    them by leaving out one row at a time.
-    """
-
-    def __init__(self, X: Floats, Y: Floats, splits: Sequence[Split] | None) -> None:
-        Z, Y = X - X.mean(axis=0), Y - Y.mean(axis=0)
-        Z /= np.sqrt(np.einsum("ij,ij->j", Z, Z))
-        U, squares = _principal_axes(Z)
-        penalties = _PENALTIES * Z.shape[1]
-        if splits is None:
-            press = _leave_one_out(U, squares, Y, penalties)
-        else:
-            scores = U * np.sqrt(squares)
-            press = np.sum([_held_out(scores, Y, train, test, penalties) for train, test in splits], axis=0)
-        self.penalty = float(_PENALTIES[press.argmin()])
-        self.Z = np.ascontiguousarray(Z.T @ U if len(Z) > Z.shape[1] else Z.T)  # one row per column
-        self._gram = self.Z @ self.Z.T if len(self.Z) <= _MOST_GRAM_COLUMNS else None
-        self.covariances = Y.T @ Z
-        self.total = float(np.sum(Y**2))
-        full_fit = U @ (U.T @ Y * (squares / (squares + penalties[press.argmin()]))[:, None])
-        self.full_covariances, self.full_total = full_fit.T @ Z, float(np.sum(full_fit**2))
+    def __init__(self, X: Floats, Y: Floats, penalty: float) -> None:
+        self.Z = np.ascontiguousarray(_unit_columns(X).T)  # one row per column
+        self.penalty, self.covariances, self.total = penalty, Y.T @ self.Z.T, float(np.sum(Y**2))
+        self._gram = self.Z @ self.Z.T if len(self.Z) <= max(_MOST_GRAM_COLUMNS, len(X)) else None
 
     @property
     def looks_up_products(self) -> bool:
@@ -107,12 +112,12 @@ class RidgeFits:
         shrinkage = self._penalty * np.sum(self.coefficients**2, axis=(1, 2))
         return np.maximum(self.loss - shrinkage, 1e-14 * self._problem.total)
 
-    @property
-    def distance_to_full_fit(self) -> Floats:
-        """The squared distance between the fitted values and the full spectrum's."""
+    def distance_to(self, fitted: Floats) -> Floats:
+        """The squared distance between the fitted values and some others, such as the full spectrum's."""
         problem = self._problem
-        overlap = np.sum(self.coefficients * (problem.covariances - problem.full_covariances).T[self._subsets], (1, 2))
-        return self.squared_error + 2 * overlap + problem.full_total - problem.total
+        differences = problem.covariances.T[self._subsets] - problem.Z[self._subsets] @ fitted
+        overlap = np.sum(self.coefficients * differences, (1, 2))
+        return self.squared_error + 2 * overlap + np.sum(fitted**2) - problem.total
 
     def addition_gains(self) -> Floats:
         """The fall in the loss from adding each column (fits, columns); 0 for those that are in."""
@@ -130,6 +135,10 @@ class RidgeFits:
         gains = swap_gains(self._products, self._problem.covariances, self._root, self._fitted, self._penalty)
         gains[np.arange(len(gains))[:, None], :, self._subsets] = 0
         return gains
+
+
+def _unit_columns(X: Floats) -> Floats:
+    return X / np.sqrt(np.einsum("ij,ij->j", X, X))
 
 
 def _principal_axes(Z: Floats) -> tuple[Floats, Floats]:

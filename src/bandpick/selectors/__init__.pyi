@@ -34,6 +34,7 @@ from .methods._smc import SMC as SMC
 from .methods._spa import SPA as SPA
 from .methods._spa import VIP_SPA as VIP_SPA
 from .methods._sparse_pls import SparsePLS as SparsePLS
+from .methods._taught_search import TaughtSearch as TaughtSearch
 from .methods._uve import UVE as UVE
 from .methods._vcpa import VCPA as VCPA
 from .methods._vip import VIP as VIP

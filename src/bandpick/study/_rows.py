@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from bandpick._arrays import Mask
 from bandpick._labels import id_text
@@ -25,6 +26,7 @@ class Rows(NamedTuple):
     validated_on: str
     reasons: list[str]  # for groups and batches that were found, not declared
     notes: list[str]
+    unlabelled: Dataset | None  # the rows without a target that a search may be taught on
 
 
 def divide(dataset: Dataset, exclude: Sequence[str], validation: str) -> Rows:
@@ -43,8 +45,6 @@ def divide(dataset: Dataset, exclude: Sequence[str], validation: str) -> Rows:
     if exclude:
         notes.append(f"As asked, the samples with these ids were left out: {', '.join(exclude)}.")
     labelled = kept.labelled()
-    if n_dropped := len(kept.X) - len(labelled.X):
-        notes.append(f"{n_dropped} of the {len(kept.X)} rows lack a target and were left out.")
     studied, test = labelled.take(np.arange(len(labelled.X))), None
     if labelled.test is not None:
         studied = labelled.take(~labelled.test)
@@ -52,7 +52,26 @@ def divide(dataset: Dataset, exclude: Sequence[str], validation: str) -> Rows:
         notes += test_notes
     _check_enough(studied)
     validated_on, reasons = _keep_together(studied, validation)
-    return Rows(kept, studied, test, validated_on, reasons, notes)
+    # Batches that were found, and not declared, are unknown for the other rows.
+    unlabelled = _unlabelled(kept) if studied.batches is None or kept.batches is not None else None
+    if n_dropped := len(kept.X) - len(labelled.X):
+        use = f" Of those, {len(unlabelled.X)} are offered as spectra to be taught on." if unlabelled else ""
+        notes.append(f"{n_dropped} of the {len(kept.X)} rows lack a target and were left out of the validation.{use}")
+    return Rows(kept, studied, test, validated_on, reasons, notes, unlabelled)
+
+
+def _unlabelled(kept: Dataset) -> Dataset | None:
+    """The rows without a target that are no scans of a labelled sample, and have no part in the test set."""
+    lacking = pd.isna(np.asarray(kept.y)).reshape(len(kept.X), -1).any(axis=1)
+    if not lacking.any():
+        return None
+    in_test = np.zeros_like(lacking) if kept.test is None else kept.test
+    usable = lacking & ~in_test
+    for labels in (kept.design.samples, first_copies(kept.X), pd.factorize(np.asarray(kept.ids))[0]):
+        usable &= ~np.isin(labels, labels[~lacking | in_test])
+    if kept.batches is not None:
+        usable &= ~np.isin(kept.batches, kept.batches[in_test])
+    return kept.take(usable) if usable.any() else None
 
 
 def _without(dataset: Dataset, wanted: Sequence[str]) -> Dataset:

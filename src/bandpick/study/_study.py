@@ -84,8 +84,10 @@ class Study:
         if names := unexportable([*(steps or ()), *(one for one in models if one is not None)]):
             warnings.warn(f"{', '.join(names)} cannot be exported, so this study may give no model file.", stacklevel=4)
         device, notes = selectable.device.steps(dataset, steps or ())
-        has_gaps = test is not None and bool(np.isnan(test.X).any())
-        lineup = Lineup(dataset, criterion, models, (*device,), steps, spec.reference == "tuned", selectable, has_gaps)
+        has_gaps, is_tuned = test is not None and bool(np.isnan(test.X).any()), spec.reference == "tuned"
+        lineup = Lineup(
+            dataset, criterion, models, (*device,), steps, is_tuned, selectable, has_gaps, self._rows.unlabelled
+        )
         self._notes += notes
         if lineup.gap_filler is not None:
             self._notes.append(

@@ -4,8 +4,18 @@ import numpy as np
 from scipy.special import softmax
 
 from bandpick._arrays import Floats
+from bandpick.criteria import criterion_for
 
 _LEAST_VARIANCE = 1e-6  # of an indicator within a class; it keeps classes that separate perfectly finite
+
+
+def class_read_out(fitted: Floats, held_out: Floats, Y: Floats, metric: str | None) -> tuple[Floats, Floats, Floats]:
+    """The matrix and offsets that turn predicted indicators into class scores, and each row's held-out loss."""
+    shares = Y.mean(axis=0)
+    classes_count_alike = getattr(criterion_for(metric, classes=True), "per_class", False)
+    priors = np.full(len(shares), 1 / len(shares)) if classes_count_alike else shares
+    matrix, offsets = discriminant(fitted, held_out, Y, priors)
+    return matrix, offsets, brier_losses(held_out @ matrix + offsets, Y) * (Y @ (priors / shares))
 
 
 def discriminant(fitted: Floats, held_out: Floats, indicators: Floats, priors: Floats) -> tuple[Floats, Floats]:

@@ -8,15 +8,21 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from bandpick._arrays import Floats, number_classes, varies
-from bandpick.criteria import criterion_for
 from bandpick.models._landmarks import kernels
 from bandpick.models._largest_output import LargestOutputWins
 from bandpick.models._protocols import exportable, whole_groups
 from bandpick.models._validation import check_count, check_labels, check_spectra, check_targets
-from bandpick.models.kernel._discriminant import brier_losses, discriminant
+from bandpick.models.kernel._discriminant import class_read_out
+from bandpick.models.kernel._held_out import tuning_groups
 from bandpick.models.kernel._ridge import Fit, Ridge
-from bandpick.models.kernel._search import Geometries, best_kernels, shuffled_rows
-from bandpick.validation import clear_winner, group_numbers
+from bandpick.models.kernel._search import (
+    CLASS_GEOMETRIES,
+    QUANTITY_GEOMETRIES,
+    Geometries,
+    best_kernels,
+    shuffled_rows,
+)
+from bandpick.validation import clear_winner
 
 _ROWS_AT_A_TIME = 4096
 _CLEAR_GAIN = 0.05  # the share of the linear fit's loss that kernels must save
@@ -41,9 +47,7 @@ class _KernelModel(BaseEstimator):
     def _fit(self, X: Floats, Y: Floats, groups: Any) -> Floats:
         """Fit, and return the outputs for each row while its group was left out."""
         max_landmarks = check_count("max_landmarks", self.max_landmarks, 0)
-        group = group_numbers(groups, len(X))
-        if not group.any():
-            raise ValueError("groups holds only one group, so none can be left out for tuning. Give at least 2.")
+        group = tuning_groups(groups, len(X))
         used = varies(X, related=False)
         inverse_scale = np.divide(1, X.std(axis=0), out=np.zeros(X.shape[1]), where=used)
         order = shuffled_rows(X[:, used] if used.any() else X)
@@ -58,15 +62,19 @@ class _KernelModel(BaseEstimator):
             if clear_winner(np.array([losses, read_out[2]]), group, caution=1, least_gain=_CLEAR_GAIN):
                 fit, (matrix, offsets, losses) = nonlinear, read_out
 
-        self._axes, self._to_points = inverse_scale[:, None] * ridge.axes, fit.to_points
+        self._adopt(fit, inverse_scale[:, None] * ridge.axes, matrix, offsets)
+        places = order.argsort()
+        self.held_out_losses_ = losses[places]
+        return (Y - fit.residuals)[places] @ matrix + offsets
+
+    def _adopt(self, fit: Fit, axes: Floats, matrix: Floats, offsets: Floats) -> None:
+        """Become a fit to the scores on `axes`. `matrix` and `offsets` turn its outputs into the model's."""
+        self._axes, self._to_points = axes, fit.to_points
         self._coefficients, self._intercepts = fit.coefficients @ matrix, fit.intercepts @ matrix + offsets
         self._centres, self._weights = fit.centres, None if fit.weights is None else fit.weights @ matrix
         self.n_landmarks_ = 0 if fit.centres is None else len(fit.centres)
         self.nonlinear_ = fit.centres is not None
         self.description_ = "a nonlinear kernel model" if self.nonlinear_ else self._LINEAR_NAME
-        places = order.argsort()
-        self.held_out_losses_ = losses[places]
-        return (Y - fit.residuals)[places] @ matrix + offsets
 
     def _outputs(self, X: Any) -> Floats:
         check_is_fitted(self)
@@ -131,7 +139,7 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, _KernelModel):
     """
 
     _LINEAR_NAME = "ridge regression"
-    _GEOMETRIES = (0.75, 0.7), (0.25, 0.0)  # a calibration curve mostly bends along the linear prediction
+    _GEOMETRIES = QUANTITY_GEOMETRIES
 
     @whole_groups
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -183,7 +191,7 @@ class KernelClassifier(LargestOutputWins, _KernelModel):
     """
 
     _LINEAR_NAME = "linear discriminant analysis"
-    _GEOMETRIES = (0.25, 0.0), (0.25, 0.5)
+    _GEOMETRIES = CLASS_GEOMETRIES
 
     def __init__(self, max_landmarks: int = 400, metric: str | None = None) -> None:
         super().__init__(max_landmarks)
@@ -200,9 +208,4 @@ class KernelClassifier(LargestOutputWins, _KernelModel):
         return self
 
     def _read_out(self, fit: Fit, Y: Floats) -> tuple[Floats, Floats, Floats]:
-        predicted = Y - fit.residuals
-        shares = Y.mean(axis=0)
-        classes_count_alike = getattr(criterion_for(self.metric, classes=True), "per_class", False)
-        priors = np.full(len(shares), 1 / len(shares)) if classes_count_alike else shares
-        matrix, offsets = discriminant(fit.fitted, predicted, Y, priors)
-        return matrix, offsets, brier_losses(predicted @ matrix + offsets, Y) * (Y @ (priors / shares))
+        return class_read_out(fit.fitted, Y - fit.residuals, Y, self.metric)

@@ -1,8 +1,21 @@
 """The residuals of a penalised least-squares fit when each group of rows is left out, without refitting."""
 
+from typing import Any
+
 import numpy as np
 
 from bandpick._arrays import Floats, Indices
+from bandpick.validation import group_numbers
+
+_SMALL_GROUP = 5  # up to this size, all fits are solved at once
+
+
+def tuning_groups(groups: Any, n_rows: int) -> Indices:
+    """The number of each row's group."""
+    group = group_numbers(groups, n_rows)
+    if not group.any():
+        raise ValueError("groups holds only one group, so none can be left out for tuning. Give at least 2.")
+    return group
 
 
 def blocks_of(group: Indices) -> list[Indices]:
@@ -26,7 +39,10 @@ def held_out_residuals(basis: Floats, gains: Floats, Y: Floats, blocks: list[Ind
             residuals[:, alone] /= 1 - (gains @ (basis[alone] ** 2).T)[..., None]
             continue
         own = basis[rows]
-        if size <= basis.shape[1]:
+        if size <= _SMALL_GROUP:
+            hats = np.tensordot(gains, own[:, :, None] * own[:, None], (1, 3))
+            residuals[:, rows] = np.linalg.solve(np.eye(size) - hats, residuals[:, rows])
+        elif size <= basis.shape[1]:
             for fit, gain in zip(residuals, gains, strict=True):
                 fit[rows] = np.linalg.solve(np.eye(size) - (own * gain) @ own.swapaxes(1, 2), fit[rows])
         else:  # Woodbury's identity gives a smaller system for a group with more rows than the basis has columns.

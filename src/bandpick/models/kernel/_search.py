@@ -11,6 +11,8 @@ from bandpick.models.kernel._ridge import Fit, Ridge
 
 Geometries: TypeAlias = tuple[tuple[float, float], ...]  # the arguments of `Ridge.to_points` to choose from
 
+QUANTITY_GEOMETRIES = (0.75, 0.7), (0.25, 0.0)  # a calibration curve mostly bends along the linear prediction
+CLASS_GEOMETRIES = (0.25, 0.0), (0.25, 0.5)
 GAMMAS = (0.04, 0.16, 0.64, 2.56, 10.24)
 MOST_OPTIMISM = 1.5  # a linear fit that follows its rows more closely than this is too noisy to measure distances by
 _TUNING_ROWS = 2000

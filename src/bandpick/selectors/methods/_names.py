@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import Any
 
 METHODS = (
-    *("Exchange", "CARS", "MCUVE", "VIP", "FiPLS", "BiPLS", "BOSS", "CovSel", "GeneticAlgorithm", "IntervalRandomFrog"),
+    *("TaughtSearch", "CARS", "MCUVE", "VIP", "FiPLS", "BiPLS", "BOSS", "CovSel", "Exchange", "GeneticAlgorithm"),
     *("IPLS", "IRIV", "RandomFrog", "SelectivityRatio", "SiPLS", "SPA", "VCPA", "VIP_SPA", "VISSA", "BestSubset"),
-    *("Jackknife", "LassoSelector", "MRMR", "SMC", "SparsePLS", "UVE"),
+    *("IntervalRandomFrog", "Jackknife", "LassoSelector", "MRMR", "SMC", "SparsePLS", "UVE"),
 )
 DEFAULT_METHODS = METHODS[:2]
 

@@ -1,0 +1,224 @@
+"""`BlendRegressor` and `BlendClassifier`."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_is_fitted
+
+from bandpick._arrays import Floats, Indices, number_classes, varies
+from bandpick.models._components import principal_axes
+from bandpick.models._largest_output import LargestOutputWins
+from bandpick.models._protocols import exportable, whole_groups
+from bandpick.models._validation import check_labels, check_spectra, check_targets
+from bandpick.models.blend._members import Targets, kernel_members, linear_member, weights_by_error
+from bandpick.models.blend._sum import Term
+from bandpick.models.blend._views import View, views_for
+from bandpick.models.kernel import (
+    CLASS_GEOMETRIES,
+    QUANTITY_GEOMETRIES,
+    Fit,
+    Geometries,
+    Ridge,
+    best_kernels,
+    class_read_out,
+    shuffled_rows,
+    tuning_groups,
+)
+
+_ROWS_AT_A_TIME = 2048
+_LEAST_WEIGHT = 0.04  # as a share of the largest; lighter members only make the model larger
+_ROWS_FOR_TUNING = 150  # with fewer, tuning the shape of a kernel fits noise
+_MOST_LANDMARKS = 400
+_POWER = 0.45
+
+
+class _Fitted(NamedTuple):
+    """The members of one view. They take the scores on `axes`."""
+
+    view: View
+    mean: Floats
+    axes: Floats
+    fits: list[Fit]
+
+
+class _Blend(BaseEstimator):
+    _GEOMETRIES: Geometries
+    description_: str
+
+    def __init__(self, corrections: Any = "auto") -> None:
+        self.corrections = corrections
+
+    def _members(self, X: Floats, y: Any, targets: Targets) -> list[_Fitted]:
+        is_spectrum = self._column_axis is not None or not hasattr(self, "feature_names_in_")  # type: ignore[attr-defined]
+        views = [_fitted(view, X, y, targets) for view in views_for(self.corrections, X, is_spectrum=is_spectrum)]
+        if len(X) >= _ROWS_FOR_TUNING:
+            view, mean, axes, fits = min(views, key=lambda one: min(fit.loss for fit in one.fits))
+            if axes.size:
+                scores = (view.corrected(X) - mean) @ axes
+                ridge = Ridge(scores, targets.Y, targets.group)
+                fit = best_kernels(ridge, scores, targets.Y, targets.group, self._GEOMETRIES, _MOST_LANDMARKS)
+                to_points = ridge.axes @ fit.to_points
+                fits.append(fit._replace(coefficients=ridge.axes @ fit.coefficients, to_points=to_points))
+        return views
+
+    def _keep(self, views: list[_Fitted], weights: Floats) -> None:
+        """Keep the members that have a weight (members, outputs)."""
+        by_view = np.split(weights, np.cumsum([len(view.fits) for view in views])[:-1])
+        self._terms = [Term.of(*view, own) for view, own in zip(views, by_view, strict=True) if own.any()]
+        self.description_ = "a blend of linear and kernel models"
+
+    def _sum(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        X = check_spectra(X, self, reset=False)
+        return np.vstack([sum(term(X[rows]) for term in self._terms) for rows in gen_batches(len(X), _ROWS_AT_A_TIME)])
+
+    def _sum_step(self) -> dict[str, Any]:
+        return {"step": "sum", "branches": [term.steps() for term in self._terms]}
+
+
+def _fitted(view: View, X: Floats, y: Any, targets: Targets) -> _Fitted:
+    view, corrected = view.fitted(X, y)
+    mean, used = corrected.mean(axis=0), varies(corrected, related=bool(view.steps))
+    factors = used / np.where(used & view.is_scaled, corrected.std(axis=0), 1)
+    centred = (corrected - mean) * factors
+    variances, axes = principal_axes(centred)
+    axes /= np.sqrt(variances.sum())
+    scores = centred @ axes
+    kernels = kernel_members(scores, targets) if view.is_scaled and len(variances) else []
+    return _Fitted(view, mean, factors[:, None] * axes, [linear_member(scores, targets), *kernels])
+
+
+def _weights(residuals: Floats, targets: Targets) -> Floats:
+    weights = weights_by_error(residuals, _POWER * np.sqrt(targets.n_groups), are_alike=targets.are_alike)
+    weights[weights < _LEAST_WEIGHT * weights.max(axis=0)] = 0
+    return weights / weights.sum(axis=0)
+
+
+def _in_own_order(X: Floats, groups: Any) -> tuple[Indices, Indices]:
+    order = shuffled_rows(X)
+    return order, tuning_groups(groups, len(X))[order]
+
+
+@exportable
+class BlendRegressor(MultiOutputMixin, RegressorMixin, _Blend):
+    """A weighted mean of linear and kernel ridge regressions on several corrected forms of the full spectrum.
+
+    A member's weight falls with its leave-one-out error. A target that is never negative is also fitted by its square
+    root, which suits skewed contents. Each target has its own weights. Nothing is random.
+
+    Parameters
+    ----------
+    corrections : "auto", list or None, default="auto"
+        The forms of the spectra to try besides the spectra themselves. Each entry is a step, the name of one, or a
+        list of those. "auto", which may be an entry too, stands for derivatives, SNV, a baseline correction and
+        log(1/R). It adds nothing for named features, or for fewer than 20 columns.
+
+    Attributes
+    ----------
+    held_out_predictions_, held_out_losses_ : ndarray
+        Each training row's prediction and loss while its group was left out. The weights were chosen on these.
+    description_ : str
+
+    Examples
+    --------
+    >>> from bandpick import BlendRegressor, load_tecator
+    >>> meat = load_tecator()
+    >>> blend = BlendRegressor().fit(meat.X[:170], meat.y[:170], groups=meat.groups[:170])
+    >>> round(blend.score(meat.X[170:215], meat.y[170:215]), 2)
+    1.0
+    """
+
+    _GEOMETRIES = QUANTITY_GEOMETRIES
+
+    @whole_groups
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit to one or several targets. Rows with one label in `groups` are left out together in tuning."""
+        X = check_spectra(X, self)
+        y = check_targets(y, len(X), classes=False)
+        order, group = _in_own_order(X, groups)
+        Y, self._flat = y.reshape(len(X), -1)[order], y.ndim == 1
+        has_root = Y.min(axis=0) >= 0
+        forms = np.hstack([Y, np.sqrt(np.abs(Y))])
+        scale = forms.std(axis=0) + (np.ptp(forms, axis=0) == 0)
+        targets = Targets.of(forms / scale, group, are_alike=False)
+        views = self._members(X[order], y[order], targets)
+
+        held_out = forms - scale * np.array([fit.residuals for view in views for fit in view.fits])
+        plain, roots = np.split(held_out, 2, axis=2)
+        residuals = np.vstack([Y - plain, np.where(has_root, Y - roots.clip(0) ** 2, 1e100)])
+        of_plain, of_roots = np.split(_weights(residuals, targets), 2)
+        # The roots are averaged and then squared. So that their share is right after that, they get its square root.
+        weights = np.hstack([of_plain, of_roots / np.sqrt(of_roots.sum(axis=0) + 1e-300)])
+        self._keep(views, weights * scale)
+        held_out = _combined(np.einsum("fit,ft->it", held_out, weights))[order.argsort()]
+        self.held_out_predictions_ = held_out.reshape(y.shape)
+        self.held_out_losses_ = (((y.reshape(Y.shape) - held_out) / Y.std(axis=0)) ** 2).sum(axis=1)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """Predict, in the shape that `y` had."""
+        outputs = _combined(self._sum(X))
+        return outputs[:, 0] if self._flat else outputs
+
+    def _as_steps(self) -> list[Any]:
+        plain, roots = np.split(np.arange(len(self._terms[0].intercepts)), 2)
+        branches = [[{"step": "take", "columns": plain}], [{"step": "take", "columns": roots}, {"step": "square"}]]
+        return [self._sum_step(), {"step": "sum", "branches": branches}]
+
+
+def _combined(outputs: Floats) -> Floats:
+    plain, roots = np.split(outputs, 2, axis=1)
+    return plain + roots.clip(0) ** 2
+
+
+@exportable
+class BlendClassifier(LargestOutputWins, _Blend):
+    """The blend of `BlendRegressor`, fitted to one indicator per class, and then a discriminant analysis of those.
+
+    Parameters
+    ----------
+    corrections : "auto", list or None, default="auto"
+        As for `BlendRegressor`.
+    metric : {"error_rate", "balanced_error", "f1_macro"} or None, default=None
+        What the predictions will be judged by. With the last two, all classes get the same prior probability.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    held_out_predictions_, held_out_losses_, description_
+        As for `BlendRegressor`.
+    """
+
+    _GEOMETRIES = CLASS_GEOMETRIES
+
+    def __init__(self, corrections: Any = "auto", metric: str | None = None) -> None:
+        super().__init__(corrections)
+        self.metric = metric
+
+    @whole_groups
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit to two or more classes. Rows with one label in `groups` are left out together in tuning."""
+        X = check_spectra(X, self)
+        labels = check_labels(y, len(X))
+        self.classes_, codes = number_classes(labels)
+        order, group = _in_own_order(X, groups)
+        targets = Targets.of(np.eye(len(self.classes_))[codes[order]], group, are_alike=True)
+        views = self._members(X[order], labels[order], targets)
+
+        fits = [fit for view in views for fit in view.fits]
+        weights = _weights(np.array([fit.residuals for fit in fits]), targets)
+        self._keep(views, weights)
+        fitted = sum(fit.fitted * weight for fit, weight in zip(fits, weights, strict=True))
+        held_out = targets.Y - sum(fit.residuals * weight for fit, weight in zip(fits, weights, strict=True))
+        self._matrix, self._offsets, losses = class_read_out(np.asarray(fitted), held_out, targets.Y, self.metric)
+        winners, places = (held_out @ self._matrix + self._offsets).argmax(axis=1), order.argsort()
+        self.held_out_predictions_, self.held_out_losses_ = self.classes_[winners[places]], losses[places]
+        return self
+
+    def _outputs(self, X: Any) -> Floats:
+        return self._sum(X) @ self._matrix + self._offsets
+
+    def _as_steps(self) -> list[Any]:
+        return [self._sum_step(), {"step": "linear", "coefficients": self._matrix.T, "intercepts": self._offsets}]

@@ -1,0 +1,96 @@
+"""The members of a blend: ridge regressions on principal components, alone and together with Gaussian kernels."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from bandpick._arrays import Floats, Indices
+from bandpick.models._components import principal_axes
+from bandpick.models._landmarks import drawn_landmarks, kernels, landmarks, nystroem
+from bandpick.models.kernel import Fit, blocks_of, held_out_residuals
+
+_PENALTIES = np.logspace(0.6, -9, 17)  # shares of the largest eigenvalue
+_COMPONENTS = 12  # between which kernels measure distance
+_LANDMARKS = 30
+_MOST_SCORES = 80  # that are fitted together with kernels
+# The kernels' gamma, and the weight of the linear part: a gentle bend of the whole fit, and local corrections to it.
+_SHAPES = (0.03, 0.06), (0.5, 3.0)
+_SOFT = 0.25
+_EV = 0.5
+
+
+class Targets(NamedTuple):
+    """What all members are fitted to."""
+
+    Y: Floats
+    group: Indices
+    blocks: list[Indices]
+    are_alike: bool  # whether the columns share their penalty, as the indicators of classes do
+
+    @classmethod
+    def of(cls, Y: Floats, group: Indices, *, are_alike: bool) -> "Targets":
+        return cls(Y, group, blocks_of(group), are_alike)
+
+    @property
+    def n_groups(self) -> int:
+        return sum(map(len, self.blocks))
+
+
+def kernel_members(scores: Floats, targets: Targets) -> list[Fit]:
+    """One fit for each shape of kernel. `scores` have a total variance of 1, and the largest come first."""
+    leading, linear, fits = np.eye(scores.shape[1])[:, :_COMPONENTS], scores[:, :_MOST_SCORES], []
+    points = scores[:, :_COMPONENTS]
+    drawn = drawn_landmarks(_LANDMARKS, points.shape[1]) * points.std(axis=0)
+    offered = np.vstack([landmarks(points, targets.group, _LANDMARKS), drawn])
+    for gamma, weight in _SHAPES:
+        centres, inverse = nystroem(np.sqrt(gamma) * offered)
+        features = np.hstack([np.sqrt(weight) * linear, kernels(np.sqrt(gamma) * points, centres) @ inverse.T])
+        mean = features.mean(axis=0)
+        features -= mean
+        axes = principal_axes(features)[1]
+        fit = linear_member(features @ axes, targets)
+        solution, coefficients = axes @ fit.coefficients, np.zeros((scores.shape[1], targets.Y.shape[1]))
+        coefficients[:_MOST_SCORES] = np.sqrt(weight) * solution[: linear.shape[1]]
+        kernel = np.sqrt(gamma) * leading, centres, inverse.T @ solution[linear.shape[1] :]
+        fits.append(Fit(coefficients, fit.intercepts - mean @ solution, fit.fitted, fit.residuals, *kernel))
+    return fits
+
+
+def linear_member(scores: Floats, targets: Targets) -> Fit:
+    """Ridge regression on centred, orthogonal columns.
+
+    With few rows, the penalty of least held-out error is partly luck. So the fits at all penalties are averaged, each
+    weighted by a power of its error that grows with the number of samples.
+    """
+    Y, eigenvalues = targets.Y, np.einsum("ij,ij->j", scores, scores)
+    basis = np.column_stack([np.ones(len(Y)), scores])
+    gains = np.full((len(_PENALTIES), basis.shape[1]), 1 / len(Y))
+    gains[:, 1:] = 1 / (eigenvalues + _PENALTIES[:, None] * eigenvalues.max(initial=0))
+    residuals = held_out_residuals(basis, gains, Y, targets.blocks)
+    weights = weights_by_error(residuals, _SOFT * targets.n_groups, are_alike=targets.are_alike)
+    along = basis.T @ Y
+    if targets.n_groups > 0.8 * len(Y):  # the evidence takes the rows for independent
+        weights = (1 - _EV) * weights + _EV * _weights_by_evidence(eigenvalues, along[1:], targets)
+    solution = gains.T @ weights * along
+    return Fit(solution[1:], solution[0], basis @ solution, np.einsum("fit,ft->it", residuals, weights))
+
+
+def _weights_by_evidence(eigenvalues: Floats, along: Floats, targets: Targets) -> Floats:
+    """The posterior probability of each penalty, for a normal prior on the coefficients and an unknown noise."""
+    Y, penalties = targets.Y, _PENALTIES[:, None] * eigenvalues.max(initial=1)
+    total = len(Y) * Y.var(axis=0)
+    left = np.maximum(total - 1 / (eigenvalues + penalties) @ along**2, 1e-14 * total + 1e-300)
+    deviance = (len(Y) - 1) * np.log(left) + np.log1p(eigenvalues / penalties).sum(axis=1, keepdims=True)
+    if targets.are_alike:
+        deviance[:] = deviance.sum(axis=1, keepdims=True)
+    return softmax(-deviance / 2, axis=0)
+
+
+def weights_by_error(residuals: Floats, power: float, *, are_alike: bool) -> Floats:
+    """For residuals (fits, rows, targets), weights (fits, targets) that fall as a power of the squared error."""
+    errors = np.einsum("fit,fit->ft", residuals, residuals) + 1e-300
+    if are_alike:
+        errors[:] = errors.sum(axis=1, keepdims=True)
+    weights = (errors.min(axis=0) / errors) ** power
+    return weights / weights.sum(axis=0)

@@ -1,0 +1,147 @@
+"""Forward selection and then swaps on a ridge fit, from starts all along the axis."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bandpick._arrays import Floats, Indices, Mask
+from bandpick.models import check_count
+from bandpick.scoring import EngineScorer, GrowingFits, RidgeFits, RidgeProblem
+from bandpick.selectors.base._size_rules import LONGEST_AUTOMATIC_CHAIN, extended_bic
+from bandpick.selectors.base._ties import TOLERANCE, best, first_best
+
+_MOST_ANCHORS = 1000
+_MOST_GAINS = 4_000_000  # the most values held in memory at a time
+_CACHED_GAINS = 200_000  # the fastest batch size, unless the starts must share each pass over the spectra
+_PATIENCE = 3  # the search for the best size ends after this many sizes without improvement
+
+
+class Rules(NamedTuple):
+    """The constraints on a subset."""
+
+    keep: Indices
+    places: Indices  # for each of the scorer's columns, its number in the data
+    spacing: int
+
+    def crowded(self, subsets: Indices) -> Mask:
+        """Which columns are too near to each member, along a new last axis."""
+        return np.abs(self.places - self.places[subsets][..., None]) < self.spacing
+
+    def packed(self, size: int) -> Indices:
+        """The kept columns and then the first that fit, up to `size` in all. No other order fits more."""
+        subset, free = list(self.keep), ~self.crowded(self.keep).any(axis=0)
+        while len(subset) < size and free.any():
+            subset.append(free.argmax())
+            free &= ~self.crowded(subset[-1])
+        return np.array(subset, dtype=np.intp)
+
+
+def rules_for(seen: Mask, given: Any, min_spacing: Any, size: int | None) -> Rules:
+    """The checked arguments `keep` and `min_spacing`, for a search among the `seen` columns."""
+    places, spacing = np.flatnonzero(seen), check_count("min_spacing", min_spacing)
+    keep = np.unique([] if given is None else given)
+    if len(keep) and (keep.dtype.kind not in "iu" or not np.isin(keep, places).all()):
+        raise ValueError(
+            f"keep must hold column numbers from 0 to {len(seen) - 1}, none of them masked or constant, not {given!r}."
+        )
+    if size and len(keep) > size:
+        raise ValueError(f"keep holds {len(keep)} columns, but only {size} are to be selected. Select more.")
+    if (np.diff(keep) < spacing).any():
+        raise ValueError(f"Some columns in keep are nearer to each other than min_spacing={spacing}.")
+    rules = Rules(places.searchsorted(keep), places, spacing)
+    if size and (room := len(rules.packed(size))) < size:
+        raise ValueError(f"Only {room} columns fit with min_spacing={spacing}, not {size}. Lower one of the two.")
+    return rules
+
+
+class Optima(NamedTuple):
+    """The subsets of one size that searches have ended in, the error of the fit to each, and which one to take."""
+
+    subsets: Indices
+    rmse: Floats
+    winner: int
+
+
+def best_size(
+    search: Callable[[int], Optima], scorer: EngineScorer, rules: Rules, size: int | None, progress: Callable[..., Any]
+) -> tuple[Optima, list[dict[str, Any]]]:
+    """The result of `search` at `size`, or else at the size with the lowest extended BIC, and the history."""
+    least = size or max(1, len(rules.keep))
+    most = size or max(least, len(rules.packed(min(LONGEST_AUTOMATIC_CHAIN, scorer.n_groups // 2))))
+    found, criteria, history = [], [], []
+    for k in progress(range(least, most + 1)):
+        found.append(optima := search(k))
+        criteria.append(extended_bic(scorer, k, optima.rmse[optima.winner], gamma=0.5))
+        history += [
+            {"n_columns": k, "columns": rules.places[subset].tolist(), "fit_rmse": rmse, "best": i == optima.winner}
+            for i, (subset, rmse) in enumerate(zip(optima.subsets, optima.rmse, strict=True))
+        ]
+        if len(criteria) - np.argmin(criteria) > _PATIENCE:
+            break
+    return found[np.argmin(criteria)], history
+
+
+def anchors_of(ridge: RidgeProblem, rules: Rules, n_regions: int) -> Indices:
+    """In each region, the column that makes the best pair. Forward selection misses bands that help only in pairs."""
+    free = np.flatnonzero(~rules.crowded(rules.keep).any(axis=0))
+    tried = free[:: 1 + len(free) // _MOST_ANCHORS]
+    if not len(tried):
+        return tried
+    gains = ridge.pair_gains(tried, 2 * ridge.penalty)
+    regions = np.array_split(np.arange(len(tried)), min(n_regions, len(tried)))
+    return np.array([tried[region[best(gains[region])]] for region in regions])
+
+
+def local_optima(
+    ridge: RidgeProblem, rules: Rules, anchors: Indices, size: int, least_gain: float = TOLERANCE
+) -> Indices:
+    """The distinct subsets that the searches end in. They advance together, one per row."""
+    if size == len(rules.keep):
+        return rules.keep[None]
+    starts = np.column_stack([np.tile(rules.keep, (len(anchors), 1)), anchors])
+    n_gains = len(starts) * size * len(rules.places)
+    n_batches = 1 + n_gains // (_CACHED_GAINS if ridge.looks_up_products else _MOST_GAINS)
+    batches = np.array_split(starts, min(len(starts), n_batches))
+    optima = [_swap(ridge, rules, _grow(ridge, rules, batch, size), least_gain) for batch in batches]
+    return np.unique(np.sort(np.vstack(optima)), axis=0)
+
+
+def _grow(ridge: RidgeProblem, rules: Rules, subsets: Indices, size: int) -> Indices:
+    """Forward selection. A search that leaves itself no room for the next column starts over, tightly packed."""
+    fits, stuck = GrowingFits(ridge, len(subsets), size, size * ridge.penalty), np.zeros(len(subsets), dtype=bool)
+    for columns in subsets.T:
+        fits.add(columns)
+    while subsets.shape[1] < size:
+        gains = fits.addition_gains()
+        np.put_along_axis(gains, subsets, -np.inf, axis=1)
+        if rules.spacing > 1:
+            gains[rules.crowded(subsets).any(axis=1)] = -np.inf
+            stuck |= np.isinf(gains).all(axis=1)
+        subsets = np.column_stack([subsets, first_best(gains)])
+        fits.add(subsets[:, -1])
+    subsets[stuck] = rules.packed(size)
+    return subsets
+
+
+def _swap(ridge: RidgeProblem, rules: Rules, subsets: Indices, least_gain: float) -> Indices:
+    """Make the best swap in each subset for as long as that lowers its loss by the share `least_gain`."""
+    penalty, n_kept = subsets.shape[1] * ridge.penalty, len(rules.keep)
+    optima, least = subsets.copy(), np.full(len(subsets), np.inf)
+    searches, products = np.arange(len(subsets)), ridge.products(subsets)
+    while len(searches):
+        fits = RidgeFits(ridge, subsets, products, penalty)
+        lower = fits.loss < least[searches]  # recomputed, so that rounding in the gains cannot make a cycle
+        optima[searches[lower]], least[searches[lower]] = subsets[lower], fits.loss[lower]
+        gains = fits.swap_gains()
+        gains[:, :n_kept] = -np.inf
+        if rules.spacing > 1:
+            crowded = rules.crowded(subsets)
+            gains[crowded.sum(axis=1, keepdims=True) > crowded] = -np.inf  # too near to a member that stays
+        rows, entering = np.arange(len(subsets)), first_best(gains.max(axis=1))
+        leaving = first_best(gains[rows, :, entering])
+        going_on = lower & (gains[rows, leaving, entering] > least_gain * fits.loss)
+        subsets[rows, leaving], products[rows, leaving] = entering, ridge.products(entering)
+        if not going_on.all():
+            searches, subsets, products = searches[going_on], subsets[going_on], products[going_on]
+    return optima

@@ -1,0 +1,103 @@
+"""The exchange search, on measured rows and on spectra whose targets a blend of the full spectrum has predicted."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from bandpick.models import check_count, check_spectra
+from bandpick.models.blend import BlendClassifier, BlendRegressor, Lesson, lesson_from
+from bandpick.scoring import EngineScorer, RidgeFits, TaughtProblem
+from bandpick.selectors.base import (
+    Optima,
+    PointMethod,
+    SearchResult,
+    anchors_of,
+    best,
+    best_size,
+    built_in,
+    local_optima,
+    ranked,
+    rules_for,
+)
+
+_FINALISTS = 5
+_LEAST_GAIN = 0.005  # the share of the squared error that a swap must save
+_FULL_EFFORT = 10  # larger subsets differ less and cost more, so they get fewer starts
+
+
+@built_in
+class TaughtSearch(PointMethod):
+    """Choose the columns on which a small kernel model best reproduces a blend of full-spectrum models.
+
+    The blend predicts the targets of 400 mixes of the training spectra, and of any unlabelled ones. The search of
+    `Exchange` runs on those and the measured rows together, so it fits far less noise. Nothing is random. Without a
+    size, it takes the size, up to 30 columns, with the lowest extended BIC.
+
+    Parameters
+    ----------
+    n_starts : int, default=12
+    keep : list of int, default=None
+    min_spacing : int, default=1
+        As for `Exchange`.
+
+    Examples
+    --------
+    >>> from bandpick import TaughtSearch, load_tecator
+    >>> meat = load_tecator()
+    >>> search = TaughtSearch(5).fit(meat.X[:60], meat.y[:60], unlabelled=meat.X[60:])
+    >>> search.transform(meat.X).shape
+    (240, 5)
+    """
+
+    n_starts: int = 12
+    keep: Any = None
+    min_spacing: int = 1
+
+    def fit(
+        self, X: Any, y: Any, mask: Any = None, groups: Any = None, unlabelled: Any = None, lesson: Lesson | None = None
+    ) -> Self:
+        """Select columns, as any selector does.
+
+        `unlabelled` holds further spectra that have no target. A study gives its `lesson`, in place of a new blend.
+        """
+        self._given = unlabelled, lesson
+        try:
+            return super().fit(X, y, mask, groups)
+        finally:
+            del self._given  # a fitted selector holds no spectra
+
+    def _select(self, scorer: EngineScorer, size: int | None, rng: np.random.Generator) -> SearchResult:
+        rules = rules_for(self._seen, self.keep, self.min_spacing, size)
+        n_starts = check_count("n_starts", self.n_starts)
+        problem = scorer.shared.once(TaughtProblem, lambda: TaughtProblem(scorer, self._lesson(scorer)))
+        ridge = problem.ridge
+        anchors = scorer.shared.once(
+            (ridge, rules.keep.tobytes(), rules.spacing, n_starts), lambda: anchors_of(ridge, rules, n_starts)
+        )
+
+        def search(k: int) -> Optima:
+            count = math.ceil(len(anchors) * min(1, _FULL_EFFORT / k) ** 2)
+            optima = local_optima(
+                ridge, rules, anchors[np.arange(count) * len(anchors) // max(count, 1)], k, _LEAST_GAIN
+            )
+            losses = RidgeFits(ridge, optima, ridge.products(optima), k * ridge.penalty).loss
+            finalists = optima[ranked(-losses)[:_FINALISTS]]
+            rmse = np.array([problem.rmse(subset) for subset in finalists])
+            return Optima(finalists, rmse, best(-rmse))
+
+        (optima, _, winner), history = best_size(search, scorer, rules, size, self._progress)
+        return SearchResult(optima[winner], history)
+
+    def _lesson(self, scorer: EngineScorer) -> Lesson:
+        unlabelled, lesson = self._given
+        if lesson is not None:
+            return lesson._replace(X=lesson.X[:, self._seen])
+        if unlabelled is not None:
+            unlabelled = check_spectra(unlabelled, self, reset=False)[:, self._seen]
+        are_named = self._column_axis is None and hasattr(self, "feature_names_in_")
+        kind = BlendClassifier if isinstance(scorer.y, pd.Categorical) else BlendRegressor
+        y = scorer.y.codes if isinstance(scorer.y, pd.Categorical) else scorer.y
+        teacher = kind(None if are_named else "auto").fit(scorer.X, y, scorer.group if scorer.n_groups > 1 else None)
+        return lesson_from(teacher, scorer.X, unlabelled)
