@@ -1,5 +1,6 @@
 """The arguments that several commands share, and the headings under which `--help` lists options."""
 
+import csv
 from collections.abc import Callable
 from typing import Any
 
@@ -34,7 +35,7 @@ class Command(click.Command):
 
 
 class CommaList(click.ParamType):
-    """Values with commas between them; with `or_auto`, also the word auto."""
+    """Values with commas between them, in double quotes if they hold one; with `or_auto`, also the word auto."""
 
     name = "list"
 
@@ -44,7 +45,7 @@ class CommaList(click.ParamType):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if isinstance(value, list) or (self._or_auto and value == "auto"):
             return value
-        return [self._item.convert(item.strip(), param, ctx) for item in value.split(",")]
+        return [self._item.convert(item.strip(), param, ctx) for item in next(csv.reader([value])) or [""]]
 
 
 def _jobs(context: click.Context, parameter: click.Parameter, jobs: int) -> int:

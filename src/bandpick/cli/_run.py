@@ -1,5 +1,6 @@
 """`bandpick run`: from a file to a verdict, a report and a model."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
@@ -154,6 +155,7 @@ def _limits(context: click.Context, parameter: click.Parameter, texts: tuple[str
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 @click.option("--timeout", type=_POSITIVE, metavar="SECONDS", help="Give up any one selection after this long.")
 @quiet_option
+@click.option("--progress", is_flag=True, help="Show progress as lines of JSON, for programs.")
 @json_option
 def run(
     file: Path,
@@ -163,6 +165,7 @@ def run(
     timeout: float | None,
     overwrite: bool,
     quiet: bool,
+    progress: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -182,8 +185,10 @@ def run(
     dataset = read_dataset(file, **options)
     if not quiet:
         click.echo(f"Read {dataset.description}.", err=True)
+    on_progress = (lambda news: click.echo(json.dumps(news), err=True)) if progress else None
+    running = Running(jobs, timeout=timeout, verbose=not (quiet or progress), on_progress=on_progress)
     with _cluster(scheduler):
-        advice, files = study(dataset, out, settings, Running(jobs, timeout=timeout, verbose=not quiet), overwrite)
+        advice, files = study(dataset, out, settings, running, overwrite)
     show(advice, files, as_json)
 
 

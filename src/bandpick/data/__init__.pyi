@@ -1,3 +1,4 @@
+from ._choices import in_axis_range as in_axis_range
 from ._cleaning import flat_spectra as flat_spectra
 from ._columns import Columns as Columns
 from ._columns import label_text as label_text
@@ -5,6 +6,7 @@ from ._columns import positions_of as positions_of
 from ._csv_out import write_csv as write_csv
 from ._dataset import Dataset as Dataset
 from ._fields import ROLES as ROLES
+from ._messages import AmbiguousFile as AmbiguousFile
 from ._overview import overview as overview
 from ._read import read_dataset as read_dataset
 from ._read import read_inputs as read_inputs

@@ -11,7 +11,7 @@ import pandas as pd
 from bandpick._arrays import Floats
 from bandpick.data._cell_text import NumberFormat
 from bandpick.data._labels import folded, words_in
-from bandpick.data._messages import listed
+from bandpick.data._messages import AmbiguousFile, listed
 
 _FEW_CODES = 20
 _CLASS_NAME = re.compile(
@@ -62,9 +62,12 @@ def are_class_codes(name: str, values: Floats, column: str) -> bool:
         return True
     if names_an_amount(name) or len(codes) > min(_FEW_CODES, len(known) / 2):
         return False
-    raise ValueError(
+    raise AmbiguousFile(
         f"{column} holds only {len(codes)} different whole numbers, from {codes[0]:g} to {codes[-1]:g}. Say whether "
-        "they are classes or a quantity: set `classes` to True or False (--classes or --no-classes)."
+        "they are classes or a quantity: set `classes` to True or False (--classes or --no-classes).",
+        f"{name!r} holds only {len(codes)} different whole numbers, from {codes[0]:g} to {codes[-1]:g}. What are they?",
+        "classes",
+        {True: "Codes of classes", False: "A quantity"},
     )
 
 

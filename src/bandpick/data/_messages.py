@@ -1,7 +1,7 @@
 """What the readers tell the user: their errors and decisions. The name of an option stands in backticks."""
 
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,6 +33,19 @@ def listed(names: Iterable[Any], most: int = 12) -> str:
     """Quote the first few names for a message."""
     quoted = [repr(text if len(text := str(name)) <= 60 else f"{text[:57]}...") for name in names]
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
+
+
+class AmbiguousFile(ValueError):
+    """A file that can be read in several ways. The message names the `option` that settles it.
+
+    A program can ask the `question` instead. `answers` has the words for each value of the option.
+    """
+
+    def __init__(
+        self, message: str, question: str = "", option: str = "", answers: Mapping[Any, str] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.question, self.option, self.answers = question, option, dict(answers or {})
 
 
 class Decision(NamedTuple):

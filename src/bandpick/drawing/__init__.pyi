@@ -35,6 +35,7 @@ from ._style import Axes as Axes
 from ._style import Figure as Figure
 from ._style import Look as Look
 from ._style import as_svg as as_svg
+from ._style import axis_label as axis_label
 from ._style import canvas as canvas
 from ._style import figure_of as figure_of
 from ._style import heading as heading

@@ -115,7 +115,7 @@ def errors(study: Assessment) -> str:
         if len(values):
             at = sizes if method in (EVENLY_SPACED, RANDOM_BANDS) else sizes[:0]
             references.append((at, Reference(name, scale * values, stroke)))
-    allowed = scale * _allowed_error(study)
+    allowed = scale * study.allowed_error
 
     def draw(ax: Axes) -> None:
         draw_errors(ax, curves, references, allowed, (study.method, study.n_bands, scale * study.held_out_error))
@@ -139,7 +139,7 @@ def costs(study: Assessment, ranked: pd.DataFrame) -> str:
             names,
             looks,
             figures,
-            study.criterion.cost(_allowed_error(study), study.full_error),
+            study.criterion.cost(study.allowed_error, study.full_error),
             best,
             relative,
             baseline(study, FULL_SPECTRUM),
@@ -160,18 +160,6 @@ def selections(study: Assessment) -> str:
     lanes, abscissa = without_unselected(lanes, abscissa)
     width, height = lanes_size(len(lanes), abscissa)  # with room for a heading, which the page has instead
     return as_svg(lambda ax: draw_lanes(ax, abscissa, lanes, spectrum, "bar"), "selections", (width, height - 0.5))
-
-
-def _allowed_error(study: Assessment) -> float:
-    """The largest error that meets the requirement. The limits of several targets are pooled as their errors are."""
-    margin, limit = study.requirement
-    allowed = [] if margin is None else [study.criterion.limit(study.full_error, margin)]
-    if isinstance(limit, dict):
-        y = np.asarray(study.dataset.y)
-        allowed.append(study.criterion.error(y, y + list(limit.values())))
-    elif limit is not None:
-        allowed.append(limit)
-    return min(allowed)
 
 
 def _color(study: Assessment) -> str:

@@ -23,8 +23,8 @@ def write_report(advice: Assessment, path: str | os.PathLike[str]) -> Path:
     return write_whole(path, render_report(advice))
 
 
-def render_report(advice: Assessment) -> str:
-    """The whole report as HTML. The templates escape everything but the figures, which escape their own text."""
+def render_report(advice: Assessment, template: str = "report.html") -> str:
+    """The report, or a part of it, as HTML. The templates escape everything but the figures, which escape their own text."""
     environment = Environment(
         loader=PackageLoader(__package__, "templates"),
         autoescape=True,
@@ -48,7 +48,7 @@ def render_report(advice: Assessment) -> str:
         words=in_words,
     )
     environment.tests["known"] = pd.notna
-    return environment.get_template("report.html").render(
+    return environment.get_template(template).render(
         study=advice,
         found=advice.findings,
         data=advice.dataset,

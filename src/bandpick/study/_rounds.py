@@ -11,6 +11,7 @@ from bandpick.benchmarking.results import NogueiraScore, StabilityScore, Toleran
 from bandpick.benchmarking.run import Running, execute
 from bandpick.benchmarking.store import read, stored_seed
 from bandpick.recipes import FULL_SPECTRUM, Lineup, target_of
+from bandpick.study._outlook import Outlook
 from bandpick.study._spec import StudySpec
 from bandpick.validation import N_FOLDS
 from bandpick.verdict import Contender, HeldOut, Judgement, Requirement, check_verdict_possible, judge, region_radius
@@ -50,22 +51,24 @@ class Rounds:
 
         The sizes depend neither on the requirement nor on the number of runs, so a stored study serves any requirement.
         """
-        runs, state = self._runs(running), None
+        runs, state, outlook = self._runs(running), None, Outlook(running)
+        repeats = runs[0] / N_FOLDS if self._lineup.dataset.batches is None else 1
         sizes, *further = self._sizes
         gains: list[bool] = []
         for latest in further:
             sizes = sizes + latest
-            state = self._validate(sizes, N_FOLDS, running, state, [])
+            state = self._validate(sizes, N_FOLDS, outlook.of_round("sizes", repeats), state, [])
             has_helped, is_behind = self._progress(latest, state)
             gains.append(has_helped)
             if not any(gains[-2 if is_behind else -1 :]) and len(gains) > is_behind:
                 break
         requirement = Requirement(self._spec.margin, self._spec.max_error)
         for self.n_runs in runs:
-            state = self._validate(sizes, self.n_runs, running, state, self._stability_scores())
+            state = self._validate(sizes, self.n_runs, outlook.of_round("splits"), state, self._stability_scores())
             judgement = judge(HeldOut(state), self._lineup.criterion, requirement, self._lineup.selectable)
             if not judgement.decision.is_close:
                 break
+        outlook.rounds_ended()
         return judgement
 
     def _runs(self, running: Running) -> tuple[int, ...]:

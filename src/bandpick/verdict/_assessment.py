@@ -85,6 +85,18 @@ class Assessment:
         return float(self.candidates.loc[self.candidates["best"], "error"].item())
 
     @property
+    def allowed_error(self) -> float:
+        """The largest error that meets the requirement. The limits of several targets are pooled as their errors are."""
+        margin, limit = self.requirement
+        allowed = [] if margin is None else [self.criterion.limit(self.full_error, margin)]
+        if isinstance(limit, dict):
+            y = np.asarray(self.dataset.y)
+            allowed.append(self.criterion.error(y, y + list(limit.values())))
+        elif limit is not None:
+            allowed.append(limit)
+        return min(allowed)
+
+    @property
     def recommends_full(self) -> bool:
         """Whether the model to use is that of the full spectrum. A device cannot measure one."""
         is_rejected = self.outcome in ("keep_full_spectrum", "out_of_reach")
@@ -133,6 +145,12 @@ class Assessment:
         selections = [set(columns) for columns in self.held_out.selections(Contender(method, self.findings.size))]
         chosen = [[columns[0] in selection for columns in members.values()] for selection in selections]
         return np.mean(chosen, axis=0) if chosen else None
+
+    def typical_columns(self, method: str, size: int) -> tuple[int, ...]:
+        """Of the selections that a candidate made in the splits, the one that agrees most with the others."""
+        selections = self.held_out.selections(Contender(method, size))
+        votes = Counter(column for columns in selections for column in columns)
+        return max(selections, key=lambda columns: sum(votes[one] for one in columns) / len(columns), default=())
 
     def stability(self, method: str) -> list[Stability]:
         """Each stability score of a method at the best candidate's size."""

@@ -39,7 +39,7 @@ def execute(
         if writer:
             writer.begin(state)
         try:
-            _run(state, runner, plan, writer, running.verbose, on_failure)
+            _run(state, runner, plan, writer, running, on_failure)
         except KeyboardInterrupt:
             raise KeyboardInterrupt(_keep_finished(state, writer)) from None
     _report_failures(state, running.error_log_file)
@@ -58,7 +58,7 @@ def _run(
     runner: Runner,
     plan: Plan,
     writer: Writer | None,
-    verbose: bool,
+    running: Running,
     on_failure: Callable[[BenchmarkState], None] | None,
 ) -> None:
     def refresh_stability() -> float:
@@ -72,7 +72,7 @@ def _run(
     missing = [task for task in state.keys if task not in state.records]
     if missing:
         due = time.monotonic() + 1
-        progress = Progress(len(state.keys), len(state.records), len(state.keys) // len(state.seeds), verbose)
+        progress = Progress(len(state.keys), len(state.records), len(state.keys) // len(state.seeds), running)
         with closing(progress), closing(runner(missing)) as arrivals:
             for ended in filter(None, arrivals):
                 for task, outcome in ended:

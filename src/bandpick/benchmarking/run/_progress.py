@@ -5,6 +5,7 @@ import time
 
 from tqdm.auto import tqdm
 
+from bandpick.benchmarking.run._running import Running
 from bandpick.engine import working_seconds
 
 _LONG = 60  # seconds; a shorter study gets no estimate
@@ -14,16 +15,19 @@ _BETWEEN_LINES = 30  # seconds
 class Progress:
     """A bar in a terminal or a notebook, and a line now and then where standard error is a file or a pipe."""
 
-    def __init__(self, total: int, done: int, per_split: int, verbose: bool) -> None:
+    def __init__(self, total: int, done: int, per_split: int, running: Running) -> None:
+        verbose, self._on_progress = running.verbose, running.on_progress
         self._total, self._done, self._done_before, self._verbose = total, done, done, verbose
         self._estimate_after: float = per_split  # one split has tasks of every kind
         is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
         self._bar = tqdm(total=total, initial=done, unit="task", smoothing=0) if verbose and is_watched else None
         self._start, self._last_line = working_seconds(), time.monotonic()  # compiling says nothing of the rate
         self._line(" A task is one method at one size on one split.")
+        self._tell()
 
     def update(self, ended: int) -> None:
         self._done += ended
+        self._tell()
         if self._bar is not None:
             self._bar.update(ended)
         if self._done - self._done_before >= self._estimate_after:
@@ -35,6 +39,10 @@ class Progress:
     def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
+
+    def _tell(self) -> None:
+        if self._on_progress is not None:
+            self._on_progress({"done": self._done, "total": self._total})
 
     def _estimate(self) -> None:
         left = (working_seconds() - self._start) / (self._done - self._done_before) * (self._total - self._done)

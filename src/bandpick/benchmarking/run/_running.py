@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ class Running:
     timeout: float | None = None
     verbose: bool = True
     error_log_file: Any = None
+    on_progress: Callable[[dict[str, Any]], object] | None = None  # gets the number of tasks `done`, and their `total`
 
     def __post_init__(self) -> None:
         if self.n_jobs is not None and (not np.issubdtype(type(self.n_jobs), np.integer) or not self.n_jobs):
