@@ -1,5 +1,6 @@
 """One file of each instrument: what it gives when it is whole, and when it is damaged."""
 
+import struct
 import warnings
 
 import numpy as np
@@ -68,6 +69,8 @@ def test_jcamp_blocks_are_samples(read):
         ("1006A0\n1004A2K\n1002A4j\n1000A3", [10, 12, 14, 13]),  # the differences start in the second line
         ("1006A0KA4\n1002A4j", [10, 12, 14, 13]),  # a check, although the line before ends in a value
         ("1006E1E2e3T", [51, 52, -53, -53]),
+        ("1006A0KTj\n1000@", [10, 12, 14, 13]),  # a closing check of 0
+        ("1006,0 10,5 12,25\n1002,0 14,0 -13,5", [10.5, 12.25, 14, -13.5]),
         ("1006@V", [0, 0, 0, 0]),
         ("1006+10-12+14\n1000-13", [10, -12, 14, -13]),
         ("1.006E+03 1.0E1, 1.2e+01 14. 130E-1 $$ remark", [10, 12, 14, 13]),
@@ -161,6 +164,17 @@ def test_faulty_jcamp_is_refused(read, content, message):
 def test_each_layout_of_spc(read, content, rows):
     dataset = read("a.spc", content)
     assert (dataset.X.tolist(), dataset.axis.tolist()) == (rows.tolist(), AXIS)
+
+
+@pytest.mark.parametrize("n_spectra", [1, 3])
+def test_the_old_layout_of_spc(read, n_spectra):
+    """Its values are fractions of 2 to the power of the exponent, with the high word first."""
+    rows = X[:n_spectra] - 0.8125 - 2.0**-20
+    content = struct.pack("<BBhfffBB", 4 * (n_spectra > 1), 0x4D, 3, 4, 1006, 1000, 1, 2).ljust(224, b"\0")
+    for row in (rows * 2**29).astype(int).tolist():
+        content += struct.pack("<xb30x", 3) + b"".join(struct.pack("<hH", *divmod(value, 65536)) for value in row)
+    dataset = read("a.spc", content)
+    assert (dataset.X.tolist(), dataset.axis.tolist(), dataset.unit) == (rows.tolist(), AXIS, "cm-1")
 
 
 def test_an_opus_file_with_two_results_gives_the_last(read):

@@ -110,7 +110,7 @@ def test_files_of_many_samples_keep_their_ids_and_targets_in_a_folder(tmp_path):
     assert (list(dataset.ids), list(dataset.y)) == (list("xyzw"), [1.1, 2.2, 3.3, 4.4])
 
 
-@pytest.mark.parametrize("name", ["a.wdf", "a.csv", "a"])
+@pytest.mark.parametrize("name", ["a.wdf", "a.csv", "a", "a.nir"])
 @pytest.mark.parametrize(
     "content", [np.random.default_rng(0).bytes(999), X.tobytes(), np.arange(99).tobytes()], ids=len
 )
@@ -372,3 +372,24 @@ def test_a_table_with_numbers_for_ids_is_no_spectrum_of_its_folder(tmp_path):
 def test_names_in_a_file_cannot_steer_the_terminal(tmp_path):
     (tmp_path / "a.cal").write_bytes(foss(*X[:2], names=["a\x1b[2J", "b"]))
     assert list(read_dataset(tmp_path / "a.cal").ids) == [r"a\x1b[2J", "b"]
+
+
+@pytest.mark.parametrize("names", [("Cal_X", "Cal_Y", "Val_X", "Val_Y"), ("X", "y", "Xtest", "ytest")])
+def test_another_variable_may_be_the_test_set(tmp_path, names):
+    variables = dict(zip(names, (X, [1.5, 2, 3], 2 * X, [4.5, 5, 6]), strict=True))
+    savemat(tmp_path / "a.mat", variables | {"labels": [f"{position:g}" for position in range(900, 904)]})
+    dataset = read_dataset(tmp_path / "a.mat", names[1], table=names[0], test_file=names[2])
+    assert (dataset.X[dataset.test].tolist(), dataset.y.tolist()) == ((2 * X).tolist(), [1.5, 2, 3, 4.5, 5, 6])
+    assert dataset.axis.tolist() == [900, 901, 902, 903]
+
+
+@pytest.mark.parametrize("labels", [None, list("123456"), [f"V{number}" for number in range(1, 7)]])
+@pytest.mark.parametrize("form", ["{:g}", "R{:g}"])
+def test_of_two_matrix_columns_the_one_with_an_axis_holds_the_spectra(tmp_path, labels, form):
+    names = {} if labels is None else {"dimnames": r_value((R_NULL, r_value(labels)))}
+    columns = {
+        "lab": r_value(np.arange(18.0).reshape(3, 6), **names),
+        "spectra": r_value(X, dimnames=r_value((R_NULL, r_value(list(map(form.format, AXIS)))))),
+    }
+    dataset = read_dataset(save_rds(tmp_path / "a.rds", r_value(columns, **{"class": r_value(["data.frame"])})))
+    assert (dataset.X.tolist(), dataset.axis.tolist()) == (X.tolist(), AXIS)

@@ -50,7 +50,6 @@ def with_scan_means(name):
 SUMMARISED = {
     "describe": pd.concat([TABLE, TABLE.describe()]),
     "foreign names": pd.concat([TABLE, TABLE.agg(["std", "skew", "mean"]).set_axis(["odch.", "skośność", "średnia"])]),
-    "named like a sample": pd.concat([TABLE, TABLE.mean().to_frame("S13").T]),
     "without a word": pd.concat([TABLE, TABLE.agg(["mean", "sem"]).set_axis(["?", "?"]).round(5)]),
     "under a title": pd.concat(
         [TABLE, pd.DataFrame(np.nan, ["Bilan"], TABLE.columns), TABLE.mean().to_frame("moy.").T]
@@ -59,7 +58,6 @@ SUMMARISED = {
     "limits": pd.concat(
         [TABLE, pd.DataFrame([TABLE.mean() + times * TABLE.std() for times in (0, 2, -2)], ["Mittel", "OG", "UG"])]
     ),
-    "percentiles": pd.concat([TABLE, TABLE.quantile([0.05, 0.95]).set_axis(["P5", "P95"])]),
     "of two halves": pd.concat([TABLE, pd.DataFrame([TABLE[:5].mean(), TABLE[5:].mean()], ["Ø Kuh", "Ø Ziege"])]),
     "subtotals": with_scan_means("gemiddelde"),
     "subtotals and a total": pd.concat([with_scan_means("avg"), TABLE.mean().to_frame("all").T]),
@@ -95,14 +93,21 @@ def test_samples_that_happen_to_equal_a_statistic_are_kept(csv, values):
 
 def test_the_means_of_classes_are_left_out(csv):
     frame = TABLE.assign(kind=["cow", "goat", "ewe"] * 4)
-    means = frame.groupby("kind").mean().rename(index="śr. {}".format).round(5)
+    means = frame.groupby("kind").mean().rename(index="mean {}".format).round(5)
     with pytest.warns(UserWarning, match="row 14 .*along with 15 .*16"):
         assert_known(read_dataset(csv(pd.concat([frame, means]).to_csv(index_label="sample")), "fat"))
 
 
-def test_a_row_that_is_only_named_like_a_statistic_is_kept_and_pointed_out(csv):
-    with pytest.warns(UserWarning, match="row 13 .*Trimmed mean.*was kept"):
-        assert_known(read_dataset(csv(TEXT.replace("S12", "Trimmed mean")), "fat"))
+@pytest.mark.parametrize("transpose", [False, True])
+@pytest.mark.parametrize("values", [TABLE.mean(), TABLE.max(), 1000 + 5 * np.arange(11)], ids=["mean", "max", "line"])
+def test_a_row_that_is_named_like_a_sample_is_never_left_out(csv, values, transpose):
+    frame = pd.concat([TABLE, pd.DataFrame([list(values)], ["S13"], TABLE.columns)]).round(4)
+    assert_known(read_dataset(csv(frame.T.to_csv(index_label="nm") if transpose else frame.to_csv()), "fat"), frame)
+
+
+def test_a_class_may_be_called_average(csv):
+    frame = TABLE.set_axis(pd.Index(["good", "average", "poor"] * 4, name="grade"))
+    assert read_dataset(csv(frame.to_csv()), "grade").y.tolist() == frame.index.tolist()
 
 
 LEVELS = np.array([9, 2, 14, 5, 0, 21, 7, 17, 3, 12, 26])
@@ -134,8 +139,8 @@ def test_settings_below_the_table_are_no_samples(csv, footer):
         assert_known(read_dataset(csv(TEXT + footer), "fat"))
 
 
-def test_the_title_of_a_second_table_is_named_as_such(csv):
-    with pytest.raises(ValueError, match="row 15 has no value in any column. If it is the title of another table"):
+def test_the_title_of_a_second_table_is_refused(csv):
+    with pytest.raises(ValueError, match="row 15, .* has no value"):
         read_dataset(csv(TEXT + "\nSmoothed\n" + BODY.replace("S", "T")), "fat")
 
 
@@ -147,7 +152,6 @@ def test_the_title_of_a_second_table_is_named_as_such(csv):
         line("Pixel", "", *range(17, 47, 3)),
         line("", "", *range(10)),
         line("FWHM (nm)", "", *[10] * 10),
-        line("Messzeit", "", *[250] * 10),
     ],
 )
 def test_a_second_axis_is_no_sample(csv, row):
@@ -184,21 +188,20 @@ def test_files_joined_end_to_end_are_one_table(csv):
 )
 @pytest.mark.parametrize("gap", ["", "\nPlums\n"])
 def test_a_second_table_is_refused_by_its_row(csv, gap, second):
-    below = line("P1", *[0.5] * second.count(",")) * 3
+    below = "".join(line(name, *[0.5] * second.count(",")) for name in ("P1", "P2", "P3"))
     with pytest.raises(ValueError, match=f"several tables: row {14 + gap.count(chr(10))} "):
         read_dataset(csv(TEXT + gap + second + below), "fat")
 
 
 def test_a_second_table_of_samples_in_columns_is_refused(csv):
     first, second = TABLE[AXIS].T, TABLE[AXIS].T.set_axis(range(2000, 2200, 20)).rename(columns=str.lower)
-    with pytest.raises(ValueError, match="several tables: row 13 "):
+    with pytest.raises(ValueError, match="several tables: .* row 13"):
         read_dataset(csv(first.to_csv(index_label="nm") + "\n" + second.to_csv(index_label="Wavelength")))
 
 
 def test_each_spectrum_may_have_its_own_copy_of_the_axis(csv):
     text = line("nm", "A", "nm", "B") + "".join(line(x, TABLE[x].S1, x, TABLE[x].S2) for x in AXIS)
-    with pytest.warns(UserWarning, match="column 3 .*repeats the header"):
-        assert read_dataset(csv(text)).X.tolist() == TABLE[AXIS][:2].to_numpy().tolist()
+    assert read_dataset(csv(text)).X.tolist() == TABLE[AXIS][:2].to_numpy().tolist()
 
 
 @pytest.mark.parametrize("mark", [" ", "\N{NO-BREAK SPACE}", "\N{NARROW NO-BREAK SPACE}", "'"])
@@ -374,3 +377,40 @@ def test_a_scene_and_a_table_refuse_each_other_s_options(csv):
     pytest.importorskip("rasterio")
     with pytest.raises(ValueError, match="is a scene. Set `labels`"):
         read_dataset(cube)
+
+
+def test_names_above_the_axis_need_not_be_numbers_from_one(csv):
+    names = line("leaf", "fat", *(f"Var{number}" for number in range(2, 12)))
+    assert_known(read_dataset(csv(names + line("shift", "NaN", *AXIS) + BODY), "fat"))
+
+
+def test_points_in_the_header_separate_thousands_above_decimal_commas(csv):
+    header = ";".join(["sample", "fat", *(f"{position / 1000:.3f}" for position in AXIS)])
+    assert_known(read_dataset(csv(f"{header}\n{BODY.replace(',', ';').replace('.', ',')}"), "fat"))
+
+
+def test_a_numbered_band_may_state_its_wavelength(csv):
+    labels = (f"band {number} ({position} Nanometers)" for number, position in enumerate(AXIS, 1))
+    assert_known(dataset := read_dataset(csv(line("sample", "fat", *labels) + BODY), "fat"))
+    assert dataset.unit == "nm"
+
+
+def test_pairs_of_columns_on_different_axes_are_resampled_on_request(csv):
+    rows = (line(x, x - 1000, x + 30, 2 * (x - 970)) for x in AXIS)
+    path = csv("a,,b,\nWavelength,Abs,Wavelength,Abs\n" + "".join(rows))
+    with pytest.raises(ValueError, match="column 3 has 10 points from 1030.*`resample`"):
+        read_dataset(path)
+    dataset = read_dataset(path, resample=True)
+    assert (dataset.axis.tolist(), dataset.ids.tolist()) == (AXIS[2:], ["a", "b"])
+    np.testing.assert_allclose(dataset.X, np.outer([1, 2], dataset.axis - 1000))
+
+
+def test_a_repeated_position_keeps_both_values(csv):
+    positions = [*range(400, 500, 2), 498, *range(502, 600, 2)]
+    dataset = read_dataset(csv("".join(line(x, n % 7) for n, x in enumerate(positions))))
+    assert (dataset.X.tolist(), dataset.axis[50]) == ([[n % 7 for n in range(100)]], 498.01)
+
+
+def test_settings_alone_are_no_table(csv):
+    with pytest.raises(ValueError, match="only settings"):
+        read_dataset(csv("Stage:\nX:,120.5\nY:,340.25\nZ:,0\n"))

@@ -115,10 +115,10 @@ def test_one_row_per_pixel_and_date(csv, frame):
 
 def test_a_cloudy_date_is_a_gap_even_where_dates_are_numbers(csv):
     path = csv(SERIES.drop(index=6, columns=["date", "B4"]).assign(doy=SERIES.doy + 200))
-    with pytest.warns(UserWarning, match="no value in 1 of its 20 cells.*'NDVI_235'"):
+    with pytest.warns(UserWarning, match="no value in 1 of its 20 cells.*'NDVI_doy235'"):
         dataset = read_dataset(path, "crop")
     assert (dataset.axis, np.argwhere(np.isnan(dataset.X)).tolist()) == (None, [[1, 1]])
-    assert read_inputs(path, features=["NDVI_265"]).frame.NDVI_265.tolist() == CUBE[:, 1, 2].tolist()
+    assert read_inputs(path, features=["NDVI_doy265"]).frame.NDVI_doy265.tolist() == CUBE[:, 1, 2].tolist()
 
 
 @pytest.mark.parametrize(
@@ -154,6 +154,44 @@ def test_bands_in_rows_may_have_any_title_for_their_values(csv):
     assert read_dataset(csv(frame.rename(columns={"absorbance": "mean"})), "fat", "sample").X.tolist() == X.tolist()
 
 
-def test_local_dates_are_sorted(csv):
-    frame = SERIES.assign(date=(pd.to_datetime(SERIES.date) + pd.Timedelta(days=10)).dt.strftime("%d/%m/%Y"))
-    assert read_dataset(csv(frame.sort_values("date", kind="stable")), "crop").X.tolist() == CUBE.reshape(5, 8).tolist()
+@pytest.mark.parametrize(
+    "form", ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%Y%m%d", "%Y-%m-%d 10:%d", "serial"]
+)
+def test_dates_in_any_spelling_give_the_same_series(csv, form):
+    dates = pd.to_datetime(SERIES.date)
+    written = (dates - pd.Timestamp("1899-12-30")).dt.days if form == "serial" else dates.dt.strftime(form)
+    frame = SERIES.assign(date=written)
+    dataset = read_dataset(csv(frame), "crop", date_order={"%d/%m/%Y": "dmy", "%m/%d/%y": "mdy"}.get(form))
+    assert (dataset.X.tolist(), dataset.feature_names) == (CUBE.reshape(5, 8).tolist(), NAMES)
+
+
+@pytest.mark.parametrize(
+    ("dates", "first"),
+    [
+        (["1/2/2020", "3/1/2020", "13/1/2020", "4/1/2020"], "2020-01-03"),  # no month is the 13th
+        (["1/5/2020", "2/4/2020", "9/10/2020", "10/9/2020"], "2020-01-05"),  # the rows follow each other in time
+        (["01/05/2020", "02/04/2020", "03/05/2020", "04/04/2020"], None),  # they may have been sorted as text
+        (["1/1/2020", "2/1/2020", "3/1/2020", "10/1/2020"], None),
+    ],
+)
+def test_day_and_month_are_told_apart_or_refused(csv, dates, first):
+    path = csv(SERIES.assign(date=np.repeat(dates, 5)))
+    if first is None:
+        with pytest.raises(ValueError, match="may have the day or the month first. Set `date_order`"):
+            read_dataset(path, "crop")
+    else:
+        assert read_dataset(path, "crop").feature_names[0] == f"B4_{first}"
+
+
+@pytest.mark.parametrize("name", ["field_{}.csv", "{1}.csv"])
+def test_a_folder_may_have_one_table_per_date(tmp_path, name):
+    """The date is in the file's name or else in a column. One pixel lacks a date, and the files number their rows."""
+    for number, (date, rows) in enumerate(SERIES.drop(index=6).groupby("date")):
+        table = rows[["point_id", "B4", "NDVI"] + ["date"] * (name == "{1}.csv")]
+        table[::-1].reset_index(drop=True).to_csv(tmp_path / name.format(date.replace("-", ""), "dcba"[number]))
+    SERIES[:5][["point_id", "crop"]].to_csv(tmp_path / "labels.csv", index=False)
+    with pytest.warns(UserWarning, match="no value in 2 of its 40 cells"):
+        dataset = read_dataset(tmp_path, "crop")
+    order = np.argsort(dataset.ids.astype(int))
+    assert (dataset.feature_names, dataset.y[order].tolist()) == (NAMES, SERIES.crop[:5].tolist())
+    np.testing.assert_array_equal(dataset.X[order].ravel(), np.where(np.isin(range(40), [9, 13]), np.nan, CUBE.ravel()))

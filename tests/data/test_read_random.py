@@ -34,6 +34,20 @@ def known_table(rng):
     return X, axis, rng.uniform(5, 15, n).round(2), digits
 
 
+def settings(rng):
+    """Names, with or without a colon, and up to three values. There may be a second panel, and an empty row below."""
+    colon, names = rng.choice([":", ""]), ["Mode", "Gain", "Start (nm)", "Axis terms", "Serial", "Lamp hours", "Part 1"]
+    values = [["Fast"], [16], [900], [1790.5, -0.915, -0.00024], [1234567], ["3/2/24 9:10"], []]
+    rows = [[names[n] + colon, *values[n]] for n in rng.permutation(7)[: rng.integers(1, 8)]]
+    rows = [row + [""] * (6 - len(row)) + row for row in rows] if rng.random() < 0.3 else rows
+    return rows + [[]] * (rng.random() < 0.5)
+
+
+def log(rng):
+    lines = [["Recorded: 2/3/2024 9:10"], ["Changed: 9:09", "Old:1", "New:0"], ["Speed", 600], [], ["End of the log"]]
+    return [lines[n] for n in rng.integers(5, size=rng.integers(1, 9))]
+
+
 def random_rows(rng, X, axis, y, digits):
     def chance(share):
         return rng.random() < share
@@ -76,8 +90,12 @@ def random_rows(rng, X, axis, y, digits):
             rows = [list(row) for row in zip(*rows, strict=True)]
         elif chance(0.3):
             rows = [row and [*row, "site" if row == rows[0] else "north"] for row in rows]
-    top = pick([], [], [["Calibration 2024"]], [["Operator:", "Ann"], ["Date:", "3 May"], []], [["# exported"], []])
-    rows = top + rows + pick([], [], [[], ["Checked"]], [["* measured twice, by hand"]])
+    top = pick(
+        [], [["Calibration 2024"]], [["Operator:", "Ann"], ["Date:", "3 May"], []], [["# exported"], []], settings(rng)
+    )
+    rows = (
+        top + rows + pick([], [[], ["Checked"]], [["* measured twice, by hand"]], [[], *log(rng)], [[], *settings(rng)])
+    )
     return [row and ["", *row] for row in rows] if chance(0.15) else rows
 
 
@@ -115,6 +133,50 @@ def outcome(seed, folder):
 
 def test_a_random_layout_gives_the_known_table_or_a_refusal(tmp_path):
     outcomes = {seed: outcome(seed, tmp_path) for seed in range(60)}
+    assert {seed: text for seed, text in outcomes.items() if text.startswith("other")} == {}
+    assert list(outcomes.values()).count("right") >= 58
+
+
+def export_outcome(seed, folder):
+    """Spectra in columns: one with its raw readings, several with an axis each, or two blocks side by side."""
+    rng = np.random.default_rng(seed)
+    X, axis, _, _ = known_table(rng)
+    kind, title = (
+        rng.choice(["one", "pairs", "blocks", "blocks in rows"]),
+        rng.choice(["Wavelength (nm)", "WL", "X-Axis"]),
+    )
+    X, names = X[: 1 if kind == "one" else 3], ["a", "b", "c"]
+    counts = (5000 * X).round()
+    if kind == "one":
+        columns = [[title, *axis], ["Absorbance", *X[0]], ["Reference", *axis * 9], ["Sample", *counts[0]]]
+        columns = columns[: rng.choice([2, 4])]
+    elif kind == "pairs":
+        columns = [column for n in range(3) for column in ([names[n], title, *axis], ["", "Abs", *X[n]])]
+    elif kind == "blocks":
+        blocks = [[[title, *axis], *([names[n], *block[n]] for n in range(3))] for block in (X, counts)]
+        columns = blocks[0] + [[""] * (len(axis) + 1)] * rng.integers(2) + blocks[1]
+    else:
+        blocks = [("spectrum_", X), (rng.choice(["raw_", "spectrum_"]), counts)]
+        columns = [
+            ["id", *names],
+            *([f"{stem}{x:g}", *block[:, n]] for stem, block in blocks for n, x in enumerate(axis)),
+        ]
+    rows = (
+        settings(rng) * rng.integers(2)
+        + list(map(list, zip(*columns, strict=True)))
+        + [[], *log(rng)] * rng.integers(2)
+    )
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            dataset = read_dataset(saved(rng, rows, folder))
+    except ValueError as error:
+        return "right" if "blocks" in kind else f"refused: {error}"
+    is_same = np.array_equal(dataset.X, X) and np.array_equal(dataset.axis, axis)
+    return "right" if is_same and (len(X) == 1 or list(dataset.ids) == names) else f"other numbers: {kind}, {dataset}"
+
+
+def test_a_random_export_gives_its_spectra_or_a_refusal(tmp_path):
+    outcomes = {seed: export_outcome(seed, tmp_path) for seed in range(60)}
     assert {seed: text for seed, text in outcomes.items() if text.startswith("other")} == {}
     assert list(outcomes.values()).count("right") >= 58
 

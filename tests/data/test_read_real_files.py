@@ -69,9 +69,65 @@ def test_awkward_tables(real_data, monkeypatch, name, options, ends, first, targ
         assert dataset.unit == ("cm-1" if options else "nm")
 
 
+@pytest.mark.filterwarnings("ignore:Only 650 to 400")
+@pytest.mark.parametrize(
+    ("name", "options", "shape", "ends", "first", "target"),
+    [
+        ("settings_as_header", {"target": "water"}, (4, 60), (905, 1677.9), 0.3315, 2),
+        ("settings_block", {"target": "water"}, (4, 60), (905, 1677.9), 0.3315, 2),
+        ("settings_two_panels", {"target": "water"}, (4, 60), (905, 1677.9), 0.3315, 2),
+        ("three_blocks.csv", {"target": "sugar", "features": "spectrum_*"}, (12, 20), (740, 759), 0.2713, 6.6),
+        ("axis_title_unit_row.txt", {}, (5, 40), (100, 228.7), 336, None),
+        ("pairs_names.csv", {"targets_from": "pairs_lab.csv"}, (4, 61), (700, 400), 0.2602, 1),
+        ("pairs_jitter.csv", {"targets_from": "pairs_lab.csv"}, (4, 61), (699.9888, 400.0273), 0.2602, 1),
+        ("pairs_other_range.csv", {"resample": True}, (4, 51), (650, 400), 0.2523, None),
+        ("pairs_shifted.csv", {"resample": True}, (4, 51), (650, 400), 0.2523, None),
+        ("log_below.csv", {}, (1, 61), (700, 400), 0.2602, None),
+        (
+            "cal_and_val.mat",
+            {"target": "Cal_Y", "table": "Cal_X", "test_file": "Val_X"},
+            (40, 20),
+            (850, 888),
+            0.3136,
+            3.09,
+        ),
+        ("var_header.csv", {"target": "sick"}, (10, 20), (400, 438), 150.9, 0),
+        ("var_header_wide.csv", {"target": "sick"}, (10, 400), (400, 799), 234.8, 0),
+        ("thousands_points_header.csv", {"target": "fat"}, (12, 8), (1000, 1140), 0.6459, 8.72),
+        ("band_and_wavelength.csv", {}, (8, 10), (500.24, 680.24), 0.2695, None),
+        ("repeated_position.txt", {}, (1, 50), (1800, 1760.8), 345.6, None),
+        ("mixture_design.csv", {"target": "water"}, (31, 100), (1000, 1396), 0.062, 1),
+        ("micro_sign.csv", {"target": "Zinc (µg/g)", "encoding": "cp1252"}, (8, 10), (400, 418), 0.3027, 3),
+    ],
+)
+def test_exports_of_instruments(real_data, monkeypatch, name, options, shape, ends, first, target):
+    monkeypatch.chdir(real_data / "cases")
+    dataset = read_dataset(name, **options)
+    assert (dataset.X.shape, tuple(dataset.axis[[0, -1]]), dataset.X[0, 0]) == (shape, ends, first)
+    assert (None if dataset.y is None else dataset.y[0]) == target
+
+
+@pytest.mark.filterwarnings("ignore:.*(has no value in|has no axis)")
+@pytest.mark.parametrize(
+    ("name", "twin", "target"), [("clouds_9999", "clouds_empty", "crop"), ("long_dates_us", "long_dates_iso", "yield")]
+)
+def test_two_spellings_of_a_series_read_the_same(real_data, name, twin, target):
+    first, second = (read_dataset(real_data / "cases" / f"{stem}.csv", target) for stem in (name, twin))
+    np.testing.assert_array_equal(first.X, second.X)
+    assert first.feature_names == second.feature_names
+
+
+@pytest.mark.filterwarnings("ignore:.*was read as gb18030")
 @pytest.mark.parametrize(
     ("name", "target", "message"),
-    [("target_below_limit.csv", "fat", "'<LOD'"), ("stacked_tables.csv", "moisture", "several tables: row 15")],
+    [
+        ("target_below_limit.csv", "fat", "'<LOD'"),
+        ("stacked_tables.csv", "moisture", "several tables: row 15"),
+        ("three_blocks.csv", "sugar", "'spectrum_740.0', 'wr_raw_740.0', 'sample_raw_740.0'. Set `features`"),
+        ("pairs_shifted.csv", None, "Set `resample`"),
+        ("settings_only.txt", None, "only settings"),
+        ("micro_sign.csv", "Zinc (µg/g)", "set `encoding`"),
+    ],
 )
 def test_tables_that_have_no_one_reading(real_data, name, target, message):
     with pytest.raises(ValueError, match=message):
@@ -79,7 +135,7 @@ def test_tables_that_have_no_one_reading(real_data, name, target, message):
 
 
 def test_a_stray_cell_and_escape_codes(real_data):
-    with pytest.warns(UserWarning, match="row 5000, column 1000 .* outside the table"):
+    with pytest.warns(UserWarning, match="row 5000 .* left out"):
         assert len(read_dataset(real_data / "cases" / "stray_cell.xlsx", "y").X) == 30
     assert read_dataset(real_data / "cases" / "ansi.csv", "y").ids[0] == r"\x1b[31mred\x1b]0;title\x07"
 

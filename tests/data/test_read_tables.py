@@ -325,6 +325,8 @@ def named(csv, header):
         ("plot_id,y,lat,fold,red_1,red_2,red_3,B2,B3,B8A", "red_1,red_2,red_3,B2,B3,B8A", None),
         ("y,a_2019,a_2020,a_2021,b_2019,b_2020,b_2021", "a_2019,a_2020,a_2021,b_2019,b_2020,b_2021", None),
         ("y,protein,V1,V2,V3", "V1,V2,V3", "without 'protein'"),
+        ("y,bio_1,bio_2,bio_3,elev", "bio_1,bio_2,bio_3,elev", "taken for features"),
+        ("y,height,n_t1,n_t2,n_t3", "n_t1,n_t2,n_t3", "without 'height'"),
         ("SampleID,y,red,nir", "red,nir", "taken for features: 'red', 'nir'"),
     ],
 )
@@ -404,7 +406,7 @@ def test_padding_with_empty_cells_changes_nothing(csv):
     assert_clean(csv(each_line(lambda line: line + "," * 16_000) + ("," * 16_000 + "\n") * 500))
 
 
-@pytest.mark.parametrize(("cell", "place"), [("XFD1000000", "row 1000000, column 16384"), ("C1048576", "row 1048576")])
+@pytest.mark.parametrize(("cell", "place"), [("XFD1000000", "row 1000000"), ("C1048576", "row 1048576")])
 def test_a_stray_cell_far_from_the_table_is_left_out_aloud(tmp_path, cell, place):
     book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", data="Title\n\n\n\n" + CLEAN))
     book.active[cell] = 1

@@ -74,7 +74,7 @@ def _lines(facts: dict[str, Any]) -> list[tuple[str, str]]:
         lines.append(("Unit", facts["unit"] or "not stated; give it with --unit"))
     if facts["min"] is not None:
         lines.append(("Values", f"{facts['min']:g} to {facts['max']:g}, starting {_few(facts['first_values'])}"))
-    missing = f"{facts['n_missing']} values of features, first in {facts['first_missing']}"
+    missing = f"{facts['n_missing']} values of features: {facts['first_missing']}"
     return [
         *lines,
         ("Missing", missing if facts["n_missing"] else "no value of a feature"),

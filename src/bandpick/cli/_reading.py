@@ -42,11 +42,12 @@ file_options = _together(
     click.option("--header", type=click.IntRange(min=0), metavar="ROW", help="The header's row, from 1; 0 for none."),
     click.option("--channel-column", metavar="NAME", help="A long table's column of wavelengths, bands or dates."),
     click.option("--value-column", metavar="NAME", help="The column of values, in a long table or for one spectrum."),
+    click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="Whether 03/04/2024 has the day first."),
     click.option("--all-rows", is_flag=True, help="Keep rows that look like statistics or like another header."),
     click.option("--separator", metavar="CHARACTER", help="What separates the cells; also 'tab' or 'space'."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252."),
-    click.option("--resample", is_flag=True, help="Interpolate a folder's files onto one axis."),
+    click.option("--resample", is_flag=True, help="Interpolate spectra with different axes onto one."),
     click.option("--nodata", type=float, metavar="NUMBER", help="A stored number that means no data."),
 )
 
@@ -76,7 +77,7 @@ def reading_options(*, target_required: bool = True) -> Decorator:
         heading("Validation"),
         click.option("--test", metavar="COLUMN=VALUE", help="The rows of a fixed test set, such as split=val."),
         click.option(
-            "--test-file", type=click.Path(exists=True, path_type=Path), help="A second file that is the test set."
+            "--test-file", metavar="FILE", help="A second file, or a sheet or variable, that is the test set."
         ),
         click.option("--batch", metavar="NAME", help="The column of years, sites or instruments to leave out in turn."),
         file_options,

@@ -11,6 +11,7 @@ from ._overview import overview as overview
 from ._read import read_dataset as read_dataset
 from ._read import read_inputs as read_inputs
 from ._read import read_table as read_table
+from ._reading import overview as overview
 from ._replicates import first_copies as first_copies
 from ._seasons import Offered as Offered
 from ._seasons import View as View

@@ -40,12 +40,6 @@ def as_texts(cells: Iterable[Any]) -> NDArray[np.object_]:
     return np.array([as_text(cell) for cell in cells], dtype=object)
 
 
-def row_as_text(cells: list[str]) -> list[str]:
-    """Apply `as_text` to a whole row of a text file, which is much faster than cell by cell."""
-    joined = "".join(cells)
-    return list(map(str.strip if joined.isascii() and joined.isprintable() else as_text, cells))
-
-
 def plain(text: str) -> str:
     """Replace other digits, spaces and signs by their ASCII forms."""
     return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_SIGNS)
@@ -56,13 +50,18 @@ def looks_numeric(text: str) -> bool:
     return _NUMBER.fullmatch(plain(text)) is not None
 
 
-def are_numeric(texts: list[str]) -> list[bool]:
-    """Apply `looks_numeric` to a whole row, which is much faster than cell by cell."""
-    return list(map(bool, map(_NUMBER.fullmatch, texts if "".join(texts).isascii() else map(plain, texts))))
-
-
 def looks_missing(text: str) -> bool:
     return text.lower() in _NO_NUMBER
+
+
+def surely_data(n_numbers: Any) -> list[int]:
+    """Return the later half of the rows with many numbers. This leaves out titles, settings, the header and logs."""
+    ascending = np.sort(n_numbers)
+    weights = np.cumsum(ascending**2)  # so that a few wide rows outweigh many settings
+    usual = ascending[np.searchsorted(weights, weights[-1] / 2)] if len(ascending) else 0
+    usual = min(usual, ascending[-2]) if len(ascending) > 2 else usual  # the richest alone may be a remark
+    rich = np.flatnonzero(2 * np.asarray(n_numbers) > usual - (not ascending.any()))
+    return rich[len(rich) // 2 :].tolist()
 
 
 @dataclass(frozen=True)
@@ -71,13 +70,16 @@ class NumberFormat:
     grouped: bool = False  # whether the other mark is known to separate thousands
 
     @classmethod
-    def of(cls, columns: list[list[str]], decimal: str | None, source: str) -> "NumberFormat":
-        """Work out how some columns of text write their numbers, unless `decimal` states it."""
+    def of(cls, rows: list[list[str]], decimal: str | None, source: str, separator: str = "") -> "NumberFormat":
+        """Work out how the first rows of a file write their numbers, unless `decimal` states it."""
+        rows = [[plain(cell) if cell and looks_numeric(cell) else "" for cell in row] for row in rows]
+        rows = [rows[place] for place in surely_data([len(row) - row.count("") for row in rows])]
+        if separator == "," and not any("," in cell for row in rows for cell in row):
+            return cls(decimal or ".")
         if decimal is not None:
             return cls(decimal, grouped=True)
         votes, grouped, ambiguous = {".": 0, ",": 0}, False, None
-        for column in columns:
-            numbers = [plain(cell) for cell in column if looks_numeric(cell)]
+        for numbers in zip(*rows, strict=True):
             has_hundreds = any(len(number) == 3 and number.isdigit() for number in numbers)
             for number in numbers:
                 marks = [character for character in number if character in votes]

@@ -24,17 +24,34 @@ def names_dates(label: str) -> bool:
     return _DATE_NAME.fullmatch(words_in(label)) is not None
 
 
-def readings_of_dates(texts: Any, label: str) -> dict[str, Dates]:
-    """Return the dates by the order of day and month: two readings if both fit, and none if the texts are no dates.
+def dates_in(texts: Any, label: str, samples: Any, order: str | None, source: str | None = None) -> Dates | None:
+    """Return a column as dates, with NaT for None, or return None. Plain numbers are dates only under such a label.
 
-    An empty text gives NaT. Plain numbers are dates only in a column that is named so.
+    Where day and month can be swapped, `order` decides, or else the order of each sample's rows. If neither does, a
+    column of the file `source` is refused, and any other is no dates.
     """
-    rows, distinct = pd.factorize(np.where(texts == "", None, texts))
-    readings = {order: dates for order, dates in _parsed(pd.Index(distinct), label).items() if not dates.hasnans}
-    if len(readings) == 2 and readings["dmy"].equals(readings["mdy"]):
-        del readings["mdy"]
-    missing = np.datetime64("NaT", "s")
-    return {order: np.append(dates.to_numpy("M8[s]"), missing)[rows] for order, dates in readings.items()}
+    rows, distinct = pd.factorize(texts)
+    found = {name: dates for name, dates in _parsed(pd.Index(distinct), label).items() if not dates.hasnans}
+    readings = {
+        name: np.append(dates.to_numpy("M8[s]"), np.datetime64("NaT", "s"))[rows] for name, dates in found.items()
+    }
+    if order in found or len(found) < 2 or found["dmy"].equals(found["mdy"]):
+        return readings.get(order or "", next(iter(readings.values()), None))
+    in_order = [dates for dates in readings.values() if _are_sorted(dates, samples)]
+    if len(in_order) == 1 and not _are_sorted(texts, samples):  # rows that were sorted as text prove nothing
+        return in_order[0]
+    if source is None:
+        return None
+    raise ValueError(
+        f"In the column {label!r} of {source}, {distinct[(found['dmy'] != found['mdy']).argmax()]!r} may have the day "
+        "or the month first. Set `date_order` to 'dmy' or 'mdy'."
+    )
+
+
+def _are_sorted(values: Any, samples: Any) -> bool:
+    ranks = pd.Series(pd.factorize(values, sort=True)[0])
+    steps = ranks[ranks >= 0].groupby(pd.Series(samples)).diff()
+    return not ((steps > 0).any() and (steps < 0).any())
 
 
 def _parsed(texts: pd.Index, label: str) -> dict[str, pd.DatetimeIndex]:
@@ -59,19 +76,3 @@ def _parsed(texts: pd.Index, label: str) -> dict[str, pd.DatetimeIndex]:
     if ((numbers > 1e11) & (numbers < 4e12)).all():
         return {"": parse(numbers, unit="ms")}
     return {"": parse(texts, format="%Y%m%d")} if (texts.str.len() == 8).all() else {}
-
-
-def in_order_of_time(readings: dict[str, Dates], texts: Any, samples: Any) -> dict[str, Dates]:
-    """Of two readings, keep the one under which the rows of every sample follow each other in time.
-
-    Rows that may have been sorted as text prove nothing.
-    """
-
-    def are_sorted(values: Any) -> bool:
-        ranks = pd.Series(pd.factorize(values, sort=True)[0])
-        steps = ranks[ranks >= 0].groupby(pd.Series(samples)).diff()
-        return not ((steps > 0).any() and (steps < 0).any())
-
-    if len(readings) < 2 or are_sorted(np.where(texts == "", None, texts)):
-        return readings
-    return {order: dates for order, dates in readings.items() if are_sorted(dates)} or readings

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,11 +27,13 @@ _POSITION = re.compile(
     r"(?P<number>(?(prefix)|[+-]?)(?:[1-9]\d{0,2}(?:[ ']\d{3})+|\d+)(?:[.,]\d+)*(?:e[+-]?\d+)?)"
     rf"[ _.]?[(\[]?(?P<unit>{_ANY_UNIT})?[)\].]?"
 )
+_IN_BRACKETS = re.compile(rf"[^(\[]+[(\[](\d[\d.,]* ?(?:{_ANY_UNIT}))[)\]]")
 _THOUSAND = re.compile(r"[1-9][.,]\d{3}(?![\deE])")
+_TIME_PREFIX = re.compile(r".*\b(t|doy|day|date|week|year)\b\W*|(ndvi|evi|ndwi|savi|lai)\W*")
 _LONGEST_POSITION = 200
 _AXIS_PREFIX = re.compile(r"(x|w|wl|wn|nm|nir|abs|spc|λ|lambda|wave[a-z]*)[ _.]?")
 _AXIS_NAME = re.compile(
-    r"wave_? ?(length|number|len)|wellen|longueur|lambda|λ|shift"
+    r"wave_? ?(length|number|len)|wellen|longueur|lambda|λ|shift|\bx.?axis"
     rf"|^(wl|wn|freqs?|{_ANY_UNIT})$|^#?(waves?|wavel|wvl|wav)\W*({_ANY_UNIT})?\W*$"
 )
 _QUANTITY = re.compile(
@@ -61,11 +63,15 @@ def folded(text: str) -> str:
 
 
 def position_of(label: str, numbers: NumberFormat) -> Position | None:
-    """Split a label such as 1100, X1100, 1100 nm or NIR.900 nm into its parts."""
+    """Split a label such as 1100, X1100, NIR.900 nm or band 1 (500.2 nm) into its parts."""
     if label.isascii() and label.isdigit() and len(label) <= _LONGEST_POSITION:
         return Position("", float(label), None)
-    match = _POSITION.fullmatch(plain(label).lower()) if len(label) <= _LONGEST_POSITION else None
-    if match is None:
+    if len(label) > _LONGEST_POSITION:
+        return None
+    text = plain(label).lower()
+    if (inner := _IN_BRACKETS.fullmatch(text)) and (position := position_of(inner[1], numbers)):
+        return position._replace(prefix="(")
+    if (match := _POSITION.fullmatch(text)) is None:
         return None
     number = match["number"].replace(" ", "").replace("'", "")
     if number != match["number"] and match["prefix"] and not _AXIS_PREFIX.fullmatch(match["prefix"]):
@@ -85,23 +91,33 @@ def axis_families(labels: Sequence[str], numbers: NumberFormat) -> list[dict[int
         if position := position_of(label, numbers):
             by_prefix[position.prefix][column] = position
     certain, likely = [], []
-    n_measurements = cache(lambda: sum(not names_bookkeeping(label) for label in labels))
     for prefix, members in by_prefix.items():
         family = {column: position.value for column, position in members.items()}
-        if any(500 <= value < 1000 for value in family.values()):  # then 1.010 is a thousand and ten
-            small = (column for column, value in family.items() if value < 10 and _THOUSAND.search(labels[column]))
+        small = [column for column, value in family.items() if value < 10 and _THOUSAND.search(labels[column])]
+        units = {position.unit for position in members.values()} - {None}
+        # 1.010 is a thousand and ten beside 990, and above numbers with decimal commas.
+        has_other_mark = numbers.decimal == "," and len(small) == len(family) and "." in labels[small[0]]
+        if any(500 <= value < 1000 for value in family.values()) or (has_other_mark and units <= {"nm", "cm-1"}):
             family |= {column: float(round(1000 * family[column])) for column in small}
         values = np.array(list(family.values()))
-        if not prefix or any(position.unit for position in members.values()):
+        is_numbering = values[0] < 20 and (np.diff(values) == 1).all()
+        is_time = _TIME_PREFIX.fullmatch(prefix.replace("_", " ")) or values.min() > 190_000
+        if prefix == "(":
+            likely += [family] * (len(set(values)) == len(values))
+        elif not prefix or units:
             certain.append(family)
-        elif (values.max() >= 200 or (values % 1).any()) and not counts(values):
-            if _AXIS_PREFIX.fullmatch(prefix):
-                certain.append(family)
-            elif len(family) >= 2 and 2 * len(family) >= n_measurements():
-                likely.append(family)
-    if len(likely) == 1:  # two, such as ndvi_2019... and evi_2019..., are series of named features
+        elif (values.max() >= 200 or (values % 1).any()) and not is_numbering and not is_time:
+            (certain if _AXIS_PREFIX.fullmatch(prefix) else likely).append(family)
+    likely = [family for family in likely if len(family) >= 2]
+    if len(likely) > 1:  # a_2019 and b_2019, or a_001 and b_001, are series of named features
+        likely = [family for family in likely if not _may_be_times(list(family.values()))]
+    if likely and 2 * sum(map(len, likely)) >= sum(not names_bookkeeping(label) for label in labels):
         certain += likely
     return sorted(certain, key=len, reverse=True)
+
+
+def _may_be_times(values: list[float]) -> bool:
+    return all(value % 1 == 0 and (value <= 366 or 1950 <= value <= 2050) for value in values)
 
 
 def counts(values: Any) -> bool:
@@ -154,3 +170,16 @@ def is_even(values: Floats) -> bool:
     """Return whether nearly every step is about as long as the one before."""
     steps = np.diff(values)
     return bool(len(steps) >= 3 and (np.abs(np.diff(steps)) < 0.05 * np.abs(steps[1:])).mean() >= 0.9)
+
+
+def runs_as_axis(row: Floats, others: Floats, fewest_even: int = 4) -> bool:
+    """Return whether a row of numbers is ordered, and is far from the other rows or is alone in running evenly."""
+    known = np.isfinite(row)
+    values, others = row[known], np.where(np.isfinite(others), others, np.nan)[:, known]
+    if len(values) < 2 or 3 * len(values) <= len(row) or not is_ordered(values) or np.isnan(others).all():
+        return False
+    centre = np.median(np.nan_to_num(others[~np.isnan(others).all(axis=1)]), axis=0)
+    is_far = (np.abs(values - centre) > 10 * np.abs(centre).max()).mean() > 0.5
+    return bool(
+        is_far or (len(values) >= fewest_even and is_even(values) and np.mean(list(map(is_even, others))) < 0.5)
+    )

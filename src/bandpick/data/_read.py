@@ -40,6 +40,7 @@ def read_dataset(
     resample: bool | Sequence[float] = False,
     channel_column: str | None = None,
     value_column: str | None = None,
+    date_order: Literal["dmy", "mdy"] | None = None,
     all_rows: bool = False,
     labels: str | PathLike[str] | None = None,
     layer: str | None = None,
@@ -93,15 +94,17 @@ def read_dataset(
     batch : str, optional
         The column that gives the year, site or instrument of each row. Validation leaves out one batch at a time.
     test_file : path, optional
-        A second file or folder whose samples are the fixed test set. It is read with the same options, its columns
-        are matched by label, and its rows come last.
+        A second file or folder, or a sheet or variable of this one, whose samples are the fixed test set. It is read
+        with the same options, its columns are matched by label, and its rows come last.
     resample : bool or array-like, default=False
-        Whether to interpolate the spectra of a folder onto the axis of its first file, where their axes differ.
+        Whether to interpolate the spectra of a folder or file onto the axis of the first, where their axes differ.
         Or the positions at which to interpolate the spectra of a file or folder.
     channel_column : str, optional
         In a long table, the column that gives each row's wavelength, band or date. Most are recognised without it.
     value_column : str, optional
         The column that holds the spectra, in a long table or in an export of one spectrum.
+    date_order : {"dmy", "mdy"}, optional
+        Whether dates such as 03/04/2024 have the day or the month first, where the file does not show it.
     all_rows : bool, default=False
         Whether to keep the rows that look like statistics of other rows, or like a further header.
     labels : path, optional
@@ -166,7 +169,7 @@ def _table_request(path: scenes.Source, options: dict[str, Any]) -> tables.Table
     if unused:
         raise ValueError(f"Only a scene takes {unused}, and {Path(path).name} is a table.")
     asked = tables.TableRequest.of(path, **own)
-    if asked.test_file is not None and scenes.is_scene(asked.test_file):
+    if asked.test_file is not None and Path(asked.test_file).exists() and scenes.is_scene(asked.test_file):
         raise ValueError("The `test_file` is a scene, but must be a table or a folder of spectra.")
     return asked
 

@@ -49,8 +49,7 @@ class Study:
 
     def run(self, running: Running) -> Advice:
         """Validate the recipes, pick one by a fixed rule, and fit it on all rows."""
-        for fault in (faults := screen(self._rows.kept)):
-            warnings.warn(fault, stacklevel=3)
+        faults = screen(self._rows.kept)
         judgement = self._rounds.run(running)
         (method, size), rows, seed = judgement.winner, self._rows, self._rounds.seed
         recipes = self._lineup.recipes(self._selectors, size)

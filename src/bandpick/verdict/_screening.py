@@ -25,7 +25,7 @@ def screen(dataset: Dataset) -> list[str]:
     >>> screen(Dataset(np.eye(4), ["oak", "oak", "oak", "ash"]))[0][:80]
     "Some classes are too small to be both learnt and validated: 'ash' has 1 member ("
     """
-    notes = list(_feature_notes(dataset))
+    notes = [] if dataset.origin else list(_feature_notes(dataset))  # among a scene's pixels, a few are always odd
     if dataset.y is not None:
         notes += _class_notes(dataset) if dataset.classes else _reference_notes(dataset)
     return notes

@@ -1,6 +1,6 @@
 """A rectangle of cells, held in arrays so that a wide table costs no more than a tall one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -24,11 +24,8 @@ class Cells:
     columns: Indices
 
     @classmethod
-    def of(cls, array: Any, numbers: NumberFormat | None = None, as_written: bool = True) -> Self:
-        """Build the cells from a matrix of any type.
-
-        Unless `as_written`, text such as 007 is kept only as its number.
-        """
+    def of(cls, array: Any, numbers: NumberFormat | None = None) -> Self:
+        """Build the cells from a matrix of any type."""
         array = np.asarray(array)
         rows, columns = (np.arange(1, length + 1) for length in array.shape)
         if array.dtype.kind in "fiu":
@@ -39,7 +36,7 @@ class Cells:
         found, distinct = pd.factorize(flat[~is_number], use_na_sentinel=False)
         words = as_texts(distinct)
         parsed = np.fromiter(map((numbers or NumberFormat()).value_of, words), float, len(words))
-        kept = (words != "") & (as_written | ~np.isfinite(parsed))
+        kept = words != ""
         values, codes = np.empty(len(flat)), np.zeros(len(flat), np.int32)
         values[is_number], values[~is_number] = flat[is_number], parsed[found]
         codes[~is_number] = (kept * kept.cumsum())[found]
@@ -48,12 +45,9 @@ class Cells:
 
     @classmethod
     def assembled(cls, rows: Any, columns: Any, pieces: Iterable[tuple[slice, Any, "Cells"]]) -> Self:
-        """Build the cells from pieces that cover the rectangle.
-
-        Each piece comes with the places of its rows and columns.
-        """
+        """Build the cells from pieces, each with the places of its rows and columns."""
         shape = len(rows), len(columns)
-        values, codes, words, n_words = np.empty(shape), np.zeros(shape, np.int32), [as_texts([""])], 0
+        values, codes, words, n_words = np.full(shape, np.nan), np.zeros(shape, np.int32), [as_texts([""])], 0
         for down, across, piece in pieces:
             values[down, _as_slice(across)] = piece.values
             if len(piece.words) > 1:
@@ -96,12 +90,19 @@ class Cells:
         return self.texts([row], column)[0]
 
     def levels(self, column: int) -> Indices:
-        """Number the distinct contents of a column in order of first appearance. An empty cell gets -1."""
-        if not self.codes[:, column].any():
-            return pd.factorize(self.values[:, column])[0]
-        texts = self.texts(columns=column)
-        texts[texts == ""] = None
-        return pd.factorize(texts)[0]
+        """Number the distinct contents of a column in order of first appearance. A missing one gets -1."""
+        values, codes = self.values[:, column], self.codes[:, column]
+        if not np.isinf(values).any() and not codes[~np.isnan(values)].all():
+            return pd.factorize(values)[0]
+        return pd.factorize(np.where(np.isnan(values), None, self.texts(columns=column)))[0]
+
+
+def pieces_of(frame: pd.DataFrame, rows: slice, numbers: NumberFormat) -> Iterator[tuple[slice, Any, Cells]]:
+    """Yield the columns of a frame as pieces for `Cells.assembled`."""
+    is_number = np.array([isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in frame.dtypes], dtype=bool)
+    for places, dtype in ((is_number, float), (~is_number, object)):
+        if places.any():
+            yield rows, places, Cells.of(frame.iloc[:, _as_slice(places)].to_numpy(dtype), numbers)
 
 
 def _as_slice(places: Any) -> Any:

@@ -79,12 +79,15 @@ def _number(block: Block, label: str, default: float | None = None) -> float:
 def _spectrum(block: Block, name: str) -> tuple[Floats, Floats]:
     form, *lines = block.get("XYDATA") or block["XYPOINTS"]
     form = "".join(form.upper().split())
-    if form == "(X++(Y..Y))":
-        x, stored = _evenly_spaced(block, lines)
-    elif form in ("(XY..XY)", "(XY)"):
-        x, stored = _pairs(block, lines)
-    else:
+    if form not in ("(X++(Y..Y))", "(XY..XY)", "(XY)"):
         raise ValueError(f"its values are in the form {form!r}, and only (X++(Y..Y)) and (XY..XY) are supported")
+    read = _evenly_spaced if form == "(X++(Y..Y))" else _pairs
+    try:
+        x, stored = read(block, lines)
+    except ValueError:  # the standard has commas between numbers, but some programs write decimal commas
+        if any("." in line for line in lines):
+            raise
+        x, stored = read(block, [re.sub(r"(?<=\d),(?=\d)", ".", line) for line in lines])
     if "END" not in block:
         warnings.warn(f"{name} has no ##END, so its last value may have been cut off.", stacklevel=2)
     y = stored * _number(block, "YFACTOR", 1)
@@ -119,7 +122,8 @@ def _evenly_spaced(block: Block, lines: list[str]) -> tuple[Floats, Floats]:
     starts = []
     for (position, *row), repeated in zip(rows, repeats, strict=False):
         starts.append(len(values) - repeated)
-        if repeated and row and not np.isclose(row[0], values[-1], rtol=1e-12, atol=1e-9):
+        closes_with_zero = row == [0] and len(values) == n_points  # as some programs write the last check
+        if repeated and row and not closes_with_zero and not np.isclose(row[0], values[-1], rtol=1e-12, atol=1e-9):
             raise ValueError(
                 f"its Y-Check failed: the line at {position:g} starts with {row[0]:g}, "
                 f"but the line before ends with {values[-1]:g}"

@@ -12,9 +12,8 @@ from bandpick.data._cell_text import as_texts
 from bandpick.data._labels import folded, unit_in
 from bandpick.data._matlab_parts import matlab_parts
 from bandpick.data._messages import listed, reading_as
-from bandpick.data.formats._numpy import table_of_array
 from bandpick.data.formats._table import Hints, Table, check_size
-from bandpick.data.formats._variables import axes_among, table_of_variable
+from bandpick.data.formats._variables import axes_among, table_of_array, table_of_variable
 
 Loaded = tuple[dict[str, Any], list[str]]  # the variables, and the names of those that only MATLAB can unpack
 

@@ -8,12 +8,11 @@ import pandas as pd
 
 from bandpick.data._labels import names_an_axis
 from bandpick.data._messages import reading_as
-from bandpick.data.formats._frames import MatrixColumn, grid_of_columns
-from bandpick.data.formats._grid import CellGrid
-from bandpick.data.formats._table import Hints, check_size
+from bandpick.data.formats._frames import MatrixColumn, table_of_columns
+from bandpick.data.formats._table import Hints, Table, check_size
 
 
-def read_parquet(path: Path, hints: Hints) -> list[CellGrid]:
+def read_parquet(path: Path, hints: Hints) -> list[Table]:
     with reading_as("Parquet", path):
         from pyarrow import parquet
 
@@ -34,7 +33,7 @@ def read_parquet(path: Path, hints: Hints) -> list[CellGrid]:
             raise ValueError(f"The rows of {path.name} differ in {label!r}. Put all spectra on one axis.")
         for other in lists.values():
             other.labels = axis[0] if other.values.shape == axis.shape else other.labels
-    return [grid_of_columns(path.name, "", columns, row_names)]
+    return [table_of_columns(path.name, "", columns, row_names)]
 
 
 def _column(label: Any, column: pd.Series) -> Any:

@@ -15,8 +15,7 @@ import pandas as pd
 
 from bandpick.data._cell_text import as_texts
 from bandpick.data._messages import reading_as
-from bandpick.data.formats._frames import MatrixColumn, grid_of_columns
-from bandpick.data.formats._grid import CellGrid
+from bandpick.data.formats._frames import MatrixColumn, table_of_columns
 from bandpick.data.formats._table import Hints, Table, check_size
 from bandpick.data.formats._variables import axes_among, table_of_variable
 
@@ -30,17 +29,17 @@ class _Frame:
     row_names: Any
 
 
-def read_r(path: Path, hints: Hints) -> list[CellGrid | Table]:
+def read_r(path: Path, hints: Hints) -> list[Table]:
     with reading_as("an R data file", path):
         variables = dict(_flattened(_load(path)))
     check_size(sum(np.size(value) for value in variables.values()), path.name)
     axes = axes_among(variables)
-    tables: list[CellGrid | Table] = []
+    tables: list[Table] = []
     for name, value in variables.items():
         source = f"{path.name}, variable {name!r}" if len(variables) > 1 else path.name
         if isinstance(value, _Frame):
             columns = {label: _column(column, axes) for label, column in value.columns.items()}
-            tables.append(grid_of_columns(source, name, columns, value.row_names))
+            tables.append(table_of_columns(source, name, columns, value.row_names))
         elif name not in axes:
             tables.append(table_of_variable(source, name, value, axes, hints.samples_in))
     return tables

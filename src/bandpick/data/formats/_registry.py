@@ -2,17 +2,15 @@
 
 import codecs
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from bandpick.data.formats._envi import read_envi_library
 from bandpick.data.formats._field import ASD_SIGNATURE, read_asd, read_sed, read_sig
 from bandpick.data.formats._foss import read_foss
-from bandpick.data.formats._grid import CellGrid
 from bandpick.data.formats._jcamp import read_jcamp
 from bandpick.data.formats._matlab import read_mat
-from bandpick.data.formats._numpy import read_npy
 from bandpick.data.formats._opus import read_opus
 from bandpick.data.formats._parquet import read_parquet
 from bandpick.data.formats._perkin_elmer import SP_SIGNATURE, read_sp
@@ -21,20 +19,19 @@ from bandpick.data.formats._spc import read_spc
 from bandpick.data.formats._table import Hints, Table
 from bandpick.data.formats._text import read_text
 from bandpick.data.formats._thermo import SPA_SIGNATURE, read_spa
+from bandpick.data.formats._variables import read_npy
 from bandpick.data.formats._workbook import read_workbook
 
 
 class FileFormat(NamedTuple):
     name: str
     extensions: str  # a regular expression
-    read: Callable[[Path, Hints], Sequence[CellGrid | Table]]
+    read: Callable[[Path, Hints], list[Table]]
     is_instrument: bool = False  # whether such a file holds spectra and never a table of targets
     signature: bytes | None = None  # a regular expression for its start, which outweighs the extension
 
 
 TEXT = FileFormat("delimited text", r"csv|tsv|txt|dat|dpt|prn|asc", read_text)
-R = FileFormat("R", r"rdata|rda|rds", read_r)
-PARQUET = FileFormat("Parquet", r"parquet|pq", read_parquet, signature=rb"PAR1\x15")
 # Where a folder holds as many spectra in one format as in another, the one that comes first here is read.
 FORMATS = (
     FileFormat("JCAMP-DX", r"j?dx|jcm|jcamp", read_jcamp, True, rb"(?is)(\xef\xbb\xbf)?\s*##TITLE *=.*##JCAMP"),
@@ -44,8 +41,8 @@ FORMATS = (
     FileFormat("Excel", r"xls[xm]?", read_workbook),
     FileFormat("NumPy", r"npy", read_npy),
     FileFormat("MATLAB", r"mat", read_mat),
-    R,
-    PARQUET,
+    FileFormat("R", r"rdata|rda|rds", read_r),
+    FileFormat("Parquet", r"parquet|pq", read_parquet, signature=rb"PAR1\x15"),
     FileFormat("ASD", r"asd", read_asd, True, ASD_SIGNATURE),
     FileFormat("Spectral Evolution", r"sed", read_sed, True),
     FileFormat("SVC", r"sig", read_sig, True, rb"/\*\*\* Spectra Vista"),
@@ -63,7 +60,7 @@ def format_of(path: Path) -> FileFormat | None:
     start, extension = _start(path, 512), path.suffix[1:].lower()
     by_content = (known for known in FORMATS if known.signature and re.match(known.signature, start))
     by_name = next((known for known in FORMATS if re.fullmatch(known.extensions, extension)), None)
-    if extension in ("nir", "cal", "sp") and not is_binary(path):  # other programs use these for text
+    if extension in ("nir", "cal", "sp") and not re.match(rb"[\1\2]\0|PEPE", start):  # other programs use these too
         by_name = None
     return next(by_content, by_name)
 
@@ -84,7 +81,7 @@ def _start(path: Path, n_bytes: int) -> bytes:
         return file.read(n_bytes)
 
 
-def parse_file(path: Path, hints: Hints) -> Sequence[CellGrid | Table]:
+def parse_file(path: Path, hints: Hints) -> list[Table]:
     """Parse every sheet, variable or block. Text with an unknown extension is taken for a delimited table."""
     if not path.stat().st_size:
         raise ValueError(f"{path.name} is empty.")
@@ -96,4 +93,6 @@ def parse_file(path: Path, hints: Hints) -> Sequence[CellGrid | Table]:
             f"The format of {path.name} is unknown. bandpick reads {FORMAT_NAMES}. Save the table as CSV or as "
             "an .xlsx workbook, or export the spectra as JCAMP-DX."
         )
-    return known.read(path, hints)
+    if not (tables := known.read(path, hints)):
+        raise ValueError(f"{path.name} holds no table.")
+    return tables

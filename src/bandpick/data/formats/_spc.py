@@ -15,7 +15,7 @@ _UNITS = {1: "cm-1", 2: "µm", 3: "nm", 10: "ppm", 13: "cm-1", 14: "eV"}
 _QUANTITIES = {0: None, 1: "interferogram", 2: "absorbance", 3: "Kubelka-Munk", 4: "counts", 10: "log(1/R)"}
 _QUANTITIES |= {128: "transmittance", 129: "reflectance"}
 _SHORT_VALUES, _SEVERAL, _OWN_AXES, _STORED_AXIS = 0x01, 0x04, 0x40, 0x80  # flags
-_NEW_FORMAT = 0x4B
+_NEW_FORMAT, _OLD_FORMAT = 0x4B, 0x4D
 _FLOATS = -128  # in place of an exponent
 _HEADER_BYTES, _SUBHEADER_BYTES = 512, 32
 
@@ -23,12 +23,11 @@ _HEADER_BYTES, _SUBHEADER_BYTES = 512, 32
 def read_spc(path: Path, hints: Hints) -> list[Table]:
     data = contents(path)
     with reading_as("Galactic SPC", path):
+        if data[1] == _OLD_FORMAT:
+            return [_old_format(path.name, data)]
         flags, version, exponent, n_points, first, last, count, x_type, y_type = struct.unpack_from("<BBxbIddIBB", data)
         if version != _NEW_FORMAT:
-            raise ValueError(
-                "it is in Galactic's old format, or in another maker's format with the same extension. "
-                "Export it as JCAMP-DX or as text"
-            )
+            raise ValueError("it is in another format with the same extension. Export it as JCAMP-DX or as text")
         axis: Any = None
         offset = _HEADER_BYTES
         if not flags & _OWN_AXES:
@@ -57,8 +56,27 @@ def read_spc(path: Path, hints: Hints) -> list[Table]:
             rows.append(row)
             if len(rows) * len(row) > len(data):
                 raise ValueError(CUT_SHORT)
-        quantity = _QUANTITIES.get(y_type, f"the quantity number {y_type}")
-        return [spectra_table(path.name, rows, axis, unit=_UNITS.get(x_type), quantity=quantity)]
+        return [_table(path.name, rows, axis, x_type, y_type)]
+
+
+def _old_format(name: str, data: bytes) -> Table:
+    """The header has 224 bytes, and does not count the spectra. A value of 32 bits has its high word first."""
+    flags, exponent, n_points, first, last, x_type, y_type = struct.unpack_from("<BxhfffBB", data)
+    bits, several = 16 if flags & _SHORT_VALUES else 32, bool(flags & _SEVERAL)
+    count, rest = divmod(len(data) - 224, length := _SUBHEADER_BYTES + int(n_points) * bits // 8)
+    if n_points < 1 or count < 1 or (several and rest):
+        raise ValueError(CUT_SHORT)
+    rows = []
+    for offset in range(224, 224 + length * (count if several else 1), length):
+        words = array_at(data, offset + _SUBHEADER_BYTES, "<u2", int(n_points) * bits // 16).reshape(-1, bits // 16)
+        scale = struct.unpack_from("<xb", data, offset)[0] if several else exponent
+        rows.append(_values(words[:, ::-1].tobytes(), 0, len(words), scale, bits)[0])
+    return _table(name, rows, np.linspace(first, last, int(n_points)), x_type, y_type)
+
+
+def _table(name: str, rows: list[Floats], axis: Any, x_type: int, y_type: int) -> Table:
+    quantity = _QUANTITIES.get(y_type, f"the quantity number {y_type}")
+    return spectra_table(name, rows, axis, unit=_UNITS.get(x_type), quantity=quantity)
 
 
 def _values(data: bytes, offset: int, count: int, exponent: int, bits: int) -> tuple[Floats, int]:

@@ -48,10 +48,15 @@ def spectra_table(source: str, values: Any, axis: Any, **fields: Any) -> Table:
         raise ValueError(f"it has {values.shape[1]} values per spectrum, but {len(axis)} positions on its axis")
     if not np.isfinite(axis).all() or (len(axis) > 1 and (axis == axis[0]).all()):
         raise ValueError("its axis is not valid")
-    notes = fields.pop("notes", [])
-    if (repeated := pd.Index(axis).duplicated()).any():  # as where two detectors overlap
-        shift = 10 ** np.floor(np.log10(np.median(np.diff(np.unique(axis).astype(float))) / 100))
-        notes = [*notes, f"Two channels lie at {axis[repeated][0]:g}. Each such repeat was moved by {shift:g}."]
-        axis = (axis + shift * pd.Series(axis).groupby(axis).cumcount().to_numpy()).round(9)
+    axis = without_ties(axis, notes := list(fields.pop("notes", [])))
     ids = [as_texts(names).tolist() for names in fields.pop("ids", [])]
     return Table.of_array(source, values, axis, ids=ids, notes=notes, **fields)
+
+
+def without_ties(axis: Any, notes: list[str]) -> Any:
+    """Move each repeat of a position, as where two detectors overlap, by at most a hundredth of a step, and note it."""
+    if not (repeated := pd.Index(axis).duplicated()).any():
+        return axis
+    shift = 10 ** np.floor(np.log10(np.median(np.diff(np.unique(axis).astype(float))) / 100))
+    notes.append(f"Two channels lie at {axis[repeated][0]:g}. Each such repeat was moved by {shift:g}.")
+    return (axis + shift * pd.Series(axis).groupby(axis).cumcount().to_numpy()).round(9)

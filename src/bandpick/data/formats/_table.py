@@ -1,10 +1,10 @@
-"""A table whose layout is known, the options that bear on finding one, and the limit on its size."""
+"""A table, the options that bear on finding its layout, and the limits on its size."""
 
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -15,11 +15,21 @@ from bandpick.data._messages import Decision, listed
 from bandpick.data.formats._cells import Cells
 
 MAX_VALUES = 500_000_000
+SMALL_RECTANGLE, MAX_EMPTINESS = 2_000_000, 20
 
 
 def check_size(n_values: float, source: str, limit: int = MAX_VALUES) -> None:
     if n_values > limit:
         raise ValueError(f"{source} holds about {n_values:,.0f} values, and the limit is {limit:,}. Read a part of it.")
+
+
+def check_not_mostly_empty(n_cells: int, n_filled: int, source: str) -> None:
+    """A small file must not be able to fill the memory with empty cells."""
+    if n_cells > max(SMALL_RECTANGLE, MAX_EMPTINESS * n_filled):
+        raise ValueError(
+            f"{source} spans at least {n_cells:,} cells, and fewer than 1 in {MAX_EMPTINESS} of them are filled, "
+            f"which is the limit for more than {SMALL_RECTANGLE:,} cells. Clear the cells outside the table."
+        )
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,7 @@ class Hints:
     resample: bool | Sequence[float] = False
     channel_column: str | None = None
     value_column: str | None = None
+    date_order: str | None = None
     all_rows: bool = False
     id_column: str | None = None
     group: str | None = None
@@ -45,7 +56,7 @@ class Hints:
 
 @dataclass
 class Table:
-    """One row per sample, and a label for each column."""
+    """Cells, and a label for each column. Once it is laid out, each row is a sample."""
 
     source: str  # for messages: the file, and the sheet or variable
     labels: list[str]
@@ -59,6 +70,8 @@ class Table:
     named: bool = True  # False where the labels are only numbering of ours
     notes: list[str] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
+    known: Literal["cells", "header", "samples"] = "samples"  # how much of its layout
+    is_encoding_guessed: bool = False
     is_long: bool = False  # whether the file has several rows per sample
     named_features: list[str] | None = None  # their labels, where the layout shows which columns they are
 
@@ -78,8 +91,12 @@ class Table:
         taken = self.take(rows)
         return replace(taken, cells=taken.cells.take(columns=columns), labels=[self.labels[place] for place in columns])
 
-    def without(self, rows: list[int]) -> Self:
-        return self.take(np.delete(np.arange(len(self.cells)), rows)) if rows else self
+    def beside(self, other: "Table") -> Self:
+        """Return the table with the columns of another on its right."""
+        width, columns = len(self.labels), np.arange(len(self.labels) + len(other.labels))
+        pieces = [(slice(None), columns[:width], self.cells), (slice(None), columns[width:], other.cells)]
+        cells = Cells.assembled(self.cells.rows, columns + 1, pieces)
+        return replace(self, labels=self.labels + other.labels, cells=cells)
 
     def decide(self, option: str | None, text: str) -> None:
         self.decisions.append(Decision(option, text))
@@ -90,7 +107,8 @@ class Table:
             return self
 
         def named(row: int, place: Any) -> str:
-            return f"{place}" + "".join(f" ({word[:40]!r})" for word in self.words_of(row, [])[:1])
+            words = [ids[row] for ids in self.ids] + [*self.cells.texts(row, np.isinf(self.cells.values[row]))]
+            return f"{place} ({words[0][:40]!r})" if words else f"{place}"
 
         others = ", ".join(named(row, self.cells.rows[row]) for row in rows[1:9]) + ", ..." * (len(rows) > 9)
         text = f"{named(rows[0], self.line(rows[0]))} {reason}, and was left out"
@@ -99,7 +117,7 @@ class Table:
         warnings.warn(
             f"{self.source}: {text}" + (f" Set `{option}` to keep such rows." if option else ""), stacklevel=3
         )
-        return self.without(rows)
+        return self.take(np.delete(np.arange(len(self.cells)), rows))
 
     @cached_property
     def families(self) -> list[dict[int, float]]:
@@ -133,18 +151,17 @@ class Table:
                 return found[0]
         return None
 
+    def place_of(self, name: str, option: str) -> int:
+        """Find the column that an option names, or refuse."""
+        if (place := self.find(name.strip())) is None:
+            raise ValueError(f"{self.source} has no `{option}` {name!r}. It has {listed(self.names, 20)}.")
+        return place
+
     def texts(self, column: int) -> Any:
         return self.cells.texts(columns=column)
 
-    def words_of(self, row: int, features: Any) -> list[str]:
-        """Return the id of a row and its first few texts that are no numbers, outside the columns `features`."""
-        places = np.setdiff1d(np.flatnonzero(np.isinf(self.cells.values[row])), features)[:5]
-        return [ids[row] for ids in self.ids[:1]] + self.cells.texts(row, places).tolist()
-
     def parsed(self, columns: Sequence[int]) -> tuple[Floats, Mask]:
-        """Return the columns as numbers, with NaN where there is none,
-        and which cells are neither numbers nor missing.
-        """
+        """Return the columns as numbers, with NaN where there is none, and which cells hold text."""
         values = np.array(self.cells.take(columns=columns).values, order="C")
         bad = np.isinf(values)
         values[bad] = np.nan

@@ -1,25 +1,47 @@
-"""Workspaces of MATLAB and R, where the spectra, their axis and their targets are separate variables."""
+"""Plain arrays: NumPy's files, and workspaces of MATLAB and R, where spectra, axis and targets are separate."""
 
 import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bandpick.data._cell_text import as_texts
 from bandpick.data._labels import is_even, names_an_axis, unit_in
-from bandpick.data.formats._numpy import table_of_array
-from bandpick.data.formats._table import Table
+from bandpick.data._messages import reading_as
+from bandpick.data.formats._table import Hints, Table, check_size
+
+
+def read_npy(path: Path, hints: Hints) -> list[Table]:
+    with reading_as("a NumPy array", path):
+        mapped = np.lib.format.open_memmap(path, mode="r")  # it refuses pickles, and reads nothing yet
+    check_size(mapped.size, path.name)
+    if mapped.ndim not in (1, 2) or not mapped.size or mapped.dtype.kind not in "fiubU":
+        raise ValueError(f"{path.name} must hold a matrix of real numbers, not {mapped.dtype} of shape {mapped.shape}.")
+    return [table_of_array(path.name, path.stem, np.array(mapped), hints.samples_in == "columns")]
+
+
+def table_of_array(source: str, name: str, values: Any, transpose: bool) -> Table:
+    """A vector is one column, called `name`. The columns of a matrix are called name_1, name_2 and so on."""
+    values = values.astype(values.dtype.newbyteorder("="), copy=False)
+    values = values.reshape(-1, 1) if values.ndim == 1 else values.T if transpose else values
+    labels = [name] if values.shape[1] == 1 else [f"{name}_{number + 1}" for number in range(values.shape[1])]
+    return Table.of_array(source, values, labels, name=name, named=values.shape[1] == 1, transposed=transpose)
 
 
 def axes_among(variables: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in variables.items() if _is_axis(name, value)}
-
-
-def _is_axis(name: str, value: Any) -> bool:
-    if not isinstance(value, np.ndarray) or value.ndim != 1 or value.dtype == object:
-        return False
-    name = name.rpartition(".")[2]
-    return names_an_axis(name) or "axis" in name.lower() or (is_even(value.astype(float)) and value.min() >= 100)
+    """Find the vectors that are named as an axis or run evenly from 100 up. Text must be as long as a row."""
+    matrices = [value.shape for value in variables.values() if isinstance(value, np.ndarray) and value.ndim == 2]
+    axes = {}
+    for name, value in variables.items():
+        if isinstance(value, np.ndarray) and value.ndim == 1:
+            numbers, word = pd.to_numeric(value, errors="coerce").astype(float), name.rpartition(".")[2]
+            fits = value.dtype != object or any(len(value) == shape[1] for shape in matrices)
+            is_named = names_an_axis(word) or "axis" in word.lower()
+            if fits and np.isfinite(numbers).all() and (is_named or (is_even(numbers) and numbers.min() >= 100)):
+                axes[name] = value
+    return axes
 
 
 def table_of_variable(source: str, name: str, values: Any, axes: dict[str, Any], samples_in: str | None) -> Table:

@@ -1,21 +1,26 @@
-"""Excel workbooks, with one grid per sheet."""
+"""Excel workbooks, with one table per sheet."""
 
 import io
 import re
 import zipfile
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 
 from bandpick._arrays import Indices
-from bandpick.data._cell_text import as_text, visible
-from bandpick.data._labels import folded
+from bandpick.data._cell_text import NumberFormat, as_text, visible
 from bandpick.data._messages import reading_as
 from bandpick.data.formats._cells import Cells
-from bandpick.data.formats._grid import Body, CellGrid, Head, Stray, check_not_mostly_empty, is_mostly_empty
-from bandpick.data.formats._table import Hints, check_size
+from bandpick.data.formats._table import (
+    MAX_EMPTINESS,
+    SMALL_RECTANGLE,
+    Hints,
+    Table,
+    check_not_mostly_empty,
+    check_size,
+)
 
 # A cell of a workbook takes far more memory than one of an array, so these limits are lower.
 MAX_CELLS = 50_000_000
@@ -32,49 +37,22 @@ class _Extent(NamedTuple):
     n_filled: int
 
 
-def read_workbook(path: Path, hints: Hints) -> list[CellGrid]:
+def read_workbook(path: Path, hints: Hints) -> list[Table]:
     from python_calamine import CalamineWorkbook
 
     content, rows, columns = _compacted(path)
     with reading_as(_WHAT, path), content:
         book = CalamineWorkbook.from_filelike(content)
         sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
-    sizes = {name: sum(len(row) - row.count("") for row in cells) for name, cells in sheets.items() if cells}
-    chosen = next((name for name in sizes if folded(name) == folded(hints.table or "")), None)
-    chosen = chosen or max(sizes, key=sizes.__getitem__, default=None)
-    grids = []
-    for name in sizes:
-        source, header = f"{visible(path.name)}, sheet {name!r}", hints.header if name == chosen else None
-        grid = _grid(source, sheets[name], rows, columns, header)
-        has_numbers = any(isinstance(cell, float) for row in sheets[name] for cell in row)
-        grids.append(replace(grid, name=name, is_secondary=name != chosen, has_numbers=has_numbers))
-    return grids
-
-
-def _grid(
-    source: str, sheet: list[list[Any]], rows: Indices | None, columns: Indices | None, header: int | None
-) -> CellGrid:
-    """Wrap a sheet. `rows` and `columns` are their numbers in the file, if empty ones were taken out."""
-    rows = np.arange(1, len(sheet) + 1) if rows is None else rows[: len(sheet)]
-    columns = np.arange(1, len(sheet[0]) + 1) if columns is None else columns[: len(sheet[0])]
-    head, typed, by_number = Head(header), [], dict(zip(rows.tolist(), sheet, strict=True))
-    for number in range(1, rows[-1] + 1):
-        row = by_number.get(number, [])
-        typed.append([as_text(cell) if isinstance(cell, str) else "" for cell in row])
-        if not head.add([as_text(cell) for cell in row]):
-            break
-
-    def read(body: Body) -> tuple[Cells, list[Stray]]:
-        first = int(np.searchsorted(rows, body.first_row + 1))
-        array = np.array(sheet[first:], dtype=object).reshape(-1, len(columns))
-        cells = replace(Cells.of(array, body.numbers), rows=rows[first:], columns=columns)
-        beyond = cells.take(columns=slice(body.width, None))
-        filled = beyond.filled()
-        places = [(row, int(filled[row].argmax())) for row in np.flatnonzero(filled.any(axis=1)).tolist()]
-        strays = [Stray(beyond.rows[row], beyond.columns[column], beyond.text(row, column)) for row, column in places]
-        return cells.take(columns=slice(body.width)), strays
-
-    return CellGrid(source, head.rows, typed, read)
+    tables = []
+    for name, sheet in ((name, sheet) for name, sheet in sheets.items() if sheet):
+        source, head = f"{visible(path.name)}, sheet {name!r}", sheet[: max(12, 20_000 // len(sheet[0]))]
+        typed = [[as_text(cell) if isinstance(cell, str) else "0" for cell in row] for row in head]
+        cells = Cells.of(np.array(sheet, dtype=object), numbers := NumberFormat.of(typed, hints.decimal, source))
+        if rows is not None and columns is not None:
+            cells = replace(cells, rows=rows[: len(sheet)], columns=columns[: len(sheet[0])])
+        tables.append(Table(source, [""] * len(sheet[0]), cells, name, numbers, known="cells"))
+    return tables
 
 
 def _compacted(path: Path) -> tuple[IO[bytes], Indices | None, Indices | None]:
@@ -93,7 +71,7 @@ def _compacted(path: Path) -> tuple[IO[bytes], Indices | None, Indices | None]:
             extents = {name: _extent(archive, name) for name in archive.namelist() if "sheets/" in name.lower()}
         n_filled = sum(extent.n_filled for extent in extents.values())
         n_cells = sum(max(rows, default=0) * max(columns, default=0) for rows, columns, _ in extents.values())
-        if not is_mostly_empty(n_cells, n_filled):
+        if n_cells <= max(SMALL_RECTANGLE, MAX_EMPTINESS * n_filled):
             check_size(n_cells, f"{path.name}, up to its last filled row and column,", MAX_CELLS)
             return path.open("rb"), None, None
         rows = _with_gaps_of_one(set().union(*(extent.rows for extent in extents.values())))

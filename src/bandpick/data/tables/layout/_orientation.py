@@ -3,10 +3,13 @@
 import re
 import warnings
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
-from bandpick._arrays import Floats
+from bandpick._arrays import Floats, Indices
+from bandpick.data._cell_text import as_texts
 from bandpick.data._labels import (
     counts,
     folded,
@@ -14,14 +17,16 @@ from bandpick.data._labels import (
     is_ordered,
     names_a_quantity,
     names_an_axis,
+    names_bookkeeping,
     names_ids,
     position_of,
     unit_in,
     words_in,
 )
 from bandpick.data._messages import listed
-from bandpick.data.formats import Hints, Table
-from bandpick.data.tables.layout._header import Header
+from bandpick.data.formats import Hints, Table, without_ties
+from bandpick.data.tables.layout._block import UNIT_OR_TYPE, within_header
+from bandpick.data.tables.layout._stack import stacked
 
 _BASELINE = re.compile(
     r"(dark|dunkel|white|ref(erence|erenz)?|background|blank)( (ref(erence)?|counts|signal|spectrum))?"
@@ -30,63 +35,68 @@ _SIGNAL = re.compile(r"(sample|probe|target|raw|scope)( (counts|signal|spectrum|
 _UNCERTAINTY = re.compile(r"(.+ )?(std?\.? ?(dev\w*)?|sd|standard deviation|err(or)?|uncertainty|sigma|noise|fwhm)")
 
 
-def find_axis_column(table: Table, body: Table, header: Header, hints: Hints) -> int | None:
-    """Return the column that labels the features, if each sample is a column. `body` has only the rows of numbers."""
-    if hints.samples_in == "rows":
-        return None
-    leading = np.flatnonzero(body.cells.take(columns=slice(4)).filled().any(axis=0))[:2].tolist()
-    is_bare_pair = not table.named and header.width == len(leading) == 2
-    if leading and (hints.samples_in == "columns" or header.is_of_bare_spectrum or is_bare_pair):
-        return next((column for column in leading if names_an_axis(table.labels[column])), leading[0])
-    elsewhere = set(map(folded, hints.text_columns)) - set(map(folded, table.labels)) if hints.text_columns else set()
-    is_axis_last = not table.families and names_an_axis(table.labels[header.width - 1])
-    last = [header.width - 1] if is_axis_last and len(elsewhere) == len(hints.text_columns) else []
-    for column in leading + last:
-        if (down := _positions_down(body, column)) is None:
-            continue
-        has_the_target = elsewhere and elsewhere & set(map(folded, table.texts(column)))
-        if has_the_target or _is_lone_spectrum(body, column, down, hints) or _is_axis_column(body, column, down, hints):
-            return column
-    return None
-
-
-def _positions_down(table: Table, column: int) -> Floats | None:
-    """Return the column's values if they could be an axis. Rows of properties may stand above or below them."""
-    texts = table.cells.texts(slice(1000), column)
-    found = [position for text in texts if (position := position_of(text, table.numbers))]
-    values = np.array([position.value for position in found])
-    if len(found) < max(2, 0.5 * len(texts)) or found[0].prefix not in ("", "x") or not is_ordered(values):
-        return None
+def _positions(table: Table, column: int) -> Floats:
+    """Return the position that each cell of a column gives, as 900, X900 and 900 nm do, or NaN."""
+    values = table.cells.values[:, column].copy()
+    is_text = np.isinf(values)
+    rows, texts = pd.factorize(table.cells.texts(is_text, column))
+    found = (position_of(text, table.numbers) for text in texts)
+    values[is_text] = np.array([one.value if one and one.prefix in ("", "x") else np.nan for one in found])[rows]
     return values
 
 
-def _is_lone_spectrum(table: Table, column: int, down: Floats, hints: Hints) -> bool:
-    """Whatever two columns are called, an even first one is an axis, unless it may number the samples."""
-    labels = [label for label in table.labels if label]
-    if hints.of_targets or labels != table.labels[column : column + 2] or len(labels) != 2 or len(down) <= 10:
-        return False
-    if names_ids(labels[0]) or any(table.find(name) is not None for name in hints.text_columns):
-        return False
-    return is_even(down) and (not _in_steps_of_one(down) or names_a_quantity(labels[1])) and not counts(down)
+def _longest_run(positions: Floats) -> Indices:
+    rows = np.flatnonzero(~np.isnan(positions))
+    return max(np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1), key=len)
 
 
-def _is_axis_column(table: Table, column: int, down: Floats, hints: Hints) -> bool:
-    """The header may hold an axis too, or number the samples, so both directions are weighed."""
-    label = table.labels[column]
-    across = np.array(list(table.families[0].values()) if table.families else [])
-    header_measures = len(across) > 2 and not counts(across)
-    says_so = names_an_axis(label) or unit_in(table.cells.text(len(table.cells) // 2, column)) is not None
-    if counts(down):
-        return says_so and not len(across)
-    if says_so and not (header_measures and is_ordered(across) and not _in_steps_of_one(across)):
+def find_axis_column(table: Table, hints: Hints) -> int | None:
+    """Return the column that holds the axis, if each sample is a column. It is one of the first two, or the last."""
+    if hints.samples_in == "rows" or hints.channel_column is not None:
+        return None
+    leading = np.flatnonzero(table.cells.take(columns=slice(4)).filled().any(axis=0))[:2].tolist()
+    if leading and (hints.samples_in == "columns" or (not table.named and table.numeric.sum() == 2)):
+        return next((column for column in leading if names_an_axis(table.labels[column])), leading[0])
+    if len(leading) > 1 and table.labels[leading[0]] and not names_an_axis(table.labels[leading[1]]):
+        leading.pop()  # only an index may stand before an axis without a telling title
+    last = [place for place in np.flatnonzero(table.labels)[-1:].tolist() if names_an_axis(table.labels[place])]
+    return next((column for column in leading + last if _holds_axis(table, column, hints)), None)
+
+
+def _holds_axis(table: Table, column: int, hints: Hints) -> bool:
+    """The header may hold an axis too, and ids may be numbers, so both directions are weighed."""
+    rows = _longest_run(positions := _positions(table, column))
+    down, label = positions[rows], table.labels[column]
+    if len(set(down)) < max(2, 0.8 * len(rows)) or not is_ordered(down):
+        return False
+    others = table.cells.texts(np.flatnonzero(np.isnan(positions))[:200], column)
+    if any(table.find(name) not in (None, column) for name in hints.text_columns):
+        return False
+    if not set(map(folded, hints.text_columns)).isdisjoint(map(folded, others)):
         return True
-    if _in_steps_of_one(down) and (header_measures or names_ids(label)):
+    body = table.take(rows)
+    across = np.array(list(next(iter(table.families), {}).values()))
+    header_measures = len(across) > 2 and not counts(across)
+    is_numbering = (np.diff(down) == 1).all()
+    units = [table.cells.text(row, column) for row in (0, rows[len(rows) // 2])]
+    if names_an_axis(label) or any(map(unit_in, units)):
+        if counts(down) or (
+            np.isinf(body.cells.values[:, ~body.numeric]).mean(axis=0).max(initial=0) > 0.5 and body.numeric[column]
+        ):
+            return counts(down) and not len(across)
+        if not (header_measures and is_ordered(across) and (np.diff(across) != 1).any()):
+            return True
+    elif counts(down) or not is_even(down) or (is_numbering and (header_measures or names_ids(label))):
         return False
-    is_vague = folded(label) in ("", "x", "band", "channel", "position") or (
-        names_ids(label) and not (header_measures and is_even(across))
-    )
-    has_the_target = any(table.find(name) not in (None, column) for name in hints.text_columns)
-    if says_so or (is_vague and is_even(down) and not has_the_target):
+    elif body.numeric.sum() == 2 and len(down) > 10 and not names_ids(label) and not hints.of_targets:
+        if not is_numbering or any(map(names_a_quantity, table.labels)):
+            return True
+    elif names_ids(label) and header_measures and is_even(across):
+        return False
+    is_vague = folded(label) in ("", "x", "band", "channel", "position") or names_ids(label) or names_an_axis(label)
+    if is_vague or not (
+        is_numbering or names_bookkeeping(label) or len(across) or hints.of_targets or down.max() < 200
+    ):
         raise ValueError(
             f"In {table.source}, column {column + 1} ({down[0]:g}, {down[1]:g}, ...) may hold the axis or the "
             "samples' ids. Set `samples_in` to 'columns' if it is the axis, and to 'rows' if not."
@@ -94,70 +104,83 @@ def _is_axis_column(table: Table, column: int, down: Floats, hints: Hints) -> bo
     return False
 
 
-def _in_steps_of_one(values: Floats) -> bool:
-    return bool((np.diff(values) == 1).all())
-
-
-def from_axis_on(table: Table, axis_column: int, header: Header) -> Table:
-    """Return the axis and the samples, which follow it unless it is the last column."""
-    is_last = axis_column == header.width - 1 and table.named
-    return table.take(
-        columns=[axis_column, *(range(axis_column) if is_last else range(axis_column + 1, len(table.labels)))]
+def transposed(table: Table, axis_column: int, hints: Hints) -> Table:
+    """Swap the rows and columns. Where each spectrum has an axis of its own, put them on the first."""
+    table.decide("samples_in", "Each sample is a column.")
+    label, places = table.labels[axis_column], np.arange(len(table.labels))
+    if table.named and axis_column == np.flatnonzero(table.labels).max(initial=0) > 0:
+        return _swapped(table.take(columns=[axis_column, *places[:axis_column]]), hints)
+    values, axis = table.cells.values, table.cells.values[:, [axis_column]]
+    known = np.isfinite(axis[:, 0])
+    is_axis = (np.array(table.labels) == label) & bool(label) | (values[known] == axis[known]).all(axis=0) & known.any()
+    starts = [axis_column, *places[is_axis & (places > axis_column)], len(places)]
+    blocks = [_swapped(table.take(columns=places[start:stop]), hints) for start, stop in pairwise(starts)]
+    if len(blocks) == 1:
+        return blocks[0]
+    names = [name for block in blocks for name in (block.ids or [[""]])[0]]
+    if len(set(names)) < len(names) and len(names) > len(blocks):
+        raise ValueError(
+            f"{table.source} holds several tables side by side, in the columns from "
+            f"{listed(table.cells.columns[starts[:-1]])}. Save each as its own file or sheet."
+        )
+    for block, start in zip(blocks, starts, strict=False):
+        block.source = f"{table.source}, column {table.cells.columns[start]}"
+    together = stacked(blocks, table.source, hints, with_columns=True)
+    return replace(
+        together, name=table.name, ids=[names] if len(set(names)) == len(names) else [], decisions=table.decisions
     )
 
 
-def transposed(table: Table, hints: Hints) -> Table:
-    """Swap the rows and columns of a table whose first column labels the features."""
-    if len(table.labels) < 2:
+def _swapped(table: Table, hints: Hints) -> Table:
+    """The first column has the axis. Rows above or below it hold properties of the samples, or are left out."""
+    positions, cells = _positions(table, 0), table.cells
+    rows = _longest_run(positions)
+    if len(rows) < 2:  # named features
+        rows = np.arange(len(cells))
+    used = np.flatnonzero(within_header(table.take(rows), hints).cells.columns[:, None] == cells.columns) % len(
+        table.labels
+    )
+    if len(used) < 2:
         raise ValueError(f"{table.source} has an axis but no column of values. Check `separator` and `samples_in`.")
-    _check_is_one_table(table)
-    table.decide("samples_in", "Each sample is a column.")
+    is_outside = np.isin(np.arange(len(cells)), rows, invert=True)
+    if (further := is_outside & ~np.isnan(positions) & np.isfinite(cells.values[:, used[1:]]).any(axis=1)).any():
+        raise ValueError(
+            f"{table.source} seems to hold several tables: its axis breaks off at "
+            f"{table.line(min(further.argmax() - 1, rows[-1] + 1) if further.argmax() > rows[0] else rows[0] - 1)}. "
+            "Correct that row, or save each table as its own file or sheet."
+        )
+    labels = table.texts(0)
+    unit = unit_in(table.labels[0]) or (unit_in(labels[0]) if rows[0] else None) or table.unit
+    labels[rows] = _distinct(labels[rows], positions[rows], table)
+    kept = ~is_outside | [bool(label) and not (UNIT_OR_TYPE.fullmatch(label) and unit_in(label)) for label in labels]
+    kept &= ~is_outside | cells.take(columns=used[1:]).filled().any(axis=1)
+    table = table.take(kept, used)
     if (result := _result_column(table, hints)) is not None:
         table.decide("value_column", f"It is one spectrum, in the column {table.labels[result]!r}.")
         table = replace(table.take(columns=[0, result]), quantity=folded(table.labels[result]))
-    elif hints.samples_in is None and (
-        dark := [label for label in table.labels if folded(label) in ("dark", "dunkel")]
-    ):
-        warnings.warn(
-            f"Each column of {table.source} was read as a sample, {dark[0]!r} too. If the file holds one spectrum, set "
-            "`value_column` to its column.",
-            stacklevel=2,
-        )
     return replace(
         table,
-        labels=table.texts(0).tolist(),
+        labels=labels[kept].tolist(),
         cells=table.cells.take(columns=slice(1, None)).transposed(),
-        unit=unit_in(table.labels[0]) or table.unit,
+        unit=unit,
         ids=[table.labels[1:]] if table.named and result is None else [],
         transposed=True,
         named=True,
     )
 
 
-def _check_is_one_table(table: Table) -> None:
-    """Between two stretches of positions, a row titled like the first is the header of further samples."""
-    texts, cells = table.texts(0), table.cells
-    for row in np.flatnonzero(~np.isfinite(cells.values[:, 0])).tolist():
-        if texts[row] not in ("", table.labels[0]) and not names_an_axis(texts[row]):
-            continue
-        around = (texts[:row][-5:], texts[row:][:1], texts[row:][1:5])
-        before, own, after = (any(position_of(text, table.numbers) for text in part) for part in around)
-        if before and after and not own and cells.take([row], slice(1, 3)).filled().all():
-            raise ValueError(
-                f"{table.source} seems to hold several tables: {table.line(row)} looks like another header. "
-                "Save each table as its own file or sheet."
-            )
+def _distinct(labels: np.ndarray, positions: Floats, table: Table) -> np.ndarray:
+    if len(set(positions)) == len(positions) or not is_ordered(positions):
+        return labels
+    moved = without_ties(positions, table.notes)
+    return np.where(moved == positions, labels, as_texts(moved))
 
 
 def _result_column(table: Table, hints: Hints) -> int | None:
     """Some instruments save the dark, reference and sample readings, or an uncertainty, beside the spectrum itself."""
     if hints.value_column is not None:
-        if not (place := table.find(hints.value_column)):
-            raise ValueError(
-                f"{table.source} has no `value_column` {hints.value_column!r}. It has {listed(table.names[1:])}."
-            )
-        return place
-    if hints.samples_in == "columns" or len(table.labels) > 8:
+        return table.place_of(hints.value_column, "value_column")
+    if hints.samples_in == "columns":
         return None
     filled = np.flatnonzero(np.isfinite(table.cells.values).any(axis=0)).tolist()
     names = {place: re.sub(r"\s*[(\[].*", "", folded(table.labels[place])) for place in filled if place}
@@ -165,7 +188,13 @@ def _result_column(table: Table, hints: Hints) -> int | None:
     signals = [place for place, name in names.items() if _SIGNAL.fullmatch(name)]
     errors = [place for place, name in names.items() if _UNCERTAINTY.fullmatch(words_in(name))]
     results = [place for place in names if place not in baselines + signals + errors]
-    if len(results) > 1 or len(signals) > 2 or not all(names_a_quantity(names[place]) for place in results):
-        return None
-    is_one_spectrum = (results and (baselines or errors)) or len(baselines) > 1
-    return next(iter(results + signals), None) if is_one_spectrum else None
+    is_known = len(results) <= 1 and len(signals) <= 2 and all(names_a_quantity(names[place]) for place in results)
+    if is_known and ((results and (baselines or errors)) or len(baselines) > 1):
+        return next(iter(results + signals), None)
+    if dark := [table.labels[place] for place, name in names.items() if name in ("dark", "dunkel")]:
+        warnings.warn(
+            f"Each column of {table.source} was read as a sample, {dark[0]!r} too. If the file holds one spectrum, set "
+            "`value_column` to its column.",
+            stacklevel=2,
+        )
+    return None
