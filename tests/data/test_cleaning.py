@@ -6,7 +6,7 @@ import pytest
 
 from bandpick import Dataset, read_dataset
 from bandpick.data import read_inputs
-from bandpick.study._rows import divide
+from bandpick.study import _rows
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(has no value in|has no axis)")
 
@@ -23,6 +23,10 @@ def csv(tmp_path):
         return tmp_path / "a.csv"
 
     return write
+
+
+def divide(dataset, exclude):
+    return _rows.divide(dataset, exclude, "given")
 
 
 def changed(frame, rows, columns, value):

@@ -368,7 +368,7 @@ def test_inspect_prints_the_flags_and_the_suspect_cells(csv):
 def test_a_scene_and_a_table_refuse_each_other_s_options(csv):
     cube = csv("ENVI\nsamples = 2\nlines = 2\nbands = 3\n", "cube.hdr")
     for path, options, message in [
-        (cube, {"header": 0}, "Only a table takes `header`"),
+        (cube, {"header": 0, "labels": cube}, "Only a table takes `header`"),
         (csv(TEXT), {"block": 3}, "Only a scene takes `block`"),
         ([csv(TEXT)], {}, "Only rasters can be given as a list"),
     ]:

@@ -6,7 +6,9 @@ import pytest
 
 from bandpick.data import read_dataset
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "error::UserWarning", "ignore:Only 650 to 400", "ignore:(clouds|long_dates).* has no value in", "ignore:micro_sign"
+)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +71,6 @@ def test_awkward_tables(real_data, monkeypatch, name, options, ends, first, targ
         assert dataset.unit == ("cm-1" if options else "nm")
 
 
-@pytest.mark.filterwarnings("ignore:Only 650 to 400")
 @pytest.mark.parametrize(
     ("name", "options", "shape", "ends", "first", "target"),
     [
@@ -107,7 +108,6 @@ def test_exports_of_instruments(real_data, monkeypatch, name, options, shape, en
     assert (None if dataset.y is None else dataset.y[0]) == target
 
 
-@pytest.mark.filterwarnings("ignore:.*(has no value in|has no axis)")
 @pytest.mark.parametrize(
     ("name", "twin", "target"), [("clouds_9999", "clouds_empty", "crop"), ("long_dates_us", "long_dates_iso", "yield")]
 )
@@ -117,7 +117,6 @@ def test_two_spellings_of_a_series_read_the_same(real_data, name, twin, target):
     assert first.feature_names == second.feature_names
 
 
-@pytest.mark.filterwarnings("ignore:.*was read as gb18030")
 @pytest.mark.parametrize(
     ("name", "target", "message"),
     [

@@ -145,7 +145,7 @@ def _statistics(table: Table) -> list[int]:
     is_rare = pd.Series(titles).groupby(titles).transform("size").to_numpy() < len(set(titles))  # or it is a class
     is_sure = _named(titles, _STATISTIC) & is_rare
     is_likely = is_sure | _named(titles, _PERHAPS_STATISTIC)
-    first = table.cells.take(columns=slice(4)).filled()
+    first = ~np.isnan(table.cells.values[:, :4])
     samples = np.flatnonzero(is_sample | ((titles == "") & first[:, first.any(axis=0).argmax()]))
     # Before and after numbered samples, any other name counts if the row's numbers agree, as does all beyond it.
     for end in (np.arange(samples[0])[::-1], np.arange(samples[-1] + 1, len(titles))) if len(samples) > 2 else ():

@@ -77,7 +77,7 @@ def _holds_axis(table: Table, column: int, hints: Hints) -> bool:
     body = table.take(rows)
     across = np.array(list(next(iter(table.families), {}).values()))
     header_measures = len(across) > 2 and not counts(across)
-    is_numbering = (np.diff(down) == 1).all()
+    is_numbering = (np.abs(np.diff(down)) == 1).all()
     units = [table.cells.text(row, column) for row in (0, rows[len(rows) // 2])]
     if names_an_axis(label) or any(map(unit_in, units)):
         if counts(down) or (
@@ -91,7 +91,7 @@ def _holds_axis(table: Table, column: int, hints: Hints) -> bool:
     elif body.numeric.sum() == 2 and len(down) > 10 and not names_ids(label) and not hints.of_targets:
         if not is_numbering or any(map(names_a_quantity, table.labels)):
             return True
-    elif names_ids(label) and header_measures and is_even(across):
+    elif names_ids(label) and (hints.of_targets or (header_measures and is_even(across))):
         return False
     is_vague = folded(label) in ("", "x", "band", "channel", "position") or names_ids(label) or names_an_axis(label)
     if is_vague or not (
