@@ -7,7 +7,6 @@ from ._csv_out import write_csv as write_csv
 from ._dataset import Dataset as Dataset
 from ._fields import ROLES as ROLES
 from ._messages import AmbiguousFile as AmbiguousFile
-from ._overview import overview as overview
 from ._read import read_dataset as read_dataset
 from ._read import read_inputs as read_inputs
 from ._read import read_table as read_table

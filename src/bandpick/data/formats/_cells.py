@@ -100,9 +100,10 @@ class Cells:
 def pieces_of(frame: pd.DataFrame, rows: slice, numbers: NumberFormat) -> Iterator[tuple[slice, Any, Cells]]:
     """Yield the columns of a frame as pieces for `Cells.assembled`."""
     is_number = np.array([isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in frame.dtypes], dtype=bool)
-    for places, dtype in ((is_number, float), (~is_number, object)):
-        if places.any():
-            yield rows, places, Cells.of(frame.iloc[:, _as_slice(places)].to_numpy(dtype), numbers)
+    for places, dtype in ((np.flatnonzero(is_number), float), (np.flatnonzero(~is_number), object)):
+        for start in range(0, len(places), 64):  # all at once would be a further copy of the table
+            some = places[start : start + 64]
+            yield rows, some, Cells.of(frame.iloc[:, _as_slice(some)].to_numpy(dtype), numbers)
 
 
 def _as_slice(places: Any) -> Any:

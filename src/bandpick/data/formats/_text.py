@@ -1,10 +1,10 @@
 """CSV, TSV and other delimited text."""
 
 import csv
-import io
 import re
 import warnings
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from bandpick.data.formats._table import Hints, Table, check_not_mostly_empty, c
 MAX_LINE, MAX_COLUMNS = 10_000_000, 200_000
 _UNICODE = ["ascii", "utf_8", "utf_16", "utf_32"]
 _CODE_PAGES = ["cp1252", "cp1251", "gb18030", "cp932"]  # among all, a few accents in many digits get wild guesses
-_HEAD_ROWS, _HEAD_CELLS = 400, 20_000
+_HEAD_ROWS, _HEAD_CELLS = 400, 10_000
 # Before 3.1, pandas rounds some numbers wrongly in the last bit unless it is asked not to.
 _EXACT: dict[str, Any] = (
     {} if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1) else {"float_precision": "round_trip"}
@@ -72,6 +72,11 @@ def _check_size_on_a_sample(path: Path) -> None:
 
 
 def _lines(path: Path, encoding: str | None) -> tuple[list[str], str]:
+    with path.open("rb") as raw:
+        if encoding is None and all(
+            part.isascii() and b"\0" not in part for part in iter(lambda: raw.read(1 << 18), b"")
+        ):
+            encoding = "ascii"
     if encoding is None:
         matches = charset_normalizer.from_path(path, cp_isolation=_UNICODE + _CODE_PAGES, threshold=1)
         # Its own first choice for UTF-8 with a unit such as cm⁻¹ is Japanese.
@@ -157,27 +162,35 @@ def _with_row_names(rows: list[list[str]]) -> list[list[str]]:
 def _text_columns(head: list[list[str]], hints: Hints) -> list[int]:
     """Find the columns in which 007 and 7 differ: the first, those of text, and those that are named as labels."""
     asked = set(map(folded, hints.text_columns))
-
-    def shows_labels(cell: str) -> bool:
-        return (
-            folded(cell) in asked
-            or (cell[0].isalpha() and names_bookkeeping(cell))
-            or bool(re.fullmatch(r"0\d+", cell))
-        )
-
-    last = head[-1]
+    last, cells = head[-1], {cell for row in head for cell in row if cell}
+    labels = {cell for cell in cells if cell.lower() in asked or (cell.isdigit() and cell[0] == "0" and cell != "0")}
+    labels |= {cell for cell in cells if not cell[0].isdigit() and (folded(cell) in asked or names_bookkeeping(cell))}
     found = {column for column, cell in enumerate(last) if cell not in NO_LABEL and not looks_numeric(cell)}
-    found.update(column for row in head for column, cell in enumerate(row) if cell and shows_labels(cell))
+    found.update(column for row in head for column, cell in enumerate(row) if cell in labels)
     return [*found, next((column for column, cell in enumerate(last) if cell), 0)]
+
+
+class _Stream:
+    """Hands the rows to pandas a few at a time, which spares a copy of the whole text."""
+
+    def __init__(self, records: Iterator[str], width: int) -> None:
+        self.records, self.step = records, _HEAD_CELLS // width + 1
+
+    def __iter__(self) -> Iterator[str]:
+        return self.records
+
+    def read(self, size: int = -1) -> str:
+        return "\n".join([*islice(self.records, self.step), ""])
 
 
 def _parsed(records: Any, width: int, separator: str, numbers: NumberFormat, as_written: list[int]) -> pd.DataFrame:
     if not records:
         return pd.DataFrame()
+    stream: Any = _Stream(chain([separator.join(map(str, range(width)))], records), width)
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):  # a column may hold some text
         return pd.read_csv(
-            io.BytesIO("\n".join([separator.join(map(str, range(width))), *records]).encode()),
-            dtype=dict.fromkeys(as_written, object),
+            stream,
+            converters=dict.fromkeys(as_written, str),
             decimal=numbers.decimal,
             skip_blank_lines=False,
             keep_default_na=False,

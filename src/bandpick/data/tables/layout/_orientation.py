@@ -24,7 +24,7 @@ from bandpick.data._labels import (
     words_in,
 )
 from bandpick.data._messages import listed
-from bandpick.data.formats import Hints, Table, without_ties
+from bandpick.data.formats import Hints, Table, spread, without_ties
 from bandpick.data.tables.layout._block import UNIT_OR_TYPE, within_header
 from bandpick.data.tables.layout._stack import stacked
 
@@ -65,6 +65,8 @@ def find_axis_column(table: Table, hints: Hints) -> int | None:
 
 def _holds_axis(table: Table, column: int, hints: Hints) -> bool:
     """The header may hold an axis too, and ids may be numbers, so both directions are weighed."""
+    if np.isnan(_positions(table.take(spread(range(len(table.cells)), 50)), column)).all():
+        return False
     rows = _longest_run(positions := _positions(table, column))
     down, label = positions[rows], table.labels[column]
     if len(set(down)) < max(2, 0.8 * len(rows)) or not is_ordered(down):
