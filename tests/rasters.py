@@ -51,3 +51,24 @@ def write_shapes(path, shapes, crs=UTM, layer=None, **fields):
         kind = shapes[0].geom_type if path.suffix == ".shp" else "Unknown"
         pyogrio.raw.write(path, shapely.to_wkb(shapes), values, list(fields), crs=crs, layer=layer, geometry_type=kind)
     return path
+
+
+def write_safe(folder, day, bands, classes, offset=-1000):
+    """A product of Sentinel-2 at level 2A. B04 has a copy at 20 m with other values, and B8A comes only at 20 m."""
+    safe = folder / f"S2A_MSIL2A_{day}T100559_N0{400 if offset else 301}_R022_T33UUU_{day}T121212.SAFE"
+    images, exact = (
+        safe / "GRANULE" / f"L2A_T33UUU_A034567_{day}T100600" / "IMG_DATA",
+        {"reversible": True, "quality": 100},
+    )
+    layers = [("B04", 10, bands["B04"]), ("B04", 20, bands["B04"][::2, ::2] + 7), ("B8A", 20, bands["B8A"][::2, ::2])]
+    for band, size, values in [*layers, ("SCL", 20, classes), ("AOT", 10, bands["B04"])]:
+        write_raster(images / f"R{size}m" / f"T33UUU_{day}T100559_{band}_{size}m.jp2", values, size, **exact)
+    offsets = "".join(f'<BOA_ADD_OFFSET band_id="{number}">{offset}</BOA_ADD_OFFSET>' for number in range(13) if offset)
+    (safe / "MTD_MSIL2A.xml").write_text(
+        '<n1:Level-2A_User_Product xmlns:n1="urn:esa"><QUANTIFICATION_VALUES_LIST>'
+        '<BOA_QUANTIFICATION_VALUE unit="none">10000</BOA_QUANTIFICATION_VALUE>'
+        '<AOT_QUANTIFICATION_VALUE unit="none">1000.0</AOT_QUANTIFICATION_VALUE></QUANTIFICATION_VALUES_LIST>'
+        f"<BOA_ADD_OFFSET_VALUES_LIST>{offsets}</BOA_ADD_OFFSET_VALUES_LIST></n1:Level-2A_User_Product>"
+    )
+    (safe / "manifest.safe").write_text("")
+    return safe

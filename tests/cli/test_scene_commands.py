@@ -20,7 +20,7 @@ def test_two_commands_go_from_cloudy_dates_and_polygons_to_a_map(tmp_path, monke
     fields = [box(3 * row, 3 * row + 3, 3 * column, 3 * column + 3) for row, column in np.ndindex(6, 6)]
     write_shapes(tmp_path / "fields.gpkg", fields, crop=np.where(is_rye, "rye", "oat").ravel().tolist())
 
-    study = "--labels fields.gpkg --target crop --pattern 20[0-9-]+$ --sizes 1 --runs 5 --model lda --out study"
+    study = "--labels fields.gpkg --target crop --sizes 1 --runs 5 --model lda --out study"
     done = CliRunner().invoke(main, f"run stack --nodata 0 {study}")
     assert done.exit_code == 0, done.output
     assert "36 polygons" in " ".join(done.output.split())

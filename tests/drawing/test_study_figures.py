@@ -14,7 +14,7 @@ def ax():
 
 def test_a_calendar_has_a_row_per_year_and_each_date_in_its_month(ax):
     times = np.array([date(*day).toordinal() for day in [(2019, 12, 31), (2020, 3, 1), (2022, 7, 15)]], dtype=float)
-    draw_calendar(ax, times, ["a", "b", "c"], np.array([True, False, True]), "red")
+    draw_calendar(ax, times, ["a", "b", "c"], np.array([True, False, True]), np.zeros(3), "red")
     chosen = next(line for line in ax.lines if line.get_color() == "red")
     assert chosen.get_xydata().astype(int).tolist() == [[11, 0], [6, 2]]
     assert [text.get_text() for text in ax.get_yticklabels()] == ["2019", "2020", "2022"]
@@ -23,7 +23,7 @@ def test_a_calendar_has_a_row_per_year_and_each_date_in_its_month(ax):
 
 def test_of_many_numbered_times_the_chosen_ones_are_named(ax):
     times = np.arange(365.0)
-    draw_calendar(ax, times, [f"doy{time:.0f}" for time in times], np.isin(times, [7, 201]), "red")
+    draw_calendar(ax, times, [f"doy{time:.0f}" for time in times], np.isin(times, [7, 201]), 0 * times, "red")
     named = {text.get_text(): text.get_position()[0] for text in ax.get_xticklabels()}
     assert (named["doy7"], named["doy201"]) == (7, 201)
     assert len(named) < 40

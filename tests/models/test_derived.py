@@ -46,6 +46,9 @@ def test_a_column_that_training_never_saw_has_a_finite_fallback():
         ("VV_Nov VV_December VV_feb", None, [[0, 1, 2]], [1, 2]),
         ("red nir red.1 nir.1", "2020-05-01 2020-05-01 2020-05-11 2020-05-11", [[0, 2], [1, 3]], [10]),
         ("a_1 b_1 b_03 a_03", "1 1 3 3", [[0, 3], [1, 2]], [2]),
+        ("0_NDVI 2_NDVI 1_NDVI", None, [[0, 2, 1]], [1, 1]),
+        ("B4 B4_1 B4_2 NDVI NDVI_1 NDVI_2", None, [[0, 1, 2], [3, 4, 5]], [1, 1]),
+        ("bio_1 bio_2 bio_3 elev", None, [], None),
         ("B02 B03 B04 B11", None, [], None),
         ("a_0 a_1 b_0 b_1", "a a b b", [], None),
     ],
@@ -91,3 +94,11 @@ def test_indices_by_hand():
     np.testing.assert_array_equal(ratio.transform(X), [[3, 1 / 3], [0, 0], [-1, -1]])
     assert ndi.get_feature_names_out().tolist() == ["(nir - red) / (nir + red)"]
     assert ratio._as_steps() == [{"step": "index", "kind": "ratio", "pairs": [[1, 0], [0, 1]]}]
+
+
+def test_the_mean_fills_a_gap_whose_neighbours_say_nothing_about_it():
+    rng = np.random.default_rng(0)
+    spring, autumn = rng.normal(size=(2, 200))
+    X = np.column_stack([spring, spring + rng.normal(0, 0.1, 200), autumn + 5])
+    filler = GapFiller([[0, 1, 2]], [[1, 2, 20]], only_if_better=True).fit(X)
+    np.testing.assert_allclose(filler.transform([[NAN, 3, NAN]]), [[3, 3, X[:, 2].mean()]])

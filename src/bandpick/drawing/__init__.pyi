@@ -16,6 +16,9 @@ from ._pairs import PAIRS_SIZE as PAIRS_SIZE
 from ._pairs import draw_pairs as draw_pairs
 from ._scales import Reference as Reference
 from ._scales import fit_scale as fit_scale
+from ._season import draw_places as draw_places
+from ._season import draw_profiles as draw_profiles
+from ._season import mark_times as mark_times
 from ._selections import Lane as Lane
 from ._selections import draw_lanes as draw_lanes
 from ._selections import lanes_size as lanes_size

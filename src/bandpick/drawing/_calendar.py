@@ -8,21 +8,25 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bandpick._arrays import Floats, Mask
-from bandpick.drawing._style import MUTED, legend, literal
+from bandpick.drawing._style import GRID, MUTED, legend, literal
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _FIRST_DAY, _LAST_DAY = date(1900, 1, 1).toordinal(), date(2100, 1, 1).toordinal()
-_MOST_TICKS = 36
+_MOST_TICKS, _MOST_MONTHS = 36, 13
+_BELOW, _BAR = 0.14, 0.36  # of the distance between two rows
 
 
 def calendar_size(times: Floats) -> tuple[float, float]:
     """The inches that the calendar needs."""
     days = _days(times)
-    return 7.5, 1.5 if days is None else 0.8 + 0.5 * len({day.year for day in days})
+    return 7.5, 1.8 if days is None else 0.8 + 0.75 * len({day.year for day in days})
 
 
-def draw_calendar(ax: Axes, times: Floats, labels: Sequence[str], chosen: Mask, color: str) -> None:
-    """Mark each of the sorted `times`, in one row per year if they are calendar dates, and else on one line."""
+def draw_calendar(ax: Axes, times: Floats, labels: Sequence[str], chosen: Mask, gaps: Floats, color: str) -> None:
+    """Mark each of the sorted `times`, in one row per year if they are calendar dates, and else on one line.
+
+    A bar below each shows the share of its values that are `gaps`.
+    """
     days = _days(times)
     x, y = _on_a_line(ax, times, labels, chosen) if days is None else _by_year(ax, days, chosen)
     style: dict[str, Any] = {"linestyle": "none", "marker": "o", "clip_on": False}
@@ -31,7 +35,26 @@ def draw_calendar(ax: Axes, times: Floats, labels: Sequence[str], chosen: Mask, 
     ax.tick_params(length=0)
     ax.spines[["left", "bottom"]].set_visible(False)
     ax.grid(axis="y", linewidth=2)
-    legend(ax, [(kept, "chosen"), (others, "not chosen")], below=True)
+    entries: list[Any] = [(kept, "chosen"), (others, "not chosen")]
+    if gaps.any():
+        width = 0.008 * np.ptp(ax.get_xlim())
+        ax.bar(x, _BAR, width, bottom=y + _BELOW, color=GRID)
+        bars = ax.bar(x, _BAR * gaps, width, bottom=y + _BELOW, color=MUTED)
+        ax.set_ylim(y.max() + _BELOW + _BAR + 0.05, -0.4 - 0.1 * (days is not None))
+        entries.append((bars[0], "share that is cloudy or missing"))
+    legend(ax, entries, below=True)
+
+
+def label_times(ax: Axes, times: Floats, labels: Sequence[str]) -> None:
+    """Name some of the sorted `times` on the x axis: months for calendar dates, and else their labels."""
+    if (days := _days(times)) is None:
+        step = len(times) // _MOST_MONTHS + 1
+        ax.set_xticks(times[::step], [literal(label, 12) for label in labels[::step]], fontsize=8)
+        return
+    months = np.arange(12 * days[0].year + days[0].month - 1, 12 * days[-1].year + days[-1].month)
+    firsts = [date(month // 12, month % 12 + 1, 1) for month in months[:: len(months) // _MOST_MONTHS + 1].tolist()]
+    names = [_MONTHS[day.month - 1] + f"\n{day.year}" * (days[0].year < days[-1].year) for day in firsts]
+    ax.set_xticks([day.toordinal() for day in firsts], names, fontsize=8)
 
 
 def _days(times: Floats) -> list[date] | None:

@@ -17,6 +17,7 @@ from bandpick.report._terms import (
     some_of,
     unit,
 )
+from bandpick.selectable import EarliestDates
 from bandpick.verdict import Assessment, Contender
 
 _FEW_SAMPLES = 30
@@ -131,7 +132,7 @@ def _about_the_choice(study: Assessment) -> Iterator[str]:
         )
     baselines = study.baselines
     even = baselines[(baselines["method"] == EVENLY_SPACED) & (baselines["size"] == study.findings.size)]
-    if (even["error"] <= study.error).any():
+    if (even["error"] <= study.error).any() and not isinstance(study.selectable, EarliestDates):
         others = (
             "Two evenly spaced bands per index"
             if study.indices

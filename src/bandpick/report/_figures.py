@@ -30,6 +30,7 @@ from bandpick.drawing import (
     label_bands,
     lanes_size,
     legend,
+    literal,
     shade_columns,
     without_unselected,
 )
@@ -41,6 +42,7 @@ from bandpick.report._terms import (
     reference,
     unit,
 )
+from bandpick.selectable import EarliestDates
 from bandpick.verdict import Assessment
 
 _WIDTH = 7.5
@@ -78,7 +80,8 @@ def calendar(study: Assessment, times: dict[Any, float]) -> str:
     """The chosen dates among all `times`."""
     when, kept = np.array(list(times.values())), set(study.band_table["band"])
     labels, chosen = [label_text(group) for group in times], np.array([group in kept for group in times])
-    return as_svg(lambda ax: draw_calendar(ax, when, labels, chosen, _color(study)), "calendar", calendar_size(when))
+    gaps, color = np.array([study.gap_shares[group] for group in times]), _color(study)
+    return as_svg(lambda ax: draw_calendar(ax, when, labels, chosen, gaps, color), "calendar", calendar_size(when))
 
 
 def pairs(study: Assessment) -> str:
@@ -99,7 +102,7 @@ def pairs(study: Assessment) -> str:
 def errors(study: Assessment) -> str:
     """Error against the number of bands, with intervals, the baselines and the margin."""
     scale = 100 if study.dataset.classes else 1
-    curves = []
+    curves, is_by_date = [], isinstance(study.selectable, EarliestDates)
     for method in study.results.methods:
         rows = study.candidates[study.candidates["method"] == method].sort_values(["n_bands", "size"])
         sizes, *figures = rows[["n_bands", "error", "error_low", "error_high"]].to_numpy(dtype=float).T
@@ -112,7 +115,7 @@ def errors(study: Assessment) -> str:
         name = baseline(study, method)
         if method == NO_MODEL and study.mean_error > 2 * highest:  # it would squeeze all else into one line
             name, values = f"{name}: {figure(study, study.mean_error)}, off the scale", values * np.nan
-        if len(values):
+        if len(values) and not (is_by_date and method in (EVENLY_SPACED, RANDOM_BANDS)):
             at = sizes if method in (EVENLY_SPACED, RANDOM_BANDS) else sizes[:0]
             references.append((at, Reference(name, scale * values, stroke)))
     allowed = scale * study.allowed_error
@@ -123,6 +126,11 @@ def errors(study: Assessment) -> str:
             xlabel=f"Number of {study.selectable.noun(2)}",
             ylabel=capital(study.error_name) + " (%)" * study.dataset.classes,
         )
+        if is_by_date:
+            ends, dates = curves[0].sizes.astype(int), [*map(label_text, study.selectable.times or ())]
+            ax.set_xscale("linear")
+            ax.set_xticks(ends, [literal(dates[end - 1]) for end in ends], rotation=90)
+            ax.set_xlabel("Last date that is used")
 
     return as_svg(draw, "errors", (_WIDTH, max(3.2, 1.8 + 0.19 * len(curves))))
 

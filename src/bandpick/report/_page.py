@@ -11,7 +11,7 @@ from bandpick._files import write_whole
 from bandpick._labels import id_text
 from bandpick.benchmarking.results import in_words, look_of
 from bandpick.data import label_text
-from bandpick.report import _figures, _samples, _tables, _terms
+from bandpick.report import _figures, _samples, _scene, _tables, _terms
 from bandpick.report._cautions import cautions
 from bandpick.report._details import details
 from bandpick.report._words import accuracy, headline, paragraphs
@@ -63,5 +63,6 @@ def render_report(advice: Assessment, template: str = "report.html") -> str:
         terms=_terms,
         figures=_figures,
         samples=_samples,
+        scene=_scene,
         tables=_tables,
     )

@@ -2,6 +2,7 @@
 
 from bandpick.data import label_text
 from bandpick.report._details import device, needs
+from bandpick.report._scene import map_words
 from bandpick.report._terms import (
     capital,
     figure,
@@ -66,7 +67,7 @@ def _shortfall(study: Assessment) -> str:
 
 def paragraphs(study: Assessment) -> list[str]:
     """What follows the headline."""
-    parts = _bands, _expectation, _test_set, _validation, _next_step
+    parts = _bands, _expectation, _test_set, _validation, map_words, _next_step
     return [text for part in parts if (text := part(study))]
 
 
@@ -86,7 +87,13 @@ def _expectation(study: Assessment) -> str:
             f"The {study.error_name} is {full} for {reference(study)} and {own} for the best selection, "
             f"against {guess} for {_guess(study)}."
         )
-    error, interval, subject, other = study.error, study.error_interval, kept(study), f"{reference(study)} gives {full}"
+    gives = "give" if reference(study).startswith("all ") else "gives"
+    error, interval, subject, other = (
+        study.error,
+        study.error_interval,
+        kept(study),
+        f"{reference(study)} {gives} {full}",
+    )
     if study.recommends_full and (ends := study.findings.full_error_interval):
         error, interval, subject = study.full_error, (ends[0], ends[1]), reference(study)
         other = f"the best candidate gives {figure(study, study.error)}"

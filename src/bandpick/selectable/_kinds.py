@@ -184,7 +184,7 @@ class EarliestDates(ColumnGroups):
     def searches(self, selectors: dict[str, Any], models: Sequence[Any], criterion: Loss) -> dict[str, Any]:
         if selectors:
             raise ValueError("`select` earliest takes the dates in their order, with no search. Leave out `methods`.")
-        return {"The season's start": FirstDates(self._dates.tolist())}
+        return {"Earliest": FirstDates(self._dates.tolist())}
 
     @property
     def fixed_sizes(self) -> tuple[int, ...]:

@@ -2,6 +2,7 @@
 
 import copy
 from collections import Counter
+from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -13,14 +14,17 @@ from bandpick._plain import from_plain
 from bandpick.benchmarking import DataHandler
 from bandpick.benchmarking.records import Cell, Stability
 from bandpick.criteria import CRITERIA
+from bandpick.data import bands_and_dates, dates_of
 from bandpick.export import ExportedModel
 from bandpick.recipes import FULL_SPECTRUM, NO_MODEL
 from bandpick.selectable import selectable_for
 from bandpick.verdict._findings import Findings, Merit
 from bandpick.verdict._held_out import Contender, HeldOut
+from bandpick.verdict._profiles import Profile, class_profiles
 from bandpick.verdict._requirement import Requirement
 from bandpick.verdict._review import target_names
 
+_DAY_ONE = date(1900, 1, 1).toordinal()  # smaller times are steps, or days of any year
 _SELECTED = ("fwhm", "centres", "noise", "sensor", "select", "fgroups", "indices")
 
 
@@ -95,6 +99,23 @@ class Assessment:
         elif limit is not None:
             allowed.append(limit)
         return min(allowed)
+
+    @cached_property
+    def class_profiles(self) -> list[Profile]:
+        """The quartiles of each class through the season, for each band of a time series."""
+        return class_profiles(self.dataset)
+
+    @cached_property
+    def gap_shares(self) -> dict[Any, float]:
+        """The share of the values that are missing, for each group of columns."""
+        shares = np.isnan(self.dataset.X).mean(axis=0)
+        return {group: float(shares[columns].mean()) for group, columns in (self.selectable.members or {}).items()}
+
+    @property
+    def is_one_season(self) -> bool:
+        """Whether the columns have dates of the calendar, so that all rows were measured in the same year or years."""
+        names = self.dataset.feature_names or []
+        return bool(names) and bands_and_dates(names) is not None and bool(np.nanmin(dates_of(names)) > _DAY_ONE)
 
     @property
     def recommends_full(self) -> bool:

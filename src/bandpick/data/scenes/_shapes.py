@@ -35,10 +35,12 @@ class Shapes(NamedTuple):
     missed: str  # what to say if none lies on the scene
 
 
-def read_shapes(path: Path, layer: str | None, grid: Grid) -> Shapes:
+def read_shapes(source: Path | pd.DataFrame, layer: str | None, grid: Grid) -> Shapes:
     """A table has the columns longitude and latitude, or x and y in the scene's CRS."""
-    is_table = path.suffix.lower() in _TABLES
-    shapes, fields, crs, n_features, bounds = _of_table(path, layer, grid) if is_table else _of_layer(path, layer, grid)
+    path = source if isinstance(source, Path) else Path("the table")
+    table = _table(path, layer) if path.suffix.lower() in _TABLES else source
+    read = _of_layer(path, layer, grid) if isinstance(table, Path) else _of_table(table, path, grid)
+    shapes, fields, crs, n_features, bounds = read
     if not n_features:
         raise ValueError(f"{path.name} holds no polygons or points.")
     missed = (
@@ -86,9 +88,8 @@ def _of_layer(path: Path, layer: str | None, grid: Grid) -> tuple[Any, ...]:
     return shapely.from_wkb(geometries[order], on_invalid="ignore"), fields, crs, info["features"], info["total_bounds"]
 
 
-def _of_table(path: Path, sheet: str | None, grid: Grid) -> tuple[Any, ...]:
-    table = _table(path, sheet)
-    names = {folded(name): name for name in table}
+def _of_table(table: pd.DataFrame, path: Path, grid: Grid) -> tuple[Any, ...]:
+    names = {folded(str(name)): name for name in table}
     pair = next((pair for pair in (*_DEGREES, *_ON_THE_MAP) if set(pair) <= set(names)), None)
     if pair is None:
         raise ValueError(
@@ -121,7 +122,7 @@ def _table(path: Path, sheet: str | None) -> pd.DataFrame:
                 text = str(from_bytes(stored).best())
             separator = max(",;\t", key=text.partition("\n")[0].count)
             decimal = "," if separator != "," and text.count(",") > text.count(".") else "."
-            table = pd.read_csv(io.StringIO(text), sep=separator, decimal=decimal, float_precision="round_trip")
+            table = pd.read_csv(io.StringIO(text), sep=separator, decimal=decimal)
     table = table.rename(columns=lambda name: str(name).strip()).set_axis(table.index + 1)
     return table.dropna(how="all")
 
