@@ -1,4 +1,4 @@
-"""Whether a verdict with no flags holds on truly new data, however its rows were collected. It counts and does not time.
+"""Whether a verdict with no flags holds on new data, however its rows were collected. It counts and does not time.
 
 python benchmarks/as_collected.py trials [number] [processes]   # made-up drift, batches, places and replicates
 python benchmarks/as_collected.py alarms                        # real data, whose folds should stay ordinary
