@@ -108,3 +108,19 @@ def test_the_folder_follows_the_verdict_as_the_requirement_changes(tmp_path):
     assert files("--target fat --max-error 0.7") == {"model.json": 6, "best-candidate.json": 2}
     assert files("--target fat --max-error fat=2") == {"model.json": 2}
     assert files("--target noise", "noise") == {}
+
+
+def test_candidates_that_are_outdone_stop_after_one_pass_and_the_settings_still_repeat_the_study(tmp_path):
+    methods = [(Scripted([0, 1, 2, 3, 4, 5]), "good"), (Scripted([5, 4, 3, 2, 1, 0]), "bad")]
+    advice = advise(sizes="auto", methods=methods, n_runs=10, max_error=1.5, store=tmp_path / "study")
+    runs = (
+        Advice.load(tmp_path / "study")
+        .results.to_frame()
+        .query("status == 'done'")
+        .groupby(["method", "n_features"])
+        .size()
+    )
+    assert (runs["good"] == 10).all()
+    assert runs["bad"].tolist() == [5, 5, 5, 5, 5, 10]  # with all six columns, the two are the same
+    assert advice.error == advise(sizes=[*range(1, 7)], methods=methods[:1], n_runs=10, max_error=1.5).error
+    assert recommend(DATA, **advice.settings | {"methods": methods}, verbose=False).to_dict() == advice.to_dict()

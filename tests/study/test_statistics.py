@@ -29,7 +29,9 @@ def squared_errors(rmses, n=200, seed=0, shared=0.9):
 def decision_on(measured, predicted, sizes, requirement, classes=False):
     rows = np.arange(len(measured))
     trial = Trial(measured, np.array(predicted)[:, None], rows[None] % 5, ValidationDesign(len(rows)), measured)
-    return decide(trial, criterion_for(None, classes), requirement, np.array(sizes), 0)
+    return decide(
+        trial, criterion_for(None, classes), requirement, np.array(sizes), 0, np.zeros(len(sizes), dtype=bool)
+    )
 
 
 def error_of(decision):

@@ -118,7 +118,13 @@ class BenchmarkState:
                 yield from (Task(name, baseline, None, run) for baseline in self.sizeless)
                 for size in self.sizes:
                     references = [] if size == "auto" else [EVENLY_SPACED, RANDOM_BANDS]
-                    yield from (Task(name, method, size, run) for method in [*references, *self.methods])
+                    methods = [method for method in [*references, *self.methods] if self.goes_on(method, size, run)]
+                    yield from (Task(name, method, size, run) for method in methods)
+
+    def goes_on(self, method: str, size: Size | None, run: int) -> bool:
+        """Whether this run is planned. A study stops those that are behind after its first runs."""
+        stopped = self.settings.get("stopped")
+        return stopped is None or run < stopped["after"] or size not in stopped["sizes"].get(method, ())
 
     def task(self, dataset: str, method: str, size: Size | None, run: int) -> Task:
         """A baseline that has no size is the same at every size."""

@@ -12,7 +12,8 @@ from bandpick.study import DEMO_PLOTS
 if TYPE_CHECKING:
     from bandpick.benchmarking import DataHandler
 
-SETTINGS = {"max_error": 1.0, "target_unit": "%", "product": "minced meat", "random_state": 0}
+# An RMSE of 1.5 puts 95 % of the results within 3 points of the true fat content.
+SETTINGS = {"max_error": 1.5, "target_unit": "%", "product": "minced meat", "random_state": 0}
 
 
 @click.command(epilog="\b\nExamples:\n  bandpick demo\n  bandpick demo --out meat --jobs 2")
@@ -30,7 +31,7 @@ SETTINGS = {"max_error": 1.0, "target_unit": "%", "product": "minced meat", "ran
 def demo(out: Path, jobs: int, overwrite: bool, quiet: bool, as_json: bool) -> None:
     """Run a whole study on bundled spectra of meat.
 
-    It finds the fewest bands that give fat with an RMSE of at most 1 %, prints the verdict, and writes all that
+    It finds the fewest bands that give fat with an RMSE of at most 1.5 %, prints the verdict, and writes all that
     `run` writes, the benchmark's plots, and the data as a file to try the other commands on.
     """
     from bandpick.benchmarking.run import Running

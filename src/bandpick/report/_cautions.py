@@ -63,6 +63,7 @@ def _about_samples(study: Assessment) -> Iterator[str]:
     if (
         not study.dataset.classes
         and study.dataset.batches is None
+        and not study.recommends_full
         and found.largest_share > max(0.25, 15 / n_samples(study))
     ):
         loss = "squared error" if study.settings["metric"] == "rmse" else "error"
@@ -76,7 +77,7 @@ def _about_samples(study: Assessment) -> Iterator[str]:
         count = study.outliers["row"].nunique()
         yield (
             f"{count} {'row is an outlier' if count == 1 else 'rows are outliers'}. {' '.join(named)} "
-            f"The held-out {study.error_name} is {figure(study, study.held_out_error)} with "
+            f"The held-out {study.error_name} is {figure(study, study.recommended_error)} with "
             f"{'it' if count == 1 else 'them'} and {figure(study, found.error_without_outliers)} without. "
             "No outlier was dropped: exclude a sample only if you find a fault in it."
         )

@@ -42,7 +42,7 @@ def distances(study: Assessment) -> str | None:
 def outliers(study: Assessment) -> list[OutlierRow]:
     """One row per outlier, the worst first."""
     batches, found = study.dataset.batches, dict[int, OutlierRow]()
-    values = study.predictions[["measured", "predicted"]].to_numpy().reshape(-1, len(study.dataset.X), 2)
+    values = study.predictions[["measured", study.recommended_column]].to_numpy().reshape(-1, len(study.dataset.X), 2)
     for one in study.findings.outliers:
         row = one["row"]
         batch = None if batches is None else id_text(batches[row])

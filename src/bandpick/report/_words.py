@@ -19,6 +19,8 @@ from bandpick.report._terms import (
 )
 from bandpick.verdict import Assessment
 
+_WORTH_TELLING = 0.2  # a chance
+
 
 def headline(study: Assessment) -> str:
     """The outcome and what it holds for, in one sentence."""
@@ -41,8 +43,8 @@ def headline(study: Assessment) -> str:
         )
     if study.requirement.max_error is not None and found.full_chance is not None:
         return (
-            f"Keep {full}: it has {percent(found.full_chance)} chance that, {where}, {required(study, margin=False)}. "
-            f"No selection was shown to meet the requirement."
+            f"Keep {full}: no selection is shown to be good enough, and with {full} there is "
+            f"{percent(found.full_chance)} chance that, {where}, {required(study, margin=False)}."
         )
     return f"Keep {full}: {where}, every selection {_shortfall(study)}."
 
@@ -143,7 +145,10 @@ def _next_step(study: Assessment) -> str:
     if study.outcome == "out_of_reach":
         return "The limit needs better reference values, more samples or another instrument."
     if study.outcome == "keep_full_spectrum":
-        return "" if study.recommends_full else f"If that cost is too high, try {more} or another device."
+        if not study.recommends_full:
+            return f"If that cost is too high, try {more} or another device."
+        has_hope = (study.chance or 0) > _WORTH_TELLING
+        return f"The {kept(study)} would meet the requirement with {percent(study.chance or 0)} chance." * has_hope
     if study.outcome == "inconclusive":
         return _what_settles(study)
     lowest, margin = study.candidates.loc[study.candidates["error"].idxmin()], study.requirement.margin

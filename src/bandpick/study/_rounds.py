@@ -14,18 +14,34 @@ from bandpick.recipes import FULL_SPECTRUM, Lineup, target_of
 from bandpick.study._outlook import Outlook
 from bandpick.study._spec import StudySpec
 from bandpick.validation import N_FOLDS
-from bandpick.verdict import Contender, HeldOut, Judgement, Requirement, check_verdict_possible, judge, region_radius
+from bandpick.verdict import (
+    Contender,
+    HeldOut,
+    Judgement,
+    Requirement,
+    check_verdict_possible,
+    judge,
+    left_behind,
+    region_radius,
+)
 
 _AUTOMATIC_SIZES = ((1, 2, 3, 4), (5, 6, 8), (10, 13), (16, 20), (25, 30), (40, 50), (70, 100))
 _CLEAR_GAIN = {False: 0.03, True: 0.005}  # a share of the error for a quantity, and a difference for classes
 _RUNS = (15, 25, 35)  # the later ones only for a close call
+_MANY_SAMPLES, _RUNS_IF_MANY = 800, (5, 15)  # with which the splits matter little
 
 
 class Rounds:
     """The splits of a study, and the sizes that each round adds."""
 
     def __init__(self, spec: StudySpec, lineup: Lineup, selectors: dict[str, Any], validated_on: str) -> None:
-        self._spec, self._lineup, self._selectors, self._validated_on = spec, lineup, selectors, validated_on
+        self._spec, self._lineup, self._selectors = spec, lineup, selectors
+        self._arguments: dict[str, Any] = {
+            "preprocessing": spec.preprocessing,
+            "device": lineup.device,
+            "model": spec.model,
+        }
+        self._arguments["validated_on"] = validated_on
         self.seed, self.notes = spec.random_state or 0, list[str]()
         dataset, steps = lineup.dataset, [*lineup.device, *(lineup.preprocessing or ())]
         self.n_runs, design = spec.n_runs or _RUNS[-1], dataset.design
@@ -49,7 +65,8 @@ class Rounds:
     def run(self, running: Running) -> Judgement:
         """The judgement on the records of every recipe on every split.
 
-        The sizes depend neither on the requirement nor on the number of runs, so a stored study serves any requirement.
+        Which candidates are tried, and which go on after the first pass, does not depend on the requirement. So a
+        stored study serves any requirement.
         """
         runs, state, outlook = self._runs(running), None, Outlook(running)
         repeats = runs[0] / N_FOLDS if self._lineup.dataset.batches is None else 1
@@ -62,6 +79,9 @@ class Rounds:
             gains.append(has_helped)
             if not any(gains[-2 if is_behind else -1 :]) and len(gains) > is_behind:
                 break
+        if self._spec.sizes == "auto" and self._lineup.dataset.batches is None:
+            state = self._validate(sizes, N_FOLDS, outlook.of_round("sizes", repeats), state, [])
+            self._stop(left_behind(HeldOut(state), self._lineup.criterion, self._lineup.selectable))
         requirement = Requirement(self._spec.margin, self._spec.max_error)
         for self.n_runs in runs:
             state = self._validate(sizes, self.n_runs, outlook.of_round("splits"), state, self._stability_scores())
@@ -71,15 +91,20 @@ class Rounds:
         outlook.rounds_ended()
         return judgement
 
+    def _stop(self, behind: list[Contender]) -> None:
+        sizes = {method: [one.size for one in behind if one.method == method] for method, _ in behind}
+        self._arguments["stopped"] = {"after": N_FOLDS, "sizes": sizes}
+
     def _runs(self, running: Running) -> tuple[int, ...]:
         """A finished study keeps its splits when only its requirement changes."""
         if self._spec.n_runs or self._lineup.dataset.batches is not None:
             return (self._spec.n_runs or _RUNS[0],)
+        runs = _RUNS if self._lineup.dataset.design.samples.max() < _MANY_SAMPLES else _RUNS_IF_MANY
         if running.store and running.store.exists() and stored_seed(running.store) is not None:
             then = read(running.store).annotation.get("advice", {}).get("settings", {})
             if StudySpec.fitted_part(then | {"n_runs": None}) == StudySpec.fitted_part(self._spec.settings):
-                return (max(then["n_runs"], _RUNS[0]),)
-        return _RUNS
+                return (max(then["n_runs"], runs[0]),)
+        return runs
 
     def _validate(
         self,
@@ -92,9 +117,7 @@ class Rounds:
         lineup, name = self._lineup, self._lineup.dataset.name
         case = replace(self._case, splits=self._case.splits[: n_runs if lineup.dataset.batches is None else None])
         recipes, metrics = lineup.recipes(self._selectors, sizes[-1]), [lineup.criterion.as_function()]
-        arguments = {"preprocessing": self._spec.preprocessing, "device": lineup.device, "model": self._spec.model}
-        arguments["validated_on"] = self._validated_on
-        plan = Plan({name: case}, {name: recipes}, self._selectors, sizes, metrics, scores, self.seed, arguments)
+        plan = Plan({name: case}, {name: recipes}, self._selectors, sizes, metrics, scores, self.seed, self._arguments)
         return execute(plan, running, state, check_verdict_possible)
 
     def _sizes_by_round(self, available: int) -> list[list[int]]:

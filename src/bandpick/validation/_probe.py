@@ -10,6 +10,7 @@ from bandpick._arrays import Floats, Indices
 _MOST_ROWS = 700
 _N_SHUFFLES = 20
 _PENALTIES = np.logspace(-8, 1, 10)  # beside a kernel whose diagonal averages 1
+_LEAST_SKILL = 0.1  # a model that explains less has nothing to lose
 _CURVE = 0.1  # the weight of the Gaussian kernel, which lets the model recognise a block as the study's models can
 
 
@@ -23,7 +24,8 @@ class Rise(NamedTuple):
     @property
     def lost_skill(self) -> float:
         """The share of the variance explained with random rows left out that is not explained with blocks left out."""
-        return 1 - (1 - self.over_guess**2) / max(1 - (self.over_guess / self.over_random) ** 2, 1e-6)
+        skill = 1 - (self.over_guess / self.over_random) ** 2
+        return 1 - (1 - self.over_guess**2) / skill if skill > _LEAST_SKILL else 0.0
 
 
 class Probe:

@@ -7,6 +7,7 @@ from ._held_out import HeldOut as HeldOut
 from ._held_out import check_verdict_possible as check_verdict_possible
 from ._judge import Judgement as Judgement
 from ._judge import judge as judge
+from ._judge import left_behind as left_behind
 from ._requirement import Requirement as Requirement
 from ._screening import screen as screen
 from ._stored import stored_findings as stored_findings

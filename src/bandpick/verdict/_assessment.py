@@ -18,6 +18,7 @@ from bandpick.data import bands_and_dates, dates_of
 from bandpick.export import ExportedModel
 from bandpick.recipes import FULL_SPECTRUM, NO_MODEL
 from bandpick.selectable import selectable_for
+from bandpick.verdict._decision import recommends_full
 from bandpick.verdict._findings import Findings, Merit
 from bandpick.verdict._held_out import Contender, HeldOut
 from bandpick.verdict._profiles import Profile, class_profiles
@@ -119,9 +120,13 @@ class Assessment:
 
     @property
     def recommends_full(self) -> bool:
-        """Whether the model to use is that of the full spectrum. A device cannot measure one."""
-        is_rejected = self.outcome in ("keep_full_spectrum", "out_of_reach")
-        return is_rejected and not self.selectable.device.is_simulated and bool(self.findings.full_merit)
+        """Whether the model to use is that of the full spectrum, which a verdict of an earlier release lacks."""
+        return recommends_full(self.outcome, self.selectable) and bool(self.findings.full_merit)
+
+    @property
+    def recommended_error(self) -> float:
+        """The held-out error of the model to use."""
+        return self.full_error if self.recommends_full else self.held_out_error
 
     @cached_property
     def recommended_model(self) -> ExportedModel | None:

@@ -11,7 +11,7 @@ from bandpick.data import Dataset
 from bandpick.recipes import FULL_SPECTRUM, FittedRecipe
 from bandpick.validation import ValidationDesign
 from bandpick.verdict._bands import band_rows
-from bandpick.verdict._decision import Decision, after_test
+from bandpick.verdict._decision import Decision, after_test, recommends_full
 from bandpick.verdict._evidence import FULL
 from bandpick.verdict._findings import Findings, PairScores, TestSet
 from bandpick.verdict._held_out import Contender
@@ -48,6 +48,7 @@ def conclude(
     next(row for row in candidates if (row["method"], row["size"]) == winner)["n_bands"] = n_bands
     (error, *interval), (_, *full_interval) = np.transpose(decision.errors)[[decision.winner, FULL]].tolist()
     full_merits = merits(dataset, reference.predict(dataset.X), full_spectrum, full_tested)
+    calibration, is_full = shipped.predict(dataset.X), recommends_full(decision.outcome, judgement.selectable)
     findings = Findings(
         settings=settings,
         reasons=reasons,
@@ -78,10 +79,8 @@ def conclude(
         full_merit=full_merits["merit"],
         full_merit_by_batch=full_merits["merit_by_batch"],
         **indices,
-        **_test(tested, full_tested, criterion, dataset),
-        **review(
-            dataset, criterion, shipped.complete_spectra, shipped.predict(dataset.X), validation, full_spectrum, tested
-        ),
+        **_test(tested, full_tested, criterion, dataset, is_full),
+        **review(dataset, criterion, shipped.complete_spectra, calibration, validation, full_spectrum, tested, is_full),
     )
     return findings if decision.outcome == "no_signal" else _with_models(findings, judgement, shipped, reference)
 
@@ -118,7 +117,11 @@ def _indices(shipped: FittedRecipe) -> dict[str, Any]:
 
 
 def _test(
-    tested: tuple[Dataset, Any] | None, full_tested: tuple[Dataset, Any] | None, criterion: Loss, studied: Dataset
+    tested: tuple[Dataset, Any] | None,
+    full_tested: tuple[Dataset, Any] | None,
+    criterion: Loss,
+    studied: Dataset,
+    is_full: bool,
 ) -> dict[str, Any]:
     if tested is None or full_tested is None:
         return {}
@@ -132,7 +135,7 @@ def _test(
             predicted=predicted.tolist(),
             full_spectrum=full.tolist(),
             batches=None if test.batches is None else [plain(batch) for batch in test.batches],
-            outliers=residual_outliers(test.y, predicted[None], test.classes)[0].tolist(),
+            outliers=residual_outliers(test.y, (full if is_full else predicted)[None], test.classes)[0].tolist(),
         ),
     }
 

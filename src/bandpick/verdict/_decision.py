@@ -8,6 +8,7 @@ from scipy import stats
 
 from bandpick._arrays import Floats, Indices, Mask
 from bandpick.criteria import CRITERIA, Loss
+from bandpick.selectable import Bands
 from bandpick.verdict._evidence import FULL, GUESS, TAIL, Estimate, Evidence
 from bandpick.verdict._picking import pick, replay
 from bandpick.verdict._requirement import Demand, Requirement
@@ -34,13 +35,19 @@ class Decision:
     is_contradicted: bool = False  # by the test set
 
 
-def decide(trial: Trial, criterion: Loss, requirement: Requirement, sizes: Indices, seed: int) -> Decision:
-    """Pick among the models with a positive entry in `sizes`, their number of bands. The others are baselines."""
+def decide(
+    trial: Trial, criterion: Loss, requirement: Requirement, sizes: Indices, seed: int, is_behind: Mask
+) -> Decision:
+    """Pick among the models with a positive entry in `sizes`, their number of bands.
+
+    The others are baselines. A candidate that `is_behind` was stopped early, and is never picked.
+    """
     demands, competes = requirement.demands(trial, criterion), sizes > 0
     evidence, loses_class = demands[0].evidence, np.zeros_like(competes)
     if criterion.for_classes:
         loses_class = trial.loses_a_class(max(_LOST_RECALL, requirement.margin or 0))
-    allowance, picked = replay(demands, loses_class, sizes, seed)
+    is_barred = loses_class | is_behind
+    allowance, picked = replay(demands, is_barred, sizes, seed)
 
     def allowed(evidence: Evidence) -> Floats:
         loss = evidence.mean_loss()
@@ -50,11 +57,11 @@ def decide(trial: Trial, criterion: Loss, requirement: Requirement, sizes: Indic
     excess = [demand.excess(allowed if demand.reference is None else Evidence.mean_loss) for demand in demands]
     has_skill, within = excess[0].high < 0, np.all([one.high <= 0 for one in excess[1:]], axis=0)
     beyond = np.any([one.low > 0 for one in excess[1:]], axis=0)
-    passes = has_skill & within & ~loses_class
-    winner = int(pick(evidence.mean_loss(), passes, sizes, loses_class))
-    is_ruled_out = (
-        beyond | loses_class | (requirement.max_error is not None and passes[FULL] and ~_within_limits(demands, excess))
-    )
+    passes = has_skill & within & ~is_barred
+    winner = int(pick(evidence.mean_loss(), passes, sizes, is_barred))
+    is_ruled_out = beyond | is_barred
+    if requirement.max_error is not None and passes[FULL]:  # then the full spectrum is the safe answer
+        is_ruled_out |= ~_within_limits(demands, excess)
     if not _has_signal(trial, evidence, competes):
         outcome = "no_signal"
     elif passes[winner]:
@@ -64,8 +71,14 @@ def decide(trial: Trial, criterion: Loss, requirement: Requirement, sizes: Indic
     else:
         outcome = "inconclusive"
 
-    words = ["within margin" if requirement.max_error is None else "within limit", "worse", "loses a class", "no skill"]
-    standings = np.select([passes, beyond, loses_class, within], words, "unclear").tolist()
+    words = [
+        "within margin" if requirement.max_error is None else "within limit",
+        "worse",
+        "loses a class",
+        "outdone",
+        "no skill",
+    ]
+    standings = np.select([passes, beyond, loses_class, is_behind, within], words, "unclear").tolist()
     chances = np.array([demand.chance(allowed) for demand in demands])
     hardest = int(chances[:, winner].argmin())
     # The allowance is itself uncertain, so it raises only the upper end.
@@ -79,8 +92,13 @@ def decide(trial: Trial, criterion: Loss, requirement: Requirement, sizes: Indic
         chance=float(chances[hardest, winner]) * (not loses_class[winner]),
         full_chance=_full_chance(demands),
         growth=_growth(*(float(end[winner]) for end in excess[hardest])),
-        is_close=outcome != "no_signal" and _is_close(demands, excess, competes & ~loses_class),
+        is_close=outcome != "no_signal" and _is_close(demands, excess, competes & ~is_barred),
     )
+
+
+def recommends_full(outcome: str, selectable: Bands) -> bool:
+    """Whether the model to use is that of the full spectrum. A device cannot measure one."""
+    return outcome in ("keep_full_spectrum", "out_of_reach") and not selectable.device.is_simulated
 
 
 def after_test(decision: Decision, validation: list[Demand], test: list[Demand]) -> Decision:

@@ -45,13 +45,17 @@ class HeldOut:
         return [fit.features for fit in self._fits(contender) if fit and fit.features]
 
     def predictions(self, contender: Contender) -> NDArray[Any]:
-        """Its prediction for each row in each pass. It must have got through every split."""
+        """Its prediction for each row in each pass. One that was stopped repeats its first, and none may fail."""
         y = np.asarray(self.dataset.y)
         predicted = np.empty((self.passes[-1] + 1, *y.shape), dtype=y.dtype)
-        for number, (_, test), fit in zip(self.passes, self.splits, self._fits(contender), strict=True):
+        for number, (_, test), fit in zip(self.passes, self.splits, self._fits(contender), strict=False):
             assert fit is not None
-            predicted[number, test] = fit.predicted(self.dataset)
+            predicted[number:, test] = fit.predicted(self.dataset)
         return predicted
+
+    def was_stopped(self, contender: Contender) -> bool:
+        """Whether it had only the first pass."""
+        return not self.state.goes_on(*contender, len(self.splits) - 1)
 
     @cached_property
     def contenders(self) -> list[Contender]:
@@ -89,7 +93,8 @@ class HeldOut:
         return guessed[None]
 
     def _fits(self, contender: Contender) -> list[Fit | None]:
-        return [self.state.fit(Task(self.dataset.name, *contender, run)) for run in range(len(self.splits))]
+        runs = [run for run in range(len(self.splits)) if self.state.goes_on(*contender, run)]
+        return [self.state.fit(Task(self.dataset.name, *contender, run)) for run in runs]
 
 
 def check_verdict_possible(state: BenchmarkState) -> None:
@@ -98,7 +103,12 @@ def check_verdict_possible(state: BenchmarkState) -> None:
     failed = {(failure["method"], failure["features"]) for failure in failures}
     needed: dict[str, set[tuple[str, str | None]]] = {
         "The full spectrum": {(FULL_SPECTRUM, None)},
-        "Every candidate": {(method, str(size)) for method in state.methods for size in state.sizes},
+        "Every candidate": {
+            (method, str(size))
+            for method in state.methods
+            for size in state.sizes
+            if state.goes_on(method, size, len(state.seeds) - 1)
+        },
     }
     for subject, contenders in needed.items():
         if contenders <= failed:

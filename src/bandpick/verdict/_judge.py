@@ -4,8 +4,9 @@ from statistics import median_high
 from typing import NamedTuple, cast
 
 import numpy as np
+from scipy import stats
 
-from bandpick.criteria import Loss
+from bandpick.criteria import CRITERIA, Loss
 from bandpick.recipes import FULL_SPECTRUM, WHOLE_SENSOR
 from bandpick.selectable import Bands
 from bandpick.verdict._decision import Decision, decide
@@ -36,7 +37,10 @@ def judge(held_out: HeldOut, criterion: Loss, requirement: Requirement, selectab
     evidence = trial.evidence(criterion)
     counts = np.array([_count(held_out, one, selectable) for one in contenders])
     competes = np.array([one.method in held_out.methods for one in contenders])
-    decision = decide(trial, criterion, requirement, counts * competes, held_out.state.settings["random_state"])
+    is_behind = np.array([held_out.was_stopped(one) for one in contenders])
+    decision = decide(
+        trial, criterion, requirement, counts * competes, held_out.state.settings["random_state"], is_behind
+    )
     table = np.transpose([*evidence.errors(), *evidence.costs(FULL)])
     table[FULL, 3:] = 0.0
 
@@ -67,6 +71,24 @@ def judge(held_out: HeldOut, criterion: Loss, requirement: Requirement, selectab
         selectable,
         requirement,
     )
+
+
+def left_behind(held_out: HeldOut, criterion: Loss, selectable: Bands) -> list[Contender]:
+    """Those that need no further splits, whatever the requirement.
+
+    They are the baselines with a size, and each candidate that another with no more bands beats by a standard error.
+    """
+    contenders, trial = held_out.contenders, held_out.trial(criterion)
+    counts = np.array([_count(held_out, one, selectable) for one in contenders])
+    leaders = np.flatnonzero([one.method in held_out.methods for one in contenders])
+    # A leader that gains on the common classes and loses a rare one must not put out a candidate that keeps it.
+    views = [trial.evidence(one) for one in (criterion, *[CRITERIA["balanced_error"]] * criterion.for_classes)]
+    is_beaten = np.zeros(len(contenders), dtype=bool)
+    for leader in leaders:
+        is_worse = views[0].costs(leader, tail=stats.norm.sf(1)).low > 0
+        is_beaten |= is_worse & (views[-1].costs(leader).value > 0) & (counts >= counts[leader])
+    is_beaten |= [one.method not in held_out.methods for one in contenders]
+    return [one for one, beaten in zip(contenders, is_beaten, strict=True) if beaten and one.size]
 
 
 def _count(held_out: HeldOut, contender: Contender, selectable: Bands) -> int:

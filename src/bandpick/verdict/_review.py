@@ -30,22 +30,25 @@ def review(
     validation: NDArray[Any],
     full_spectrum: NDArray[Any],
     test: tuple[Dataset, NDArray[Any]] | None,
+    recommends_full: bool = False,
 ) -> dict[str, Any]:
     """The fields of `Findings` on the calibration.
 
     `spectra` are those that the selector saw. `calibration` holds the shipped model's predictions for its own rows,
     and `validation` and `full_spectrum` the held-out ones of each pass. `test` is the test set with its predictions.
+    The outliers are those of the model to use.
     """
     by_class = merit_by_class(dataset.y, validation) if dataset.classes else []
     recall = {row["class"]: row["recall"] for row in merit_by_class(dataset.y, full_spectrum)} if by_class else {}
-    outliers, distances = _outliers(dataset, spectra, validation)
+    to_use = full_spectrum if recommends_full else validation
+    outliers, distances = _outliers(dataset, spectra, to_use)
     kept, y = ~np.isin(np.arange(len(spectra)), [one["row"] for one in outliers]), np.asarray(dataset.y)
     return {
         **merits(dataset, calibration, validation, test),
         "merit_by_class": by_class,
         "full_recall": [recall.get(row["class"], np.nan) for row in by_class],
         "outliers": outliers,
-        "error_without_outliers": criterion.error(y[kept], validation[:, kept], y) if outliers else None,
+        "error_without_outliers": criterion.error(y[kept], to_use[:, kept], y) if outliers else None,
         "distances": distances,
         "checksum": hashlib.sha256(dataset.X.tobytes() + repr(y.tolist()).encode()).hexdigest(),
     }

@@ -58,7 +58,7 @@ def _library_versions() -> dict[str, str]:
 def _shown(thing: Any) -> Any:
     if isinstance(thing, list | tuple):
         return [_shown(item) for item in thing] or None
-    if thing is None or isinstance(thing, str):
+    if thing is None or isinstance(thing, str | dict):
         return thing
     try:
         return " ".join(repr(thing).split())
