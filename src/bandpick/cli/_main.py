@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from bandpick import __version__
+from bandpick.cli._app import app
 from bandpick.cli._assess import assess
 from bandpick.cli._console import plain_messages
 from bandpick.cli._demo import demo
@@ -17,6 +18,7 @@ from bandpick.cli._stepwise import stepwise
 
 _EXAMPLES = """\b
 Examples:
+  bandpick app
   bandpick demo
   bandpick inspect beer.csv
   bandpick run beer.csv --target extract --out beer
@@ -46,5 +48,5 @@ def main() -> None:
     """Find which wavelengths or feature groups to keep, which method to trust, and what the choice costs."""
 
 
-for _command in (demo, inspect, run, predict, assess, export, report, stepwise):
+for _command in (app, demo, inspect, run, predict, assess, export, report, stepwise):
     main.add_command(_command)

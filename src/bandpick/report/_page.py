@@ -24,7 +24,7 @@ def write_report(advice: Assessment, path: str | os.PathLike[str]) -> Path:
 
 
 def render_report(advice: Assessment, template: str = "report.html") -> str:
-    """The report, or a part of it, as HTML. The templates escape everything but the figures, which escape their own text."""
+    """The report, or a part, as HTML. The templates escape all but the figures, which escape their own text."""
     environment = Environment(
         loader=PackageLoader(__package__, "templates"),
         autoescape=True,

@@ -1,8 +1,11 @@
 from ._advice import Advice as Advice
+from ._file_names import BANDS as BANDS
+from ._file_names import CANDIDATE as CANDIDATE
 from ._file_names import DEMO_PLOTS as DEMO_PLOTS
 from ._file_names import MODEL as MODEL
 from ._file_names import REPORT as REPORT
 from ._file_names import RESULTS as RESULTS
+from ._file_names import STUDY as STUDY
 from ._folder import check_ours as check_ours
 from ._folder import run_in_folder as run_in_folder
 from ._recommend import recommend as recommend

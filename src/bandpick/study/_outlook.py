@@ -1,4 +1,4 @@
-"""The progress of a whole study, for programs. Its rounds are planned one at a time, so the time left is an estimate."""
+"""The progress of a whole study, for programs. Its rounds are planned one at a time."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,9 +10,10 @@ _FEWEST_TASKS = 5  # for a rate
 
 
 class Outlook:
-    """Tells `on_progress` the `stage` ("sizes", "splits" or "models"), the tasks `done` of a `total`, and `seconds_left`.
+    """Tells `on_progress` the `stage`, the tasks `done`, their `total` and the `seconds_left`.
 
-    The last two count only what is planned so far. The time is None until a rate is known.
+    The stages are "sizes", "splits" and "models". The last two figures count only what is planned so far, and the
+    time is None until a rate is known.
     """
 
     def __init__(self, running: Running) -> None:

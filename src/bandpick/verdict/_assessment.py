@@ -91,7 +91,7 @@ class Assessment:
 
     @property
     def allowed_error(self) -> float:
-        """The largest error that meets the requirement. The limits of several targets are pooled as their errors are."""
+        """The largest error that meets the requirement. Several targets' limits are pooled as their errors are."""
         margin, limit = self.requirement
         allowed = [] if margin is None else [self.criterion.limit(self.full_error, margin)]
         if isinstance(limit, dict):

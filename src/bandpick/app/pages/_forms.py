@@ -1,0 +1,84 @@
+"""From a page's form to the options of a command, and from a refusal to a question."""
+
+from collections.abc import Iterable
+from decimal import Decimal, InvalidOperation
+from typing import Any, NamedTuple
+
+import click
+from flask import abort, current_app, request
+
+from bandpick.app._commands import Options, label_of, names_a_file
+from bandpick.app._studies import StudyFolder
+from bandpick.app._workspace import Workspace
+from bandpick.data import AmbiguousFile
+
+
+def workspace() -> Workspace:
+    return current_app.extensions["workspace"]
+
+
+def study_named(name: str) -> StudyFolder:
+    return workspace().studies.get(name) or abort(404)
+
+
+def given_options() -> Options:
+    """The options of `bandpick run` that the request has. A share may come as a percentage."""
+    options = {}
+    for name in workspace().run.parameters:
+        texts = request.values.getlist(name) + [_share(text) for text in request.values.getlist(f"{name}%") if text]
+        if texts := [text for text in texts if text]:
+            options[name] = texts
+    return options
+
+
+def _share(percentage: str) -> str:
+    try:
+        return f"{Decimal(percentage).scaleb(-2).normalize():f}"  # a float would show as 0.07000000000000001
+    except InvalidOperation:
+        raise ValueError(f"{percentage!r} is not a number.") from None
+
+
+class Field(NamedTuple):
+    """An option that is folded away, as the command line describes it."""
+
+    name: str
+    label: str
+    help: str
+    choices: list[str]
+    is_repeatable: bool
+
+
+def fields_by_heading(parameters: Iterable[Any]) -> dict[str, list[Field]]:
+    sections: dict[str, list[Field]] = {}
+    for one in parameters:
+        if isinstance(one, click.Option) and one.name and not names_a_file(one):
+            choices = ["yes", "no"] if one.is_flag else list(getattr(one.type, "choices", ()))
+            field = Field(one.name, label_of(one.name), one.help or "", choices, one.multiple)
+            sections.setdefault(getattr(one, "heading", ""), []).append(field)
+    return sections
+
+
+class Problem(NamedTuple):
+    """Why a file was not read. Each of the `answers` has its words, and the options that it sets."""
+
+    text: str
+    answers: list[tuple[str, dict[str, str]]]
+    detail: str = ""
+
+    @classmethod
+    def of(cls, error: Exception, options: Options) -> "Problem":
+        if isinstance(error, AmbiguousFile):
+            answers = [(words, {error.option: _text(value)}) for value, words in error.answers.items()]
+            return cls(error.question, answers)
+        folder = workspace().uploads.find(options.get("file", [""])[0])
+        files = sorted(folder.iterdir()) if folder and folder.is_dir() else []
+        if len(files) != 2:
+            return cls(str(error), [])
+        first, second = map(workspace().uploads.reference, files)
+        pairs = [{"file": first, "targets_from": second}, {"file": second, "targets_from": first}]
+        answers = [(file.name, pair) for file, pair in zip(files, pairs, strict=True)]
+        return cls("Which file holds the spectra? The other is read as the table of lab values.", answers, str(error))
+
+
+def _text(value: object) -> str:
+    return ("yes" if value else "no") if isinstance(value, bool) else str(value)

@@ -1,0 +1,130 @@
+"""A study's model in use: its files, predictions for new spectra, and validating or adapting it with lab values."""
+
+import io
+import itertools
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from flask import Blueprint, Response, abort, render_template, request, send_file, url_for
+
+from bandpick.app._commands import Options
+from bandpick.app._studies import StudyFolder
+from bandpick.app._workspace import REFUSALS, cautions
+from bandpick.app.pages._forms import Problem, fields_by_heading, given_options, study_named, workspace
+from bandpick.data import Dataset, write_csv
+from bandpick.export import ExportedModel, load_model, predict_file
+from bandpick.study import CANDIDATE, MODEL
+
+page = Blueprint("use", __name__, url_prefix="/studies/<name>/use")
+_MOST_ROWS = 200
+
+
+@page.get("/")
+def show(name: str) -> str:
+    study, options = study_named(name), given_options()
+    shown: dict[str, Any] = {"advice": study.advice, "models": _models(study), "model": None}
+    if shown["models"]:
+        shown["model"] = model = _model(study)
+        shown |= _applied(model, options) if "file" in options else {}
+    fields = fields_by_heading(workspace().predict.parameters[one] for one in _file_options())
+    return render_template("use.html", study=study, options=options, fields=fields, most_rows=_MOST_ROWS, **shown)
+
+
+@page.get("/model.json")
+def model_file(name: str) -> Response:
+    return _download(name, "model.json", _model(study_named(name)).save)
+
+
+@page.get("/model.c")
+def c_file(name: str) -> Response:
+    return _download(name, "model.c", _model(study_named(name)).write_c)
+
+
+@page.get("/predictions.csv")
+def predictions(name: str) -> Response:
+    table = _predictions(_model(study_named(name)), given_options())
+    return _download(name, "predictions.csv", lambda path: write_csv(table, path))
+
+
+@page.get("/validation.html")
+def certificate(name: str) -> Response:
+    model = _model(study_named(name))
+    return _download(name, "validation.html", _validation(model, given_options()).write_report)
+
+
+@page.post("/adapt")
+def adapt(name: str) -> dict[str, str]:
+    study = study_named(name)
+    model = _model(study)
+    with cautions():
+        adapted = model.adapt(_with_lab_values(model, given_options()))
+    with study.lock:
+        paths = (study.path / f"adapted-{number}.json" for number in itertools.count(1))
+        path = adapted.save(next(path for path in paths if not path.exists()))
+    return {"go": url_for("use.show", name=name, use=path.name)}
+
+
+def _models(study: StudyFolder) -> dict[str, str]:
+    """The words for each model file in the folder."""
+    adapted = sorted(study.path.glob("adapted-*.json"), key=lambda path: path.stat().st_mtime)
+    words = {MODEL: "The recommended model", CANDIDATE: "The best candidate, which is not recommended"}
+    words |= {path.name: f"Adapted model {path.stem.removeprefix('adapted-')}" for path in adapted}
+    return {name: text for name, text in words.items() if (study.path / name).exists()}
+
+
+def _model(study: StudyFolder) -> ExportedModel:
+    name = request.values.get("use", MODEL)
+    return load_model(study.path / name) if name in _models(study) else abort(404)
+
+
+def _applied(model: ExportedModel, options: Options) -> dict[str, Any]:
+    try:
+        with cautions() as found:
+            table = _predictions(model, options)
+    except REFUSALS as error:
+        return {"problem": Problem.of(error, options)}
+    shown = {"predictions": table, "cautions": found}
+    try:
+        _with_lab_values(model, options)
+    except REFUSALS as error:
+        return shown | {"no_lab_values": str(error)}
+    if "validate" not in request.args:
+        return shown
+    try:
+        return shown | {"validation": _validation(model, options)}
+    except REFUSALS as error:
+        return shown | {"not_validated": str(error)}
+
+
+def _file_options() -> list[str]:
+    return [name for name in workspace().predict.parameters if name in workspace().inspect.parameters]
+
+
+def _predictions(model: ExportedModel, options: Options) -> pd.DataFrame:
+    reading = workspace().reading(workspace().inspect.arguments(options))
+    used = {name: reading[name] for name in _file_options() if name in reading}
+    return predict_file(model, reading["path"], check=False, readings=None, **used)
+
+
+def _with_lab_values(model: ExportedModel, options: Options) -> Dataset:
+    asked = {"target": model.target_names or [], "classes": ["no" if model.classes is None else "yes"]}
+    with cautions():
+        return workspace().open(options | asked).table.dataset()
+
+
+def _validation(model: ExportedModel, options: Options) -> Any:
+    values = workspace().run.parse(workspace().run.arguments(options | {"target": ["any"]}, workspace().folder))
+    with cautions():
+        return model.validate(_with_lab_values(model, options), max_error=values["max_error"])
+
+
+def _download(study_name: str, file_name: str, write: Callable[[Path], object]) -> Response:
+    with tempfile.TemporaryDirectory(dir=workspace().uploads.scratch) as folder:
+        write(path := Path(folder) / file_name)
+        content = io.BytesIO(path.read_bytes())
+    stem = Path(request.args.get("use", MODEL)).stem
+    prefix = study_name if stem == Path(MODEL).stem else f"{study_name}-{stem}"
+    return send_file(content, download_name=f"{prefix}-{file_name}", as_attachment=True)
