@@ -64,46 +64,58 @@ def find_axis_column(table: Table, hints: Hints) -> int | None:
 
 
 def _holds_axis(table: Table, column: int, hints: Hints) -> bool:
-    """The header may hold an axis too, and ids may be numbers, so both directions are weighed."""
+    """Ids may be numbers too, so a column that runs as an axis does must also be titled as one, or stand alone."""
     if np.isnan(_positions(table.take(spread(range(len(table.cells)), 50)), column)).all():
         return False
     rows = _longest_run(positions := _positions(table, column))
-    down, label = positions[rows], table.labels[column]
-    if len(set(down)) < max(2, 0.8 * len(rows)) or not is_ordered(down):
+    down, label, body = positions[rows], table.labels[column], table.take(rows)
+    asked_are_columns = any(table.find(name) not in (None, column) for name in hints.text_columns)
+    if asked_are_columns or len(set(down)) < max(2, 0.8 * len(rows)) or not is_ordered(down):
         return False
-    others = table.cells.texts(np.flatnonzero(np.isnan(positions))[:200], column)
-    if any(table.find(name) not in (None, column) for name in hints.text_columns):
-        return False
-    if not set(map(folded, hints.text_columns)).isdisjoint(map(folded, others)):
+    properties = table.cells.texts(np.flatnonzero(np.isnan(positions))[:200], column)
+    if set(map(folded, hints.text_columns)) & set(map(folded, properties)):
         return True
-    body = table.take(rows)
     across = np.array(list(next(iter(table.families), {}).values()))
+    if names_an_axis(label) or any(unit_in(table.cells.text(row, column)) for row in (0, rows[len(rows) // 2])):
+        if counts(down):
+            return not len(across)
+        if np.isinf(np.delete(body.cells.values[:50], column, axis=1)).all(axis=0).any():
+            return False  # a long table, with the sample's name in each row
+        if len(across) <= 2 or not is_ordered(across) or (np.diff(across) == 1).all():
+            return True
+    elif counts(down) or not is_even(down):
+        return False
+    elif _is_lone_spectrum(body, down, label, hints):
+        return True
+    elif not _may_be_an_axis(down, label, across, hints):
+        return False
+    raise ValueError(
+        f"In {table.source}, column {column + 1} ({down[0]:g}, {down[1]:g}, ...) may hold the axis or the "
+        "samples' ids. Set `samples_in` to 'columns' if it is the axis, and to 'rows' if not."
+    )
+
+
+def _is_numbering(values: Floats) -> bool:
+    return bool((np.abs(np.diff(values)) == 1).all())
+
+
+def _is_lone_spectrum(body: Table, down: Floats, label: str, hints: Hints) -> bool:
+    """Whatever two columns are called, an even first one is an axis, unless it may number the samples."""
+    if hints.of_targets or body.numeric.sum() != 2 or len(down) <= 10 or names_ids(label):
+        return False
+    return not _is_numbering(down) or any(map(names_a_quantity, body.labels))
+
+
+def _may_be_an_axis(down: Floats, label: str, across: Floats, hints: Hints) -> bool:
+    """Weigh an even column without a telling title against the positions in the header."""
     header_measures = len(across) > 2 and not counts(across)
-    is_numbering = (np.abs(np.diff(down)) == 1).all()
-    units = [table.cells.text(row, column) for row in (0, rows[len(rows) // 2])]
-    if names_an_axis(label) or any(map(unit_in, units)):
-        if counts(down) or (
-            np.isinf(body.cells.values[:, ~body.numeric]).mean(axis=0).max(initial=0) > 0.5 and body.numeric[column]
-        ):
-            return counts(down) and not len(across)
-        if not (header_measures and is_ordered(across) and (np.diff(across) != 1).any()):
-            return True
-    elif counts(down) or not is_even(down) or (is_numbering and (header_measures or names_ids(label))):
-        return False
-    elif body.numeric.sum() == 2 and len(down) > 10 and not names_ids(label) and not hints.of_targets:
-        if not is_numbering or any(map(names_a_quantity, table.labels)):
-            return True
-    elif names_ids(label) and (hints.of_targets or (header_measures and is_even(across))):
-        return False
-    is_vague = folded(label) in ("", "x", "band", "channel", "position") or names_ids(label) or names_an_axis(label)
-    if is_vague or not (
-        is_numbering or names_bookkeeping(label) or len(across) or hints.of_targets or down.max() < 200
-    ):
-        raise ValueError(
-            f"In {table.source}, column {column + 1} ({down[0]:g}, {down[1]:g}, ...) may hold the axis or the "
-            "samples' ids. Set `samples_in` to 'columns' if it is the axis, and to 'rows' if not."
-        )
-    return False
+    if names_ids(label):
+        return not (_is_numbering(down) or hints.of_targets or (header_measures and is_even(across)))
+    if folded(label) in ("", "x", "band", "channel", "position"):
+        return not (_is_numbering(down) and header_measures)
+    return down.max() >= 200 and not (
+        _is_numbering(down) or names_bookkeeping(label) or len(across) or hints.of_targets
+    )
 
 
 def transposed(table: Table, axis_column: int, hints: Hints) -> Table:
@@ -139,9 +151,7 @@ def _swapped(table: Table, hints: Hints) -> Table:
     rows = _longest_run(positions)
     if len(rows) < 2:  # named features
         rows = np.arange(len(cells))
-    used = np.flatnonzero(within_header(table.take(rows), hints).cells.columns[:, None] == cells.columns) % len(
-        table.labels
-    )
+    used = np.flatnonzero(np.isin(cells.columns, within_header(table.take(rows), hints).cells.columns))
     if len(used) < 2:
         raise ValueError(f"{table.source} has an axis but no column of values. Check `separator` and `samples_in`.")
     is_outside = np.isin(np.arange(len(cells)), rows, invert=True)
