@@ -352,6 +352,7 @@ LAB = "Sample,variety,fat\nS4,plain,1.5\nS9,other,9\ns2,Müller,4.25\nS1,Café,3
 def test_targets_are_joined_by_id_from_a_file_or_a_sheet(csv, tmp_path):
     assert_clean(csv(SPECTRA), targets_from=csv("Lab:,North\nDate:,today\n\n" + LAB, "lab.csv"))
     assert_clean(workbook(tmp_path / "a.xlsx", notes="Read me", lab=LAB, empty="", nir=SPECTRA))
+    assert_clean(csv(SPECTRA), targets_from=workbook(tmp_path / "c.xlsx", notes="Read me", lab=LAB))
     twice = workbook(tmp_path / "b.xlsx", nir=SPECTRA, old=LAB.replace("3.5", "0"), new=LAB, mir=SPECTRA)
     for settled, message in [({}, "Set `table`"), ({"table": "NIR"}, "Set `targets_from`")]:
         with pytest.raises(ValueError, match=message):

@@ -94,7 +94,7 @@ class Cells:
         values, codes = self.values[:, column], self.codes[:, column]
         if not np.isinf(values).any() and not codes[~np.isnan(values)].all():
             return pd.factorize(values)[0]
-        return pd.factorize(np.where(np.isnan(values), None, self.texts(columns=column)))[0]
+        return pd.factorize(pd.Series(self.texts(columns=column), dtype=object).mask(np.isnan(values)))[0]
 
 
 def pieces_of(frame: pd.DataFrame, rows: slice, numbers: NumberFormat) -> Iterator[tuple[slice, Any, Cells]]:

@@ -44,8 +44,8 @@ def choose_features(table: Table, taken: set[int | None], asked: TableRequest) -
     if asked.axis_range is not None:
         if axis is None:
             raise ValueError(f"{table.source} has no axis for `axis_range`. Choose columns with `features`.")
-        kept = in_axis_range(axis, asked.axis_range)
-        chosen, axis = np.array(chosen)[kept].tolist(), axis[kept]
+        inside = in_axis_range(axis, asked.axis_range)
+        chosen, axis = np.array(chosen)[inside].tolist(), axis[inside]
     labels = [table.labels[place] for place in chosen]
     if (repeated := pd.Index(labels if axis is None else axis).duplicated()).any():
         raise ValueError(f"{table.source} has two features at {labels[repeated.argmax()]!r}. Rename or remove one.")

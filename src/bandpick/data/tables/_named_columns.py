@@ -133,7 +133,7 @@ class NamedColumns:
                 cells = pd.Series(table.texts(place) if is_text else table.cells.values[:, place])
                 known = cells[~np.isnan(table.cells.values[:, place])]
                 role = roles.get(names[place], "id" if is_main and place == self.id_place else None)
-                facts = {"name": names[place], "role": role, "table": None if is_main else table.source}
+                facts: dict[str, Any] = {"name": names[place], "role": role, "table": None if is_main else table.source}
                 facts |= {"n_distinct": known.nunique(), "n_missing": len(cells) - len(known)}
                 if is_text or known.empty:
                     yield facts | {"examples": known.unique()[:5].tolist()}

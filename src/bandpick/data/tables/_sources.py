@@ -41,7 +41,7 @@ def tables_of(asked: TableRequest) -> tuple[Table, list[Table], list[Table]]:
     elif second is not None:
         decimal = asked.decimal if second.suffix == asked.path.suffix else None
         hints = replace(_for_targets(asked), encoding=asked.encoding, decimal=decimal)
-        preferred = [lay_out(table, hints) for table in parse_file(second, hints)]
+        preferred = _read_file(second, hints)
     for table in (main, *others, *preferred) if asked.nodata is not None else ():
         table.cells = replace(
             table.cells, values=np.where(table.cells.values == asked.nodata, np.nan, table.cells.values)

@@ -32,20 +32,14 @@ def below_header(grid: Table, hints: Hints) -> Table:
     row = stated if hints.header else block.header_row()
     if hints.header == 0 or (hints.header is None and block.lacks_header(row)):
         grid.decide("header", "There is no header.")
-        table = grid.take(
-            slice(block.first_numbers(), None), range(block.used[-1] + 1 if hints.header else len(grid.labels))
-        )
+        table = grid.take(slice(block.first_numbers(), None))
         return replace(table, named=False, known="header", unit=block.unit_above(row))
     labels = [text.removeprefix("# ") for text in block.texts(row)]
     if hints.header is None and block.heads_an_axis(row):
         row += 1
         labels = block.merged(labels, row)
-    elif hints.header and row:
-        labels = (
-            [label or name for label, name in zip(labels, block.texts(row - 1), strict=True)]
-            if block.is_axis(row)
-            else labels
-        )
+    elif hints.header and row and block.is_axis(row):
+        labels = [label or name for label, name in zip(labels, block.texts(row - 1), strict=True)]
     grid.decide("header", f"The header is in row {grid.cells.rows[row]}.")
     table = grid.take(slice(row + 1, None))
     return replace(table, labels=block.with_names_above(labels, row), known="header", unit=block.unit_above(row))
@@ -65,9 +59,8 @@ class _Block:
             raise ValueError(f"{grid.source} holds only settings, such as {self.title(data[0])!r}, and no table.")
         top = cells.take(slice(min(data[0] + 2, _MOST_ABOVE) if len(self.numeric) else 40))
         self.n_filled = top.take(columns=self.used).filled().sum(axis=1)
-        self.n_numbers, self.n_texts = (
-            kind(top.values[:, self.numeric]).sum(axis=1) for kind in (np.isfinite, np.isinf)
-        )
+        self.n_numbers = np.isfinite(top.values[:, self.numeric]).sum(axis=1)
+        self.n_texts = np.isinf(top.values[:, self.numeric]).sum(axis=1)
         # Above a narrow table of ids and values, a setting such as "Year, 2020" looks like one of its rows.
         run = 3 if len(self.numeric) < 3 and self.used[0] not in self.numeric else 1
         is_data = (2 * self.n_numbers > len(self.numeric)) & (self.n_texts == 0)
@@ -79,14 +72,13 @@ class _Block:
 
     def title(self, row: int) -> str:
         """Return the first cell of a row that is not empty."""
-        return self.grid.cells.text(row, self.grid.cells.take([row]).filled().argmax())
+        return self.grid.cells.text(row, int(self.grid.cells.take([row]).filled().argmax()))
 
     def _is_full(self, row: int) -> bool:
         if 2 * self.n_filled[row] <= len(self.used):
             return False
-        return (
-            self.n_filled[row] > 4 or not SETTING.search(self.title(row)) or self._holds_asked(row) or self.is_axis(row)
-        )
+        is_setting = self.n_filled[row] <= 4 and SETTING.search(self.title(row))
+        return not is_setting or self._holds_asked(row) or self.is_axis(row)
 
     def _holds_asked(self, row: int) -> bool:
         return bool(self.asked) and not self.asked.isdisjoint(map(folded, self.texts(row)[self.used[0] + 1 :]))
@@ -103,14 +95,10 @@ class _Block:
         return header
 
     def _starts_anew(self, row: int, header: int) -> bool:
-        title, earlier, texts = self.title(row), self.title(header), list(filter(None, self.texts(row)))
-        is_words = self.n_texts[row] >= self.n_numbers[row].clip(len(self.numeric) > 0)
-        are_units = 2 * sum(map(bool, map(UNIT_OR_TYPE.fullmatch, texts))) > len(texts) + (len(texts) < 3)
-        if not (is_words or self.is_axis(row)) or self._holds_asked(header):
-            return False
-        if (are_units or UNIT_OR_TYPE.fullmatch(title)) and (
-            names_an_axis(earlier) or (are_units and not names_an_axis(title))
-        ):
+        """Return whether a row of words or positions is set apart from the rows above, or is named as a header."""
+        title, earlier = self.title(row), self.title(header)
+        is_words = self.n_texts[row] >= max(self.n_numbers[row], len(self.numeric) > 0)
+        if not (is_words or self.is_axis(row)) or self._holds_asked(header) or self._holds_units(row, header):
             return False
         follows_gap = row - 1 not in self.full or self.grid.cells.rows[row] - self.grid.cells.rows[row - 1] > 1
         is_wider = self.n_filled[row] > self.n_filled[header] or len(self.used) <= 3
@@ -122,15 +110,21 @@ class _Block:
             or (follows_gap and is_wider and len(self.numeric))
         )
 
+    def _holds_units(self, row: int, header: int) -> bool:
+        """A row such as "nm, Abs" is itself the header, unless the row above has named the axis."""
+        title, texts = self.title(row), list(filter(None, self.texts(row)))
+        are_units = 2 * sum(bool(UNIT_OR_TYPE.fullmatch(text)) for text in texts) > max(len(texts), 3)
+        if names_an_axis(self.title(header)):
+            return are_units or bool(UNIT_OR_TYPE.fullmatch(title))
+        return are_units and not names_an_axis(title)
+
     def lacks_header(self, row: int) -> bool:
         """Two columns of which the first runs evenly are one spectrum. Any other table must say that it has none."""
         values = self.grid.cells.values
         if not len(self.numeric) or self.n_texts[row] or not self.n_numbers[row] or self.is_axis(row):
             return False
-        corner = self.texts(row)[self.used[0]]
-        if (not corner or names_ids(corner)) and is_ordered(
-            values[row, self.numeric][np.isfinite(values[row, self.numeric])]
-        ):
+        corner, numbers = self.texts(row)[self.used[0]], values[row, self.numeric]
+        if (not corner or names_ids(corner)) and is_ordered(numbers[np.isfinite(numbers)]):
             return False
         if len(self.used) == len(self.numeric) == 2 and is_even(values[row : row + (5 if row else 11), self.used[0]]):
             return True
@@ -163,7 +157,7 @@ class _Block:
 
     def with_names_above(self, labels: list[str], row: int) -> list[str]:
         """Where all spectra have one title, such as Abs, the row above names them."""
-        places = [place for place in self.numeric if labels[place] != labels[self.used[0]]]
+        places = [place for place in self.numeric.tolist() if labels[place] != labels[self.used[0]]]
         names = list(filter(None, self.texts(row - 1)[bool(self.used[0]) :])) if row else []
         if len({labels[place] for place in places}) == 1 and len(set(names)) == len(names) == len(places) > 1:
             by_place = dict(zip(places, names, strict=True))

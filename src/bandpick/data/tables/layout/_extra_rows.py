@@ -68,18 +68,14 @@ def without_footer(table: Table) -> Table:
     end = table.take(slice(-_MOST_CHECKED, None))
     cells, is_sample, n_labels = end.cells, _titles(end)[1], np.count_nonzero(table.labels) or numeric.sum()
     for row in range(len(cells) - 1, 0, -1):
-        texts, values = list(filter(None, cells.texts(row))), cells.values[row, numeric]
-        is_marked = (
-            bool(SETTING.search(texts[0])) or (len(texts) == 1 and len(texts[0].split()) > 2) if texts else False
-        )
-        has_numbers = 2 * np.isfinite(values).sum() > numeric.sum()
-        if (has_numbers and not is_marked) or (
-            is_sample[row] and (has_numbers or len(texts) > 1) and not np.isinf(values).any()
-        ):
+        texts, values = list(filter(None, cells.texts(row))) or [""], cells.values[row, numeric]
+        has_numbers, has_text = 2 * np.isfinite(values).sum() > len(values), np.isinf(values).any()
+        is_remark = SETTING.search(texts[0]) or (len(texts) == 1 and len(texts[0].split()) > 2)
+        is_remark = texts[0].endswith((":", "=")) or (is_remark and not has_numbers)
+        if not is_remark and (has_numbers or (is_sample[row] and len(texts) > 1 and not has_text)):
             break
-        is_unlike = 2 * len(texts) <= n_labels or (np.isinf(values).any() and not is_sample[row])
-        is_apart = cells.rows[row] - cells.rows[row - 1] > 1
-        if (is_marked and (not has_numbers or texts[0].endswith((":", "=")))) or (is_apart and is_unlike):
+        is_unlike = 2 * len(texts) <= n_labels or (has_text and not is_sample[row])
+        if is_remark or (is_unlike and cells.rows[row] - cells.rows[row - 1] > 1):
             start = len(table.cells) - len(cells) + row
     return table.leaving_out(list(range(start, len(table.cells))), "is no sample", None)
 
@@ -115,9 +111,7 @@ def _rows_of_names(table: Table) -> list[int]:
     """Find the rows that have a different word in nearly every column of numbers."""
     cells = table.cells.take(columns=spread(np.flatnonzero(table.numeric), 24))
     is_text = np.isinf(cells.values) & (cells.codes > 0)
-    rows = np.flatnonzero(
-        is_text.sum(axis=1) >= np.maximum(min(3, max(cells.shape[1], 2)), 0.8 * cells.filled().sum(axis=1))
-    )
+    rows = np.flatnonzero(is_text.sum(axis=1) >= np.maximum(3, 0.8 * cells.filled().sum(axis=1)))
 
     def are_names(texts: list[str]) -> bool:
         return len(set(texts)) == len(texts) and all(text[0].isalpha() or unit_in(text) for text in texts)

@@ -79,8 +79,12 @@ def _holds_axis(table: Table, column: int, hints: Hints) -> bool:
     if names_an_axis(label) or any(unit_in(table.cells.text(row, column)) for row in (0, rows[len(rows) // 2])):
         if counts(down):
             return not len(across)
-        if np.isinf(np.delete(body.cells.values[:50], column, axis=1)).all(axis=0).any():
-            return False  # a long table, with the sample's name in each row
+        if any(
+            names_ids(title) and np.isinf(body.cells.values[0, place])
+            for place, title in enumerate(body.labels[:20])
+            if place != column
+        ):
+            return False  # a long table of one sample
         if len(across) <= 2 or not is_ordered(across) or (np.diff(across) == 1).all():
             return True
     elif counts(down) or not is_even(down):
@@ -124,9 +128,9 @@ def transposed(table: Table, axis_column: int, hints: Hints) -> Table:
     label, places = table.labels[axis_column], np.arange(len(table.labels))
     if table.named and axis_column == np.flatnonzero(table.labels).max(initial=0) > 0:
         return _swapped(table.take(columns=[axis_column, *places[:axis_column]]), hints)
-    values, axis = table.cells.values, table.cells.values[:, [axis_column]]
-    known = np.isfinite(axis[:, 0])
-    is_axis = (np.array(table.labels) == label) & bool(label) | (values[known] == axis[known]).all(axis=0) & known.any()
+    numbers = table.cells.values[np.isfinite(table.cells.values[:, axis_column])]
+    is_copy = (numbers == numbers[:, [axis_column]]).all(axis=0) & (len(numbers) > 0)
+    is_axis = is_copy | [bool(label) and other == label for other in table.labels]
     starts = [axis_column, *places[is_axis & (places > axis_column)], len(places)]
     blocks = [_swapped(table.take(columns=places[start:stop]), hints) for start, stop in pairwise(starts)]
     if len(blocks) == 1:
@@ -156,16 +160,16 @@ def _swapped(table: Table, hints: Hints) -> Table:
         raise ValueError(f"{table.source} has an axis but no column of values. Check `separator` and `samples_in`.")
     is_outside = np.isin(np.arange(len(cells)), rows, invert=True)
     if (further := is_outside & ~np.isnan(positions) & np.isfinite(cells.values[:, used[1:]]).any(axis=1)).any():
+        edge = min(rows[-1] + 1, len(cells) - 1) if further.argmax() > rows[0] else rows[0] - 1
         raise ValueError(
-            f"{table.source} seems to hold several tables: its axis breaks off at "
-            f"{table.line(min(further.argmax() - 1, rows[-1] + 1) if further.argmax() > rows[0] else rows[0] - 1)}. "
+            f"{table.source} seems to hold several tables: its axis breaks off at {table.line(edge)}. "
             "Correct that row, or save each table as its own file or sheet."
         )
     labels = table.texts(0)
     unit = unit_in(table.labels[0]) or (unit_in(labels[0]) if rows[0] else None) or table.unit
     labels[rows] = _distinct(labels[rows], positions[rows], table)
-    kept = ~is_outside | [bool(label) and not (UNIT_OR_TYPE.fullmatch(label) and unit_in(label)) for label in labels]
-    kept &= ~is_outside | cells.take(columns=used[1:]).filled().any(axis=1)
+    is_named = [bool(label) and not (UNIT_OR_TYPE.fullmatch(label) and unit_in(label)) for label in labels]
+    kept = ~is_outside | (cells.take(columns=used[1:]).filled().any(axis=1) & is_named)
     table = table.take(kept, used)
     if (result := _result_column(table, hints)) is not None:
         table.decide("value_column", f"It is one spectrum, in the column {table.labels[result]!r}.")
