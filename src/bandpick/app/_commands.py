@@ -48,7 +48,7 @@ class Command:
         self._command, self._uploads = command, uploads
         self.parameters = {
             one.name: one
-            for one in command.params
+            for one in sorted(command.params, key=lambda one: isinstance(one, click.Option))
             if one.name and one.name not in _WITHHELD and getattr(one, "heading", None) != "Scenes"
         }
 

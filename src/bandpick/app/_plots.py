@@ -75,7 +75,7 @@ def _candidate(advice: Advice, row: Any, scale: float) -> dict[str, Any]:
 
 
 def _fit(advice: Advice, outliers: list[int]) -> dict[str, Any]:
-    values = advice.predictions[["measured", "predicted"]].to_numpy(dtype=float)[: len(advice.dataset.X)]
+    values = advice.predictions[["measured", advice.recommended_column]].to_numpy(dtype=float)[: len(advice.dataset.X)]
     rows = np.setdiff1d(_spread(len(values), _MOST_DOTS), outliers)
     return {"usual": [_numbers(pair) for pair in values[rows]], "outliers": [_numbers(values[row]) for row in outliers]}
 

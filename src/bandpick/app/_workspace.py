@@ -20,6 +20,7 @@ from bandpick.app._uploads import Uploads
 from bandpick.data import overview, read_table
 from bandpick.data.scenes import is_scene
 from bandpick.study import Study, StudySpec
+from bandpick.verdict import screen
 
 REFUSALS = (ValueError, OSError, ImportError, MemoryError)  # how the library answers bad input
 _SCENE = (
@@ -105,6 +106,7 @@ class Workspace:
         with cautions() as found:
             table = read_table(**self.reading(list(arguments)))
             facts = overview(table)
+            found += screen(table.dataset()) if not facts["n_missing"] or table.feature_names else []
         return Opened(table, facts, found)
 
     def _new_study(self, title: str) -> StudyFolder:

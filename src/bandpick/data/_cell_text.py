@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bandpick.data._messages import AmbiguousFile
+
 NO_LABEL = frozenset(["", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "NULL", "null", "<NA>"])
 _NO_NUMBER = frozenset(label.lower() for label in NO_LABEL) | {"none", "n.a.", "-", "--", "\N{EM DASH}", ".", "?"}
 _SIGNS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"})
@@ -90,9 +92,12 @@ class NumberFormat:
                     votes[_other(marks[-1]) if repeated else marks[-1]] += 1
                     grouped |= len(marks) > 1
         if ambiguous and not any(votes.values()):
-            raise ValueError(
+            raise AmbiguousFile(
                 f"In {source}, the mark in {ambiguous!r} may be a decimal mark or may separate thousands. "
-                "Set `decimal` to ',' or '.'."
+                "Set `decimal` to ',' or '.'.",
+                f"Which decimal mark does {source} use? It holds numbers such as {ambiguous!r}.",
+                "decimal",
+                {",": "A comma", ".": "A point"},
             )
         return cls(max(votes, key=votes.__getitem__), grouped)
 

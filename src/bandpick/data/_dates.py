@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bandpick.data._labels import words_in
+from bandpick.data._messages import AmbiguousFile
 
 Dates = NDArray[np.datetime64]
 
@@ -42,9 +43,12 @@ def dates_in(texts: Any, label: str, samples: Any, order: str | None, source: st
         return in_order[0]
     if source is None:
         return None
-    raise ValueError(
+    raise AmbiguousFile(
         f"In the column {label!r} of {source}, {distinct[(found['dmy'] != found['mdy']).argmax()]!r} may have the day "
-        "or the month first. Set `date_order` to 'dmy' or 'mdy'."
+        "or the month first. Set `date_order` to 'dmy' or 'mdy'.",
+        f"Do the dates in the column {label!r} have the day or the month first?",
+        "date_order",
+        {"dmy": "The day", "mdy": "The month"},
     )
 
 

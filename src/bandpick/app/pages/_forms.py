@@ -67,16 +67,17 @@ class Problem(NamedTuple):
 
     @classmethod
     def of(cls, error: Exception, options: Options) -> "Problem":
+        uploads = workspace().uploads
+        folder = uploads.find(options.get("file", [""])[0])
+        paths = sorted(folder.iterdir()) if folder and folder.is_dir() else []
+        files = {path.name: uploads.reference(path) for path in paths}
         if isinstance(error, AmbiguousFile):
-            answers = [(words, {error.option: _text(value)}) for value, words in error.answers.items()]
-            return cls(error.question, answers)
-        folder = workspace().uploads.find(options.get("file", [""])[0])
-        files = sorted(folder.iterdir()) if folder and folder.is_dir() else []
-        if len(files) != 2:
+            texts = {words: files.get(value, _text(value)) for value, words in error.answers.items()}
+            return cls(error.question, [(words, {error.option: text}) for words, text in texts.items()])
+        if len(files) != 2 or "target" in options:
             return cls(str(error), [])
-        first, second = map(workspace().uploads.reference, files)
-        pairs = [{"file": first, "targets_from": second}, {"file": second, "targets_from": first}]
-        answers = [(file.name, pair) for file, pair in zip(files, pairs, strict=True)]
+        pairs = zip(files.items(), reversed(files.values()), strict=True)
+        answers = [(name, {"file": own, "targets_from": other}) for (name, own), other in pairs]
         return cls("Which file holds the spectra? The other is read as the table of lab values.", answers, str(error))
 
 

@@ -55,7 +55,7 @@ def _as_far_as_possible(options: Options) -> tuple[Opened | None, Problem | None
         return workspace().open(_without(options, "axis_range")), None
     except REFUSALS as error:
         opened = _as_far_as_possible(_without(options, "target"))[0] if "target" in options else None
-        return opened, Problem.of(error, {} if opened else options)
+        return opened, Problem.of(error, options if opened else _without(options, "target"))
 
 
 def _shown(opened: Opened, options: Options) -> dict[str, Any]:

@@ -58,6 +58,7 @@ def resume(name: str) -> dict[str, str]:
 def judge(name: str) -> dict[str, str]:
     study, given = study_named(name), given_options()
     options = {option: texts for option, texts in study.options.items() if option not in _REQUIREMENT}
+    options["n_runs"] = [str(study.advice.settings["n_runs"])]  # it keeps its splits, and so must a repetition
     return _go(workspace().start(options | {one: given[one] for one in _REQUIREMENT if one in given}, study).name)
 
 

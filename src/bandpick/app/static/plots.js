@@ -4,6 +4,7 @@ import { add, Chart, extent, short } from "./chart.js";
 const $ = (selector) => document.querySelector(selector);
 const COLOURS = ["#0d7c74", "#d9822b", "#4263c7", "#b8457f", "#6a9a23", "#7a55b5", "#2aa3cf", "#8c6a4a", "#c7403a", "#5b6b7a"];
 const RAMP = [[68, 32, 122], [49, 104, 160], [28, 156, 137], [118, 198, 84], [240, 190, 40]];
+const STANDINGS = { unclear: "not shown to be accurate enough", worse: "clearly not accurate enough", "no skill": "no better than guessing" };
 const GREY = "#93a3b1";
 const ALERT = "#c7403a";
 
@@ -129,7 +130,7 @@ function drawCurve(study) {
       spectrum.strip(spectrum.svg, first, last, half ? "filter" : "band").setAttribute("fill", ink(one.method));
     });
     $("#candidate").textContent = `${one.counted} by ${one.method}${one.best ? ": the best candidate" : ""}`;
-    $("#candidate-error").textContent = `Held-out ${study.errorName.replace(" (%)", "")} ${one.errorText} · ${one.standing}`;
+    $("#candidate-error").textContent = `Held-out ${study.errorName.replace(" (%)", "")} ${one.errorText} · ${STANDINGS[one.standing] ?? one.standing}`;
     $("#candidate-bands").textContent = (one.best ? "" : "In a typical split: ") + one.bands;
     Object.assign($("#curve"), { ariaValueMin: 0, ariaValueMax: candidates.length - 1, ariaValueNow: candidates.indexOf(one) });
     $("#curve").ariaValueText = `${$("#candidate").textContent}, ${one.errorText}, ${one.bands}`;

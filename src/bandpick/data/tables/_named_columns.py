@@ -14,7 +14,7 @@ from bandpick.data._cell_text import NO_LABEL, looks_missing, visible
 from bandpick.data._classes import are_class_codes, check_is_no_quantity
 from bandpick.data._dates import dates_in
 from bandpick.data._labels import counts, folded, names_ids
-from bandpick.data._messages import listed
+from bandpick.data._messages import AmbiguousFile, listed
 from bandpick.data.formats import Table
 from bandpick.data.tables._join import Key, join
 from bandpick.data.tables._request import TableRequest
@@ -103,7 +103,12 @@ class NamedColumns:
             found = [(table, place) for table in tables if (place := table.find(name)) is not None]
             if len(found) > 1:
                 names = listed(table.name or table.source for table, _ in found)
-                raise ValueError(f"{name!r} is a column of several tables: {names}. Set `targets_from` to one of them.")
+                raise AmbiguousFile(
+                    f"{name!r} is a column of several tables: {names}. Set `targets_from` to one of them.",
+                    f"{name!r} is a column of several tables. Which has the lab values?",
+                    "targets_from",
+                    {table.name or table.source: table.name or table.source for table, _ in found},
+                )
             for table, place in found:
                 if id(table) not in self._rows:
                     self._rows[id(table)] = join(self.main, self._keys(self.main), table, self._keys(table))

@@ -10,7 +10,7 @@ import numpy as np
 from bandpick.data._cell_text import as_text
 from bandpick.data._dates import names_dates
 from bandpick.data._labels import folded, names_ids, natural_order
-from bandpick.data._messages import Decision, listed
+from bandpick.data._messages import AmbiguousFile, Decision, listed
 from bandpick.data._series import dated
 from bandpick.data.formats import (
     FORMAT_NAMES,
@@ -92,9 +92,12 @@ def _main_table(tables: list[Table], name: str | None, path: Path) -> Table:
     candidates = candidates or [table for table in tables if 3 * len(table.labels) > widest] or tables
     if len(candidates) > 1:
         shapes = ", ".join(f"{table.name!r} ({len(table.cells)} x {len(table.labels)})" for table in candidates)
-        raise ValueError(
+        raise AmbiguousFile(
             f"{path.name} holds several tables: {shapes}. Set `table` to the one with the spectra, and `test_file` to "
-            "another if it is the test set."
+            "another if it is the test set.",
+            f"{path.name} holds several tables. Which has the spectra?",
+            "table",
+            {table.name: f"{table.name} ({len(table.cells)} x {len(table.labels)})" for table in candidates},
         )
     return candidates[0]
 

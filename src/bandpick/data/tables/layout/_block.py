@@ -8,6 +8,7 @@ import numpy as np
 
 from bandpick.data._cell_text import looks_missing, surely_data
 from bandpick.data._labels import counts, folded, is_even, is_ordered, names_an_axis, names_ids, runs_as_axis, unit_in
+from bandpick.data._messages import AmbiguousFile
 from bandpick.data.formats import Hints, Table, spread
 
 SETTING = re.compile(r"^(#.|//|%|;|>>>|\*|```)|[:=]$|=")
@@ -129,9 +130,12 @@ class _Block:
         if len(self.used) == len(self.numeric) == 2 and is_even(values[row : row + (5 if row else 11), self.used[0]]):
             return True
         number = self.grid.cells.rows[row]
-        raise ValueError(
+        raise AmbiguousFile(
             f"{self.grid.source} seems to have no header: row {number} looks like data. "
-            f"Set `header` to 0 if there is none, or to the header's row, such as {number}."
+            f"Set `header` to 0 if there is none, or to the header's row, such as {number}.",
+            f"Row {number} looks like data. Is it a sample or the header?",
+            "header",
+            {0: "A sample: there is no header", int(number): "The header"},
         )
 
     def first_numbers(self) -> int:

@@ -20,7 +20,7 @@ from bandpick.data._labels import (
     unit_in,
     words_in,
 )
-from bandpick.data._messages import listed
+from bandpick.data._messages import AmbiguousFile, listed
 from bandpick.data.formats import Cells, Hints, Table, check_not_mostly_empty
 
 _STEP = re.compile(r"(.+[ :])?doy|day of year|t|image( ?id)?")
@@ -205,9 +205,12 @@ class _Search:
         found = named if len(named) == 1 and is_sure else found
         # A column called ppm or shift that has only a few levels is more likely a factor of an experiment.
         if len(found) > 1 and is_sure and not is_one_sample and (named or channels.max() >= 4 or self.is_stated):
-            raise ValueError(
+            raise AmbiguousFile(
                 f"{table.source} has one row per sample and channel, with values in {self._listed(found)}. "
-                "Set `value_column` to one of them, or `samples_in` to 'rows' if each row is a sample."
+                "Set `value_column` to one of them, or `samples_in` to 'rows' if each row is a sample.",
+                "The table has one row per sample and channel. Which column holds the spectra?",
+                "value_column",
+                {table.labels[place]: table.labels[place] for place in found},
             )
         return found if len(found) == 1 else []
 

@@ -23,7 +23,7 @@ from bandpick.data._labels import (
     unit_in,
     words_in,
 )
-from bandpick.data._messages import listed
+from bandpick.data._messages import AmbiguousFile, listed
 from bandpick.data.formats import Hints, Table, spread, without_ties
 from bandpick.data.tables.layout._block import UNIT_OR_TYPE, within_header
 from bandpick.data.tables.layout._stack import stacked
@@ -93,9 +93,12 @@ def _holds_axis(table: Table, column: int, hints: Hints) -> bool:
         return True
     elif not _may_be_an_axis(down, label, across, hints):
         return False
-    raise ValueError(
+    raise AmbiguousFile(
         f"In {table.source}, column {column + 1} ({down[0]:g}, {down[1]:g}, ...) may hold the axis or the "
-        "samples' ids. Set `samples_in` to 'columns' if it is the axis, and to 'rows' if not."
+        "samples' ids. Set `samples_in` to 'columns' if it is the axis, and to 'rows' if not.",
+        f"What does column {column + 1} ({down[0]:g}, {down[1]:g}, ...) hold?",
+        "samples_in",
+        {"columns": "The axis: each sample is a column", "rows": "Ids: each sample is a row"},
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from bandpick._arrays import Floats, Mask
 from bandpick.data._columns import SAME_POSITION
 from bandpick.data._labels import unit_in
+from bandpick.data._messages import AmbiguousFile
 from bandpick.data.formats import Cells, Hints, Table
 
 
@@ -38,9 +39,12 @@ def stacked(tables: list[Table], source: str, hints: Hints, with_columns: bool) 
                 f"{table.source} holds {table.quantity}, but {first.source} holds {first.quantity}. Export all alike."
             )
         if not _is_on(table, axis) and not np.any(hints.resample):
-            raise ValueError(
+            raise AmbiguousFile(
                 f"{_describe(table)}, but {_describe(first)}. Set `resample` to interpolate all onto one axis, or move "
-                f"one kind out of {source}."
+                f"one kind out of {source}.",
+                f"{_describe(table)}, but {_describe(first)}. Should all be put on one axis?",
+                "resample",
+                {True: "Interpolate onto one axis"},
             )
         if (kept := kept & _covers(_axis(table), axis)).sum() < min(2, len(axis)):
             raise ValueError(f"The spectra share no range to resample: {_describe(table)}, but {_describe(first)}.")
