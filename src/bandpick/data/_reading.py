@@ -57,7 +57,7 @@ class Reading:
         """Refuse gaps in spectra, and count those in named features."""
         if self.feature_names is None:
             check_complete(self.X, self.describe_gap)
-        elif (missing := np.isnan(self.X)).any():
+        elif self.origin is None and (missing := np.isnan(self.X)).any():  # a scene's clouds are no surprise
             warnings.warn(
                 f"{self.source} has no value in {missing.sum():,} of its {missing.size:,} cells of features. These "
                 f"gaps are in {missing.any(axis=1).sum():,} of the {len(missing):,} samples, and in "

@@ -1,5 +1,6 @@
 """One file of a scene: what its bands are, and their values in a window."""
 
+import os
 import re
 import warnings
 from collections.abc import Iterator
@@ -32,7 +33,8 @@ _LISTS = {
     "data_reflectance_gain_values": "list of reflectance gains",
     "data_reflectance_offset_values": "list of reflectance offsets",
 }
-_MOST_OPEN = 100  # a season may have more files than a process can hold open
+# A season may have more files than a process can hold open. Windows has no such low limit.
+_MOST_OPEN = min(max(os.sysconf("SC_OPEN_MAX") // 2, 64), 2000) if hasattr(os, "sysconf") else 2000
 
 
 class RasterBand(NamedTuple):

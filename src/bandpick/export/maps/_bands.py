@@ -10,7 +10,7 @@ from bandpick.data.scenes import UNITS, Area, Scene, viewed
 from bandpick.export.maps._record import SceneRecord
 
 _PER_NANOMETRE = {"µm": 1e-3, "μm": 1e-3, "um": 1e-3}  # scenes give their wavelengths in nanometres
-_PROBED, _SURVEYED = 8, 32  # pixels per side, to tell the units and to see which times are clear
+_PROBED, _SURVEYED = 5, 32  # pixels per side, to tell the units and to see which times are clear
 _FAR_BETTER = 2  # times nearer to the calibration
 _UNIT_WORDS = dict(zip(UNITS, ("reflectances", "10,000 times their reflectance", "they are stored"), strict=True))
 
