@@ -55,7 +55,7 @@ def piecewise(old, new):
     except ImportError:
         return None
     # Its defaults, 51 channels and 2 components, give errors several times as large.
-    return PiecewiseDirectStandardization(window_length=2, n_components=3).fit(new, X_source=old)
+    return PiecewiseDirectStandardization(window_length=1, n_components=1).fit(new, X_source=old)
 
 
 def transfer():
@@ -84,7 +84,8 @@ def transfer():
                             {"model": name, "set": table, "task": task}
                             | {k: np.log(v / anew) for k, v in errors.items()}
                         )
-    by_set = pd.DataFrame(rows).drop(columns="task").groupby(["model", "set"]).mean()
+    # The median over splits and draws, since one faulty wheat spectrum ruins the new calibration in some splits.
+    by_set = pd.DataFrame(rows).groupby(["model", "set", "task"]).median().groupby(["model", "set"]).mean()
     print("The RMSE over that of tuned PLS, calibrated anew:", np.exp(by_set).round(2).to_string(), sep="\n")
     for name, means in by_set.groupby("model"):
         report(f"{name}, paired, over a new calibration", np.exp(means["adapt, paired"].mean()), at_most=1.05)

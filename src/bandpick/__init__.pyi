@@ -25,6 +25,7 @@ from .data import Dataset as Dataset
 from .data import load_tecator as load_tecator
 from .data import read_dataset as read_dataset
 from .export import ExportedModel as ExportedModel
+from .export import Validation as Validation
 from .export import choose_samples as choose_samples
 from .export import load_model as load_model
 from .export.maps import assess_map as assess_map

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from bandpick.verdict._merit import merit_by_class, merit_of, significant_departures
+from bandpick.criteria import merit_by_class, merit_of, significant_departures
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -15,6 +15,7 @@ from bandpick.cli._predict import predict
 from bandpick.cli._report import report
 from bandpick.cli._run import run
 from bandpick.cli._stepwise import stepwise
+from bandpick.cli._upkeep import adapt, choose, validate
 
 _EXAMPLES = """\b
 Examples:
@@ -23,6 +24,7 @@ Examples:
   bandpick inspect beer.csv
   bandpick run beer.csv --target extract --out beer
   bandpick predict beer/model.json new.csv
+  bandpick validate beer new.csv --out certificate.html
   bandpick export beer --to c --out beer.c
 """
 
@@ -48,5 +50,5 @@ def main() -> None:
     """Find which wavelengths or feature groups to keep, which method to trust, and what the choice costs."""
 
 
-for _command in (app, demo, inspect, run, predict, assess, export, report, stepwise):
+for _command in (app, demo, inspect, run, predict, validate, choose, adapt, assess, export, report, stepwise):
     main.add_command(_command)

@@ -54,6 +54,20 @@ def _jobs(context: click.Context, parameter: click.Parameter, jobs: int) -> int:
     return jobs
 
 
+def _limits(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> Any:
+    limits = {name: click.FLOAT(limit, parameter, context) for name, _, limit in (one.rpartition("=") for one in texts)}
+    if len(limits) < len(texts):
+        raise click.BadParameter("give one limit for each target, as in --max-error fat=1 --max-error protein=0.5")
+    return limits[""] if [*limits] == [""] else limits or None
+
+
+max_error_option = click.option(
+    "--max-error",
+    metavar="LIMIT",
+    multiple=True,
+    callback=_limits,
+    help="The largest error that will do, in the target's unit. For several targets, repeat it as NAME=LIMIT.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 quiet_option = click.option("--quiet", is_flag=True, help="Show no progress.")
 seed_option = click.option(

@@ -18,6 +18,7 @@ from bandpick.cli._options import (
     heading,
     jobs_option,
     json_option,
+    max_error_option,
     overwrite_option,
     quiet_option,
 )
@@ -49,24 +50,11 @@ Examples:
 """
 
 
-def _limits(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> Any:
-    limits = {name: click.FLOAT(limit, parameter, context) for name, _, limit in (one.rpartition("=") for one in texts)}
-    if len(limits) < len(texts):
-        raise click.BadParameter("give one limit for each target, as in --max-error fat=1 --max-error protein=0.5")
-    return limits[""] if [*limits] == [""] else limits or None
-
-
 @click.command(cls=Command, epilog=_EPILOG, short_help="Find the bands to keep, and write a report and a model.")
 @reading_options()
 @heading(COMMON)
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The study's folder.")
-@click.option(
-    "--max-error",
-    metavar="LIMIT",
-    multiple=True,
-    callback=_limits,
-    help="The largest error that will do, in the target's unit. For several targets, repeat it as NAME=LIMIT.",
-)
+@max_error_option
 @click.option(
     "--margin",
     type=float,

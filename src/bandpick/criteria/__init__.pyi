@@ -5,5 +5,9 @@ from ._losses import Loss as Loss
 from ._losses import PowerMean as PowerMean
 from ._losses import Rate as Rate
 from ._losses import criterion_for as criterion_for
+from ._merit import limits_by_target as limits_by_target
+from ._merit import merit_by_class as merit_by_class
+from ._merit import merit_of as merit_of
+from ._merit import significant_departures as significant_departures
 from ._scores import BrierScore as BrierScore
 from ._scores import Score as Score

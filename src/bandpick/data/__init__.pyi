@@ -1,5 +1,12 @@
 from ._choices import in_axis_range as in_axis_range
 from ._cleaning import flat_spectra as flat_spectra
+from ._collection import BATCH as BATCH
+from ._collection import SAMPLE as SAMPLE
+from ._collection import coordinates as coordinates
+from ._collection import is_measured as is_measured
+from ._collection import own_columns as own_columns
+from ._collection import says as says
+from ._collection import times as times
 from ._columns import Columns as Columns
 from ._columns import label_text as label_text
 from ._columns import positions_of as positions_of

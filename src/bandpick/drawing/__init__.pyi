@@ -3,6 +3,8 @@ from ._calendar import draw_calendar as draw_calendar
 from ._calibration import Samples as Samples
 from ._calibration import distances_svg as distances_svg
 from ._calibration import fit_svg as fit_svg
+from ._checks import draw_control_chart as draw_control_chart
+from ._checks import draw_roc as draw_roc
 from ._critical_difference import draw_ranks as draw_ranks
 from ._critical_difference import ranks_size as ranks_size
 from ._learning_curve import draw_learning_curve as draw_learning_curve
@@ -12,6 +14,7 @@ from ._methods import Series as Series
 from ._methods import draw_against as draw_against
 from ._methods import draw_by_size as draw_by_size
 from ._methods import series_size as series_size
+from ._page import page_environment as page_environment
 from ._pairs import PAIRS_SIZE as PAIRS_SIZE
 from ._pairs import draw_pairs as draw_pairs
 from ._scales import Reference as Reference

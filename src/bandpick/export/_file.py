@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Floats, Indices
-from bandpick.data import days_of, read_inputs
+from bandpick.data import Dataset, days_of, read_dataset, read_inputs
 from bandpick.export._matching import labels_of
 from bandpick.export._model import ExportedModel
 from bandpick.export._range import NO_RANGE
@@ -65,6 +65,26 @@ def _values(model: ExportedModel, path: Any, readings: bool | None, reading: Any
     if not model._program.accepts_gaps:
         inputs.require(places)
     return inputs, model._matcher.numbers(inputs.frame, places, readings), readings
+
+
+def read_samples(model: ExportedModel, path: str | PathLike[str], *, labelled: bool, **reading: Any) -> Dataset:
+    """Read a file as `read_dataset` does, with the model's channels, and its targets if the samples are `labelled`."""
+    target = (reading.pop("target", None) or model.target_names) if labelled else None
+    if labelled and not target:
+        raise ValueError("The model does not know the name of its target. Name the column of lab values as `target`.")
+    if labelled:
+        reading["classes"] = model.classes is not None
+    else:
+        reading = {name: value for name, value in reading.items() if name not in ("target", "targets_from")}
+    if reading.get("resample") and model._columns.axis is not None:
+        reading["resample"] = tuple(model.channels)
+    filters = model.filters["name"] if model.filters is not None and "name" in model.filters else []
+    channels: Any = model.channels if model._columns.are_named else []
+    # The model's names settle which columns are features. A file without them may still hold the dates of another year.
+    for names in filter(len, [] if reading.get("features") else (filters, channels)):
+        with suppress(ValueError):
+            return read_dataset(path, target, **reading | {"features": list(names)})
+    return read_dataset(path, target, **reading)
 
 
 def _located(model: ExportedModel, path: Any, readings: bool | None, reading: Any) -> tuple[Any, Indices, bool]:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,9 @@ from bandpick.export._range import NO_RANGE
 from bandpick.export._tables import answers, outputs_of, table
 from bandpick.export._verdict import read_verdict, verdict_words
 from bandpick.export.answers import LEVEL, at_level, at_recall
+
+if TYPE_CHECKING:
+    from bandpick.export.upkeep import Validation
 
 MOST_BYTES = 256_000_000
 _FAR = 10  # times the limit of T² or Q
@@ -192,6 +195,15 @@ class ExportedModel:
         """
         return outputs_of(self, self._run(X, axis, None, parameters))
 
+    def validate(self, dataset: Dataset, max_error: float | Mapping[str, float] | None = None) -> "Validation":
+        """Test the model on new samples with lab values, which must have played no part in making it.
+
+        `max_error` is the limit on the error, or one for each target by name. By default it is that of the study.
+        """
+        from bandpick.export.upkeep import Validation
+
+        return Validation(self, dataset, max_error)
+
     def adapt(self, dataset: Dataset, original: Dataset | None = None) -> Self:
         """Return a new model for another instrument, unit or season. This one stays as it is.
 
@@ -203,7 +215,7 @@ class ExportedModel:
         dataset : Dataset
             At least 3 samples, and better 10 to 20, measured under the new condition, with lab values.
         original : Dataset, optional
-            The same samples on the calibration's instrument, paired by id or else by order. Lab values are then not used.
+            The same samples on the calibration's instrument, paired by id or else by order. They replace lab values.
         """
         from bandpick.export.upkeep import adapted
 

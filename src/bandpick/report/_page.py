@@ -5,13 +5,13 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bandpick._files import write_whole
 from bandpick._labels import id_text
 from bandpick.benchmarking.results import in_words, look_of
 from bandpick.data import label_text
-from bandpick.report import _figures, _samples, _scene, _tables, _terms
+from bandpick.drawing import page_environment
+from bandpick.report import _figures, _roc, _samples, _scene, _tables, _terms
 from bandpick.report._cautions import cautions
 from bandpick.report._details import details
 from bandpick.report._words import accuracy, headline, paragraphs
@@ -32,6 +32,8 @@ def render_report(advice: Assessment, template: str = "report.html") -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    """The report, or a part of it, as HTML."""
+    environment = page_environment("bandpick.report")
     environment.filters.update(
         error=partial(_terms.figure, advice),
         like_error=partial(_terms.like_error, advice),
@@ -62,6 +64,7 @@ def render_report(advice: Assessment, template: str = "report.html") -> str:
         reference=_terms.reference(advice),
         terms=_terms,
         figures=_figures,
+        roc=_roc,
         samples=_samples,
         scene=_scene,
         tables=_tables,

@@ -8,9 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bandpick._labels import id_text
-from bandpick.data import Dataset
+from bandpick.data import BATCH, Dataset, coordinates, is_measured, own_columns, says, times
 from bandpick.models import indicators
-from bandpick.study._columns import BATCH, coordinates, is_measured, own_columns, says, times
 from bandpick.validation import LEAST_BATCHES, Probe
 
 _N_BLOCKS = 10

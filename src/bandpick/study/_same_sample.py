@@ -10,8 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from bandpick._arrays import Indices
 from bandpick._labels import id_text
-from bandpick.data import Dataset, first_copies
-from bandpick.study._columns import BATCH, SAMPLE, coordinates, is_measured, own_columns, says
+from bandpick.data import BATCH, SAMPLE, Dataset, coordinates, first_copies, is_measured, own_columns, says
 from bandpick.validation import group_numbers
 
 # A1_2, A1 (2), A1-rep2.spc and A1b

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from bandpick._arrays import Floats
-from bandpick.criteria import Loss
+from bandpick.criteria import Loss, limits_by_target
 from bandpick.data import Dataset
 from bandpick.verdict._evidence import FULL, GUESS, TAIL, Estimate, Evidence
 from bandpick.verdict._review import target_names
@@ -56,15 +56,8 @@ class Requirement(NamedTuple):
             raise ValueError("`margin` is a share of at most 1, not a percentage: for 1%, give 0.01.")
         if max_error is None:
             return cls(_MARGINS[dataset.classes] if margin is None else margin)
-        names = target_names(dataset)
-        limits = max_error if isinstance(max_error, dict) else {names[0]: max_error}
-        if set(limits) != set(names):
-            raise ValueError(
-                f"`max_error` needs one limit for each target, in its own unit, by these names: {', '.join(names)}."
-            )
-        if dataset.classes and (limit := limits[names[0]]) >= 1:
-            raise ValueError(f"For classes, `max_error` is a share below 1: for {limit:g}%, give {limit / 100:g}.")
-        return cls(margin, {name: limits[name] for name in names} if len(names) > 1 else limits[names[0]])
+        limits = limits_by_target(max_error, target_names(dataset), dataset.classes)
+        return cls(margin, limits if len(limits) > 1 else next(iter(limits.values())))
 
     def demands(self, trial: Trial, criterion: Loss) -> list[Demand]:
         """The first is always to beat the guess, which a weak full spectrum or a wide limit does not ensure."""

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from bandpick._arrays import Floats
 from bandpick._labels import plain
-from bandpick.criteria import Loss
+from bandpick.criteria import Loss, merit_by_class, merit_of, significant_departures
 from bandpick.data import Dataset
 from bandpick.verdict._findings import DistancePlot, Merit, Outlier
-from bandpick.verdict._merit import merit_by_class, merit_of, significant_departures
 from bandpick.verdict._outliers import residual_outliers, spectral_distances
 
 

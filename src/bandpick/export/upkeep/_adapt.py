@@ -19,6 +19,8 @@ from bandpick.export.upkeep._samples import checked, inputs_of, lab_values, name
 from bandpick.validation import ValidationDesign, group_numbers
 
 _FEWEST_SAMPLES = 3
+_PRIOR_SAMPLES = 4  # an error below the study's is pooled with it, as if that came from so many samples
+_ROUNDING = 1e-20  # of a squared span of a target
 
 
 def adapted(model: Any, dataset: Dataset, original: Dataset | None) -> dict[str, Any]:
@@ -37,7 +39,7 @@ def adapted(model: Any, dataset: Dataset, original: Dataset | None) -> dict[str,
         losses = errors[..., 0] if original is None else (predicted - standards.aims).var(axis=2)
     else:
         errors = predicted - standards.aims
-        losses = ((errors / np.ptp(program.range.bounds, axis=0).clip(1e-300)) ** 2).sum(axis=2)
+        losses = ((errors / np.ptp(program.range.bounds, axis=0).clip(1e-300)) ** 2).sum(axis=2) + _ROUNDING
     best = chosen(losses, samples)
     # The winner's own errors are flattered, so each sample is judged by the remedy that the others choose.
     winners = [
@@ -105,8 +107,8 @@ def _usable(model: Any, dataset: Dataset) -> Floats:
     )
     if faulty.any():
         raise ValueError(
-            f"The spectrum {str(names_of(dataset)[faulty.argmax()])!r} of {dataset.name!r} is blank, or nothing like the "
-            "others. Measure it again, or remove it."
+            f"The spectrum {str(names_of(dataset)[faulty.argmax()])!r} of {dataset.name!r} is blank, or nothing "
+            "like the others. Measure it again, or remove it."
         )
     return complete
 
@@ -155,7 +157,7 @@ def _with_error(document: dict[str, Any], standards: Standards, errors: Floats) 
     """Return the document of quantities with the error and the intervals that its held-out `errors` lead to expect."""
     aims, count, rmse = standards.aims, standards.samples.max() + 1, np.sqrt(np.mean(errors**2, axis=0))
     verdict, old = document.get("verdict") or {"outcome": None}, document.get("intervals")
-    low, high = np.sqrt(count / chdtri(count, [0.025, 0.975]))[:, None] * rmse
+    low, high = np.sqrt(count / chdtri(count, [0.05, 0.95]))[:, None] * rmse
     if not old:
         if standards.originals is not None:  # without lab values, nothing says how large the errors are
             return document | {"verdict": None}
@@ -170,7 +172,8 @@ def _with_error(document: dict[str, Any], standards: Standards, errors: Floats) 
 
     before = np.maximum(old["rmse"], 1e-300)
     if standards.originals is None:  # a few lucky samples do not show that the model has become better
-        new, freedom = np.maximum(rmse, np.minimum(before, high)), count
+        pooled = np.sqrt((count * rmse**2 + _PRIOR_SAMPLES * before**2) / (count + _PRIOR_SAMPLES))
+        new, freedom = np.clip(pooled, rmse, high), count
         growths = np.array([new, low, high]) / before
     else:  # the difference between the instruments adds to the model's own error
         growths = np.hypot([rmse, low, high], before) / before

@@ -57,7 +57,7 @@ class Standards(NamedTuple):
             squares = (spread**2).sum(axis=0)
             slopes = np.divide((spread * aims).sum(axis=0), squares, out=slopes, where=squares > 0)
         if remedy == REFIT:
-            weights = self._refit(differences - differences.mean(axis=0), aims - estimates, self.samples[rows])
+            weights = self._refit(x - x.mean(axis=0), aims - estimates, self.samples[rows])
         return Correction(shift, slopes, weights, (aims - slopes * estimates - (x - shift) @ weights.T).mean(axis=0))
 
     def held_out(self, remedy: str, classes: bool) -> Floats:
@@ -72,8 +72,8 @@ class Standards(NamedTuple):
     def _refit(self, features: Floats, residuals: Floats, samples: Indices) -> Floats:
         """Ridge regression of the residuals, whose penalty is how much it changes the predictions of the calibration.
 
-        For paired spectra, a penalty of one per row is the same as adding the covariance of their differences to that
-        of the calibration. For lab values, the penalty is the one of greatest evidence.
+        So it needs no calibration row, and it changes the model most in directions in which those hardly varied. The
+        weight of the penalty is the one of greatest evidence.
         """
         known, standardised = self.known, features * self.known.factors
         scores = standardised @ known.axes.T
@@ -82,12 +82,11 @@ class Standards(NamedTuple):
             solved += (standardised - scores @ known.axes) / (_USUAL_Q * known.limits[1] / n_left)
         values, vectors = np.linalg.eigh(solved @ standardised.T)
         values, along = values.clip(0), vectors.T @ (residuals - residuals.mean(axis=0))
-        penalties = np.full(along.shape[1], float(len(features)))
-        if self.originals is None:  # the scans of a sample share its lab error, so they must not fit each other
-            tried = _PENALTIES * (values.mean() or 1) * len(samples) / len(set(samples))
-            variances = values[1:] + tried[:, None]  # centring leaves the first direction empty
-            misfit = np.log(1 / variances @ along[1:] ** 2 + 1e-300) + np.log(variances).mean(axis=1, keepdims=True)
-            penalties = tried[misfit.argmin(axis=0)]
+        # The scans of a sample share its lab error, so they must not fit each other.
+        tried = _PENALTIES * (values.mean() or 1) * len(samples) / len(set(samples))
+        variances = values[1:] + tried[:, None]  # centring leaves the first direction empty
+        misfit = np.log(1 / variances @ along[1:] ** 2 + 1e-300) + np.log(variances).mean(axis=1, keepdims=True)
+        penalties = tried[misfit.argmin(axis=0)]
         return (vectors @ (along / (values[:, None] + penalties))).T @ solved * known.factors
 
 

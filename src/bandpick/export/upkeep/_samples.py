@@ -35,7 +35,7 @@ def samples_of(dataset: Dataset) -> Indices:
 
 
 def lab_values(model: Any, dataset: Dataset) -> NDArray[Any]:
-    """Return the reference values with a column for each of the model's targets, and NaN or None where they are missing.
+    """Return the lab values with a column for each of the model's targets. Missing ones are NaN or None.
 
     Classes come as the model's own labels where they read alike, as "2" and 2 do.
     """

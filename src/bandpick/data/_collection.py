@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Floats
-from bandpick.data import Dataset
+from bandpick.data._dataset import Dataset
 
 SAMPLE = "sample|specimen|id|group|subject|patient|animal|plot|polygon|parcel|probe|muestra|amostra|échantillon"
 BATCH = (

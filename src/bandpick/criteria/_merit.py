@@ -5,6 +5,8 @@ never averaged into one prediction, since that would be the error of an ensemble
 squares and their counts are pooled instead.
 """
 
+from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -83,6 +85,20 @@ def significant_departures(measured: Any, predicted: Any, groups: Any = None) ->
     slope_error = np.sqrt(_ratio(residual_variance, np.sum(spread**2)))
     departure = merit["slope"] - 1
     return bias, abs(departure) > np.sqrt(EPSILON) and _is_significant(departure, slope_error, n - 2)
+
+
+def limits_by_target(max_error: Any, names: list[str], classes: bool) -> dict[str, float]:
+    """The argument `max_error`, checked, with a limit for each of the targets `names` in their order."""
+    limits = max_error if isinstance(max_error, Mapping) else {names[0]: max_error}
+    if set(limits) != set(names):
+        raise ValueError(
+            f"`max_error` needs one limit for each target, in its own unit, by these names: {', '.join(names)}."
+        )
+    if not all(isinstance(limit, Real) and 0 < float(limit) < np.inf for limit in limits.values()):
+        raise ValueError(f"`max_error` must be a number above 0, not {max_error!r}.")
+    if classes and (limit := limits[names[0]]) >= 1:
+        raise ValueError(f"For classes, `max_error` is a share below 1: for {limit:g}%, give {limit / 100:g}.")
+    return {name: limits[name] for name in names}
 
 
 def _is_significant(departure: float, standard_error: float, degrees_of_freedom: int) -> bool:
