@@ -24,14 +24,6 @@ def write_report(advice: Assessment, path: str | os.PathLike[str]) -> Path:
 
 
 def render_report(advice: Assessment, template: str = "report.html") -> str:
-    """The report, or a part, as HTML. The templates escape all but the figures, which escape their own text."""
-    environment = Environment(
-        loader=PackageLoader(__package__, "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     """The report, or a part of it, as HTML."""
     environment = page_environment("bandpick.report")
     environment.filters.update(
