@@ -195,3 +195,12 @@ def test_a_folder_may_have_one_table_per_date(tmp_path, name):
     order = np.argsort(dataset.ids.astype(int))
     assert (dataset.feature_names, dataset.y[order].tolist()) == (NAMES, SERIES.crop[:5].tolist())
     np.testing.assert_array_equal(dataset.X[order].ravel(), np.where(np.isin(range(40), [9, 13]), np.nan, CUBE.ravel()))
+
+
+def test_a_number_is_the_same_far_down_as_in_the_first_rows(tmp_path):
+    """Only the first rows of a text file are kept as they are written."""
+    rows = [f"s{n},{n // 2}.10,{900 + step}.0,{n * step % 7}.5" for n in range(30) for step in range(40)]
+    (tmp_path / "a.csv").write_text("\n".join(["sample,Plot (new),wavelength,absorbance", *rows]))
+    (tmp_path / "lab.csv").write_text("id,fat,ash\n" + "".join(f"s{n % 30},{n % 30}.5,1.50\n" for n in range(600)))
+    dataset = read_dataset(tmp_path / "a.csv", "fat", "plot", targets_from=tmp_path / "lab.csv")
+    assert (dataset.axis.tolist(), dataset.groups[-1], dataset.y[-1]) == (list(range(900, 940)), "14.10", 29.5)

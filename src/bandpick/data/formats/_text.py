@@ -162,9 +162,13 @@ def _with_row_names(rows: list[list[str]]) -> list[list[str]]:
 def _text_columns(head: list[list[str]], hints: Hints) -> list[int]:
     """Find the columns in which 007 and 7 differ: the first, those of text, and those that are named as labels."""
     asked = set(map(folded, hints.text_columns))
+
+    def is_asked(label: str) -> bool:
+        return folded(label) in asked or folded(re.split(r"[(\[]", label)[0]) in asked
+
     last, cells = head[-1], {cell for row in head for cell in row if cell}
     labels = {cell for cell in cells if cell.lower() in asked or (cell.isdigit() and cell[0] == "0" and cell != "0")}
-    labels |= {cell for cell in cells if not cell[0].isdigit() and (folded(cell) in asked or names_bookkeeping(cell))}
+    labels |= {cell for cell in cells if not cell[0].isdigit() and (names_bookkeeping(cell) or is_asked(cell))}
     found = {column for column, cell in enumerate(last) if cell not in NO_LABEL and not looks_numeric(cell)}
     found.update(column for row in head for column, cell in enumerate(row) if cell in labels)
     return [*found, next((column for column, cell in enumerate(last) if cell), 0)]

@@ -104,12 +104,17 @@ def _rows(ours: Key, theirs: Key, other: Table) -> Indices:
         index: dict[str, int] = {}
         for row, name in enumerate(theirs.ids):
             first = index.setdefault(spelling(name), row) if name else row
-            if first != row and (first == _CONFLICT or (other.cells.texts(first) != other.cells.texts(row)).any()):
+            if first != row and (first == _CONFLICT or not _agree(other, first, row)):
                 index[spelling(name)] = _CONFLICT
         for ids in ours.spellings:
             if len(set(map(spelling, ids))) == len(set(ids)):
                 rows = np.where(rows < 0, [index.get(spelling(name), -1) for name in ids], rows)
     return rows
+
+
+def _agree(table: Table, first: int, second: int) -> bool:
+    values, words = table.cells.values[[first, second]], table.cells.words[table.cells.codes[[first, second]]]
+    return np.array_equal(values[0], values[1], equal_nan=True) and np.array_equal(*words[:, np.isinf(values[0])])
 
 
 def _loosely(name: str) -> str:

@@ -217,7 +217,9 @@ class _Search:
     def _channels(self, columns: list[int], samples: Indices) -> tuple[list[str], Indices]:
         """Return the label of each channel and the channel of each row. Positions are sorted, unless they fall."""
         table, last = self.table, columns[-1]
-        *bands, texts = (table.texts(place) for place in columns)
+        *bands, texts = (
+            table.cells.texts(_first_rows(self.levels(place)), place)[self.levels(place)] for place in columns
+        )
         order, distinct = pd.factorize(texts)
         family = next(iter(axis_families(distinct.tolist(), table.numbers)), {})
         if (dates := dates_in(texts, table.labels[last], samples, self.hints.date_order, table.source)) is not None:

@@ -172,7 +172,7 @@ def _swapped(table: Table, hints: Hints) -> Table:
     unit = unit_in(table.labels[0]) or (unit_in(labels[0]) if rows[0] else None) or table.unit
     labels[rows] = _distinct(labels[rows], positions[rows], table)
     is_named = [bool(label) and not (UNIT_OR_TYPE.fullmatch(label) and unit_in(label)) for label in labels]
-    kept = ~is_outside | (cells.take(columns=used[1:]).filled().any(axis=1) & is_named)
+    kept = ~is_outside | (cells.take(columns=used[1:]).filled().any(axis=1) & np.array(is_named))
     table = table.take(kept, used)
     if (result := _result_column(table, hints)) is not None:
         table.decide("value_column", f"It is one spectrum, in the column {table.labels[result]!r}.")
