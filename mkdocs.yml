@@ -72,6 +72,7 @@ nav:
       - migration.md
       - Further tasks:
           - deploying.md
+          - upkeep.md
           - long-runs.md
   - Explanations:
       - verdict.md

@@ -34,9 +34,13 @@ def kinds(n, seed):
 
 
 @cache
-def studied(make):
+def advice(make):
     dataset = Dataset(*make(400, 0), axis=AXIS, target_names=["y"])
-    return recommend(dataset, sizes=2, methods="vip", model="pls", reference="same", n_runs=5, random_state=0).model
+    return recommend(dataset, sizes=2, methods="vip", model="pls", reference="same", n_runs=5, random_state=0)
+
+
+def studied(make):
+    return advice(make).model
 
 
 def test_intervals_hold_their_level_where_errors_are_small_and_where_they_are_large():
@@ -72,6 +76,11 @@ def test_probabilities_are_those_of_a_logistic_regression_where_that_is_the_true
     assert np.abs(found - expected).mean() < 0.03
     assert model.classes[found.argmax(axis=1)].tolist() == model.predict(X).tolist()
     np.testing.assert_allclose(found.sum(axis=1), 1)
+
+
+def test_the_report_of_two_classes_has_a_roc_curve(tmp_path):
+    page = advice(kinds).write_report(tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Recall of b" in page and f"{studied(kinds).document['roc']['area']:.3f} with 2 bands" in page
 
 
 def test_the_area_under_the_curve_is_scikit_learns():

@@ -107,7 +107,7 @@ def test_refused_rows_are_named_and_many_of_them_prevent_a_pass():
         assert (result.outcome, len(result.unanswered)) == (
             outcome,
             n_faulty,
-        ) and "not predicted or counted: s0" in str(result)
+        ) and "not predicted or counted: sample" in str(result)
 
 
 def test_the_rules_of_the_control_chart():

@@ -42,7 +42,7 @@ def sep_limit(expected: float, n_known: int, n_samples: int) -> float:
 
 
 def alarms(errors: Floats, expected: float) -> Mask:
-    """Which errors, in the order of time, break a rule of ISO 12099.
+    """Which errors, in the order of time, break one of the usual rules of a Shewhart chart.
 
     These are one beyond three times the expected error, two of three beyond twice that error on one side, and nine in
     a row on one side.

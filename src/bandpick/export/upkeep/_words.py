@@ -52,4 +52,8 @@ def adaptation_words(model: Any) -> Iterator[str]:
 
 
 def _some(ids: list[Any]) -> str:
-    return ", ".join(map(str, ids[:_NAMED])) + f" and {len(ids) - _NAMED} more" * (len(ids) > _NAMED)
+    return (
+        ("sample " if len(ids) == 1 else "samples ")
+        + ", ".join(map(str, ids[:_NAMED]))
+        + f" and {len(ids) - _NAMED} more" * (len(ids) > _NAMED)
+    )
