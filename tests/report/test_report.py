@@ -1,5 +1,4 @@
 import re
-import shutil
 from functools import cache
 from html import escape, unescape
 from pathlib import Path
@@ -47,14 +46,6 @@ def classes():
     names = {20: HOSTILE[1], 55: HOSTILE[0], 0: HOSTILE[2]}
     frame = pd.DataFrame(X, columns=[names.get(column, f"f{column}") for column in range(80)])
     return study(Dataset(frame, np.array(HOSTILE[:3])[np.digitize(y, [0.8, 1.2])], HOSTILE[2], test=range(15)), [GOOD])
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on the PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
 
 
 @pytest.fixture

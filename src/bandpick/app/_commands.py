@@ -69,6 +69,11 @@ class Command:
         except click.BadParameter as error:
             raise ValueError(f"`{error.param and error.param.name}`: {error.message}") from None
 
+    def without_flags(self, text: str) -> str:
+        """A text of the command line, with the pages' words for its flags."""
+        labels = {flag: f"“{label_of(name)}”" for name, one in self.parameters.items() for flag in one.opts}
+        return re.sub(r"--[\w-]+", lambda flag: labels.get(flag[0], flag[0]), text)
+
     def _words(self, parameter: click.Parameter, text: str) -> list[str]:
         if isinstance(parameter, click.Argument):
             if (path := self._uploads.find(text)) is None:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import socket
 import tempfile
 import threading
@@ -43,7 +44,7 @@ _SENTENCES = {
 def serve(folder: Path, commands: click.Group, port: int | None, announce: Callable[[str], object]) -> None:
     """Serve the app until Ctrl-C. `announce` gets its address."""
     folder.mkdir(parents=True, exist_ok=True)
-    with only_writer(folder, folder / ".bandpick-app-lock"), _listening(port) as listener:
+    with _listening(port) as listener, only_writer(folder, folder / ".bandpick-app-lock"):
         app = create_app(folder, commands)
         workspace: Workspace = app.extensions["workspace"]
         workspace.tidy()
@@ -52,6 +53,7 @@ def serve(folder: Path, commands: click.Group, port: int | None, announce: Calla
         server = waitress.create_server(app, sockets=[listener], threads=8, max_request_body_size=2**40)
         address = f"http://{_HOST}:{listener.getsockname()[1]}/"
         threading.Thread(target=announce, args=[address], daemon=True).start()  # opening a browser can block
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the studies are stopped then too
         try:
             server.run()
         finally:

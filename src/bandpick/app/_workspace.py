@@ -54,8 +54,8 @@ class Workspace:
     def __init__(self, folder: Path, commands: click.Group) -> None:
         self.folder = folder.resolve()
         self.uploads = Uploads(self.folder / "uploads")
-        self.inspect, self.run, self.predict = (
-            Command(commands.commands[name], self.uploads) for name in ("inspect", "run", "predict")
+        self.inspect, self.run, self.validate = (
+            Command(commands.commands[name], self.uploads) for name in ("inspect", "run", "validate")
         )
         self._studies: dict[str, StudyFolder] = {}
         self._read = lru_cache(maxsize=3)(self._read_anew)

@@ -1,6 +1,5 @@
 """`bandpick app`: studies in the browser."""
 
-import signal
 import webbrowser
 from pathlib import Path
 
@@ -34,5 +33,4 @@ def app(folder: Path, port: int | None, no_browser: bool) -> None:
 
     commands = click.get_current_context().find_root().command
     assert isinstance(commands, click.Group)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its studies are stopped too
     serve(folder, commands, port, announce)

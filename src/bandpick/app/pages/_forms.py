@@ -53,7 +53,9 @@ def fields_by_heading(parameters: Iterable[Any]) -> dict[str, list[Field]]:
     for one in parameters:
         if isinstance(one, click.Option) and one.name and not names_a_file(one):
             choices = ["yes", "no"] if one.is_flag else list(getattr(one.type, "choices", ()))
-            field = Field(one.name, label_of(one.name), one.help or "", choices, one.multiple)
+            field = Field(
+                one.name, label_of(one.name), workspace().run.without_flags(one.help or ""), choices, one.multiple
+            )
             sections.setdefault(getattr(one, "heading", ""), []).append(field)
     return sections
 
@@ -63,7 +65,6 @@ class Problem(NamedTuple):
 
     text: str
     answers: list[tuple[str, dict[str, str]]]
-    detail: str = ""
 
     @classmethod
     def of(cls, error: Exception, options: Options) -> "Problem":
@@ -78,7 +79,7 @@ class Problem(NamedTuple):
             return cls(str(error), [])
         pairs = zip(files.items(), reversed(files.values()), strict=True)
         answers = [(name, {"file": own, "targets_from": other}) for (name, own), other in pairs]
-        return cls("Which file holds the spectra? The other is read as the table of lab values.", answers, str(error))
+        return cls("Which file holds the spectra? The other is read as the table of lab values.", answers)
 
 
 def _text(value: object) -> str:

@@ -22,6 +22,7 @@ _REQUIREMENT = ("max_error", "margin", "target_unit")
 def show(name: str) -> str:
     study = study_named(name)
     common = {"study": study, "state": study.state, "options": study.options, "command": _command(study)}
+    common["error"] = workspace().run.without_flags(study.error or "")
     if common["state"] != "finished":
         return render_template("running.html", **common)
     advice = study.advice

@@ -15,11 +15,12 @@ from bandpick.app._studies import StudyFolder
 from bandpick.app._workspace import REFUSALS, cautions
 from bandpick.app.pages._forms import Problem, fields_by_heading, given_options, study_named, workspace
 from bandpick.data import Dataset, write_csv
-from bandpick.export import ExportedModel, load_model, predict_file
+from bandpick.export import ExportedModel, adaptation_words, load_model, predict_file, read_samples
 from bandpick.study import CANDIDATE, MODEL
 
 page = Blueprint("use", __name__, url_prefix="/studies/<name>/use")
 _MOST_ROWS = 200
+_OF_LAB_VALUES = ("target", "targets_from", "group")
 
 
 @page.get("/")
@@ -28,8 +29,11 @@ def show(name: str) -> str:
     shown: dict[str, Any] = {"advice": study.advice, "models": _models(study), "model": None}
     if shown["models"]:
         shown["model"] = model = _model(study)
-        shown |= _applied(model, options) if "file" in options else {}
-    fields = fields_by_heading(workspace().predict.parameters[one] for one in _file_options())
+        shown["adaptation"] = list(adaptation_words(model)) if model.adaptations else []
+        with cautions() as shown["cautions"]:
+            shown |= _applied(model, options) if "file" in options else {}
+    reading, offered = workspace().inspect.parameters, workspace().validate.parameters
+    fields = fields_by_heading(one for name, one in offered.items() if name in reading)
     return render_template("use.html", study=study, options=options, fields=fields, most_rows=_MOST_ROWS, **shown)
 
 
@@ -49,18 +53,18 @@ def predictions(name: str) -> Response:
     return _download(name, "predictions.csv", lambda path: write_csv(table, path))
 
 
-@page.get("/validation.html")
+@page.get("/certificate.html")
 def certificate(name: str) -> Response:
-    model = _model(study_named(name))
-    return _download(name, "validation.html", _validation(model, given_options()).write_report)
+    model, options = _model(study_named(name)), given_options()
+    result = model.validate(_with_lab_values(model, options), _limit(options))
+    return _download(name, "certificate.html", result.write_report)
 
 
 @page.post("/adapt")
 def adapt(name: str) -> dict[str, str]:
     study = study_named(name)
     model = _model(study)
-    with cautions():
-        adapted = model.adapt(_with_lab_values(model, given_options()))
+    adapted = model.adapt(_with_lab_values(model, given_options()))
     with study.lock:
         paths = (study.path / f"adapted-{number}.json" for number in itertools.count(1))
         path = adapted.save(next(path for path in paths if not path.exists()))
@@ -82,43 +86,35 @@ def _model(study: StudyFolder) -> ExportedModel:
 
 def _applied(model: ExportedModel, options: Options) -> dict[str, Any]:
     try:
-        with cautions() as found:
-            table = _predictions(model, options)
+        shown = {"predictions": _predictions(model, options)}
     except REFUSALS as error:
         return {"problem": Problem.of(error, options)}
-    shown = {"predictions": table, "cautions": found}
     try:
-        _with_lab_values(model, options)
+        dataset = _with_lab_values(model, options)
     except REFUSALS as error:
         return shown | {"no_lab_values": str(error)}
-    if "validate" not in request.args:
-        return shown
     try:
-        return shown | {"validation": _validation(model, options)}
+        return shown | {"validation": model.validate(dataset, _limit(options))}
     except REFUSALS as error:
         return shown | {"not_validated": str(error)}
 
 
-def _file_options() -> list[str]:
-    return [name for name in workspace().predict.parameters if name in workspace().inspect.parameters]
-
-
 def _predictions(model: ExportedModel, options: Options) -> pd.DataFrame:
-    reading = workspace().reading(workspace().inspect.arguments(options))
-    used = {name: reading[name] for name in _file_options() if name in reading}
-    return predict_file(model, reading["path"], check=False, readings=None, **used)
+    reading = {name: value for name, value in _reading(options).items() if name not in _OF_LAB_VALUES}
+    return predict_file(model, check=False, readings=None, **reading)
 
 
 def _with_lab_values(model: ExportedModel, options: Options) -> Dataset:
-    asked = {"target": model.target_names or [], "classes": ["no" if model.classes is None else "yes"]}
-    with cautions():
-        return workspace().open(options | asked).table.dataset()
+    return read_samples(model, labelled=True, **_reading(options))
 
 
-def _validation(model: ExportedModel, options: Options) -> Any:
-    values = workspace().run.parse(workspace().run.arguments(options | {"target": ["any"]}, workspace().folder))
-    with cautions():
-        return model.validate(_with_lab_values(model, options), max_error=values["max_error"])
+def _reading(options: Options) -> dict[str, Any]:
+    values = workspace().reading(workspace().inspect.arguments(options))
+    return {name: value for name, value in values.items() if name == "path" or name in workspace().validate.parameters}
+
+
+def _limit(options: Options) -> float | None:
+    return float(options["max_error"][0]) if "max_error" in options else None
 
 
 def _download(study_name: str, file_name: str, write: Callable[[Path], object]) -> Response:

@@ -35,7 +35,7 @@ function drawSpectra(box, spectra, { isGrey = false, opacity = 0.6, also = [] } 
     y: extent([...spectra.lines.flat(), ...also], 0.04),
     xLabel: spectra.label,
     yLabel: spectra.names ? "Value" : "Signal",
-    xTicks: spectra.names?.map((name, n) => [n, name.slice(0, 18)]),
+    xTicks: spectra.names?.map(([at, name]) => [at, name.slice(0, 18)]),
   });
   const inks = colours(spectra);
   if (spectra.lines.length < 20) opacity = Math.min(1, 1.5 * opacity);
@@ -131,7 +131,7 @@ function drawCurve(study) {
     });
     $("#candidate").textContent = `${one.counted} by ${one.method}${one.best ? ": the best candidate" : ""}`;
     $("#candidate-error").textContent = `Held-out ${study.errorName.replace(" (%)", "")} ${one.errorText} · ${STANDINGS[one.standing] ?? one.standing}`;
-    $("#candidate-bands").textContent = (one.best ? "" : "In a typical split: ") + one.bands;
+    $("#candidate-bands").textContent = `${one.best ? "Chosen on all samples" : "Chosen in a typical split"}: ${one.bands}`;
     Object.assign($("#curve"), { ariaValueMin: 0, ariaValueMax: candidates.length - 1, ariaValueNow: candidates.indexOf(one) });
     $("#curve").ariaValueText = `${$("#candidate").textContent}, ${one.errorText}, ${one.bands}`;
   }
@@ -169,7 +169,7 @@ function drawSamples({ spectra, outliers, fit }) {
   const chart = drawSpectra($("#outlier"), spectra, { isGrey: true, opacity: 0.3, also: outliers[chosen] });
   chart.trace(spectra.x, outliers[chosen], ALERT, { width: 2 });
   $("#outlier-words").textContent = `Sample ${inputs[chosen].value}: ${inputs[chosen].dataset.words}`;
-  $("#without").textContent = `Run again without ${inputs[chosen].value}`;
+  $("#without").textContent = `Run again without sample ${inputs[chosen].value}`;
 }
 
 let observer;
