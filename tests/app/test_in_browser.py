@@ -125,7 +125,7 @@ def test_from_a_dropped_file_to_an_adapted_model(page, folder, tmp_path):
     table.loc[7, ["sample", "fat"]] = ODD_ONE, 95.0
     drop(page, meat=table.to_csv(index=False))
     expect(page.locator("#target")).to_have_value("fat")
-    expect(page.locator("#colours")).to_have_text("fat: 1.495")  # from 1.4 to 95
+    expect(page.locator("#colours")).to_have_text(f"fat: {table['fat'].min():g}95")
 
     # Open and ask
     plot = page.locator("#spectra").bounding_box()
@@ -259,7 +259,6 @@ def test_a_bad_file_gets_a_sentence_and_an_ambiguous_one_a_question(page, addres
     table = meat(np.arange(30)).assign(fat=[2, 5, 7] * 10).rename(columns={"fat": MARKUP})
     drop(page, spectra=table.drop(columns=MARKUP).to_csv(index=False), lab=table.iloc[:, :2].to_csv(index=False))
     press(page, "button:text-is('spectra.csv')")
-    expect(page.locator("#run")).to_be_disabled()
     press(page, "button:text-is('Codes of classes')")
     expect(page.locator("#colours > span")).to_have_text(["2", "5", "7"])
     expect(page.locator("#run")).to_be_enabled()

@@ -82,7 +82,8 @@ class Workspace:
         with cautions():  # the verdict repeats those that matter
             dataset = self.open(options).table.dataset()
             spec = Study(dataset, StudySpec(**{field.name: values[field.name] for field in fields(StudySpec)})).spec
-        study = study or self._new_study(f"{dataset.name} {' '.join(dataset.target_names or ())}")
+        options = {"target": dataset.target_names} | options
+        study = study or self._new_study(" ".join([dataset.name, *options["target"]]))
         study.start(options, spec.settings, self.run.arguments(options, study.path))
         return study
 
