@@ -242,3 +242,11 @@ def test_the_commands_follow_a_model_through_a_new_season(tmp_path, monkeypatch)
         "exists" in bandpick("adapt model.json few.csv --out model.json", 1)
         and Path("model.json").read_bytes() == before
     )
+
+
+def test_a_file_of_the_last_release_can_be_validated_and_adapted():
+    model = load_model(Path(__file__).with_name("model_v2.json"))
+    X = model._program.range.typical_inputs(12)
+    samples = Dataset(X, model.predict(X), classes=True)
+    assert model.validate(samples).tests["error"].tolist() == [0]
+    assert model.adapt(samples).predict(X).tolist() == samples.y.tolist()

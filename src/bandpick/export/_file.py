@@ -82,8 +82,9 @@ def read_samples(model: ExportedModel, path: str | PathLike[str], *, labelled: b
     channels: Any = model.channels if model._columns.are_named else []
     # The model's names settle which columns are features. A file without them may still hold the dates of another year.
     for names in filter(len, [] if reading.get("features") else (filters, channels)):
+        named: dict[str, Any] = reading | {"features": list(names)}
         with suppress(ValueError):
-            return read_dataset(path, target, **reading | {"features": list(names)})
+            return read_dataset(path, target, **named)
     return read_dataset(path, target, **reading)
 
 

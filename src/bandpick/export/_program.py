@@ -29,7 +29,8 @@ class Results(NamedTuple):
     @property
     def gross(self) -> Mask:
         """Which rows get no answer: those that are no spectra of the calibration's kind, or whose results overflow."""
-        return ~np.isfinite(self.prediction).all(axis=1) | (self.check is not None and self.check.gross)
+        overflows: Any = ~np.isfinite(self.prediction).all(axis=1)
+        return overflows if self.check is None else overflows | self.check.gross
 
 
 class Program:

@@ -16,7 +16,7 @@ from bandpick.data import Columns
 
 def never_negative(y: Any) -> Mask:
     """Which of the quantities in `y` have no negative value. No prediction of those is negative either."""
-    return ~(np.asarray(y, dtype=float).reshape(len(y), -1) < 0).any(axis=0)
+    return np.nanmin(np.asarray(y, dtype=float).reshape(len(y), -1), axis=0) >= 0
 
 
 def floored(predicted: Any, targets: Mask | None) -> Any:

@@ -40,5 +40,5 @@ def changed(document: dict[str, Any], output: str, **settings: Any) -> dict[str,
 def filling(program: Program, output: str) -> dict[str, Any]:
     """Return a step that gives the spectrum with its gaps filled as the range sees them."""
     assert program.range is not None
-    fill = program.filling or Fill(program.n_inputs, [], [], program.range.means)
+    fill: Any = program.filling or Fill(program.n_inputs, [], [], program.range.means)
     return {"inputs": [SPECTRUM], "output": output, **fill.moved(program.places, program.width).entry()}

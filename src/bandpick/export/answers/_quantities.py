@@ -101,4 +101,4 @@ def _freedom(errors: Floats, units: Indices, n_samples: int) -> float:
     """Satterthwaite's degrees of freedom: the part of the error that a unit's rows share is seen only once."""
     counts, own = np.bincount(units), errors.mean(axis=1)
     shared = counts @ (np.bincount(units, own) / counts) ** 2 / (own @ own or 1)
-    return min(len(counts) / max(shared**2, 1e-9), n_samples)
+    return min(len(counts) / max(float(shared) ** 2, 1e-9), n_samples)

@@ -142,7 +142,7 @@ def _corrected(document: dict[str, Any], program: Program, correction: Correctio
         means = np.bincount(places, correction.shift, program.width)
         first.append(step("scale", [source], source := f"shifted_{number}", means=means, factors=np.ones(len(means))))
     steps = first + renamed(steps, SPECTRUM, source)
-    if correction.offsets.any():
+    if correction.offsets.any() or correction.weights.any() or (correction.slopes != 1).any():
         place = [one["output"] for one in steps].index(ESTIMATE) + 1
         inputs, matrix, between = [f"estimate_{number}"], np.diag(correction.slopes), []
         if correction.weights.any():

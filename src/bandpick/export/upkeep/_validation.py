@@ -51,7 +51,7 @@ class Validation:
         labelled, outputs = pd.notna(measured).any(axis=1), outputs_of(model, results)
         self.unanswered: list[Any] = names_of(dataset)[results.gross & labelled].tolist()
         self._may_pass = len(self.unanswered) <= _MOST_UNANSWERED * labelled.sum()
-        known = {"id": names_of(dataset), "sample": samples_of(dataset)}
+        known: dict[str, Any] = {"id": names_of(dataset), "sample": samples_of(dataset)}
         known["outside"] = results.check is not None and results.check.outside
         if not classes and (dates := times(dataset)):
             known["time"] = next((one for one in dates.values() if one.dtype.kind == "M"), next(iter(dates.values())))
@@ -61,9 +61,9 @@ class Validation:
                 target=name, measured=measured[:, number], predicted=predicted[:, number]
             )
             table = self._usable(table)
-            pair = [table[column].astype(str if classes else float).to_numpy() for column in ("measured", "predicted")]
-            merits.append(merit_of(*pair, classes))
-            tests.append(self._judged(*pair, table["sample"].to_numpy(), limits.get(name)))
+            true, found = (table[column].astype(str if classes else float).to_numpy() for column in ("measured", "predicted"))
+            merits.append(merit_of(true, found, classes))
+            tests.append(self._judged(true, found, table["sample"].to_numpy(), limits.get(name)))
             if not classes:
                 tests[-1] |= self._departures(table, number, merits[-1]["sep"], outputs)
             if "time" in table:
@@ -74,7 +74,7 @@ class Validation:
         self.tests = pd.DataFrame(tests, pd.Index(names, name="target"))
         merit = pd.DataFrame(merits, pd.MultiIndex.from_product([names, ["validation"]], names=["target", "set"]))
         self.merit = merit if len(names) > 1 else merit.droplevel("target")
-        self.merit_by_class = pd.DataFrame(merit_by_class(*pair)).set_index("class") if classes else None
+        self.merit_by_class = pd.DataFrame(merit_by_class(true, found)).set_index("class") if classes else None
         self.outcome = next((word for word in ("fail", "unproven", "pass") if word in set(self.tests["outcome"])), None)
 
     def write_report(self, path: str | PathLike[str]) -> Path:
