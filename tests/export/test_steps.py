@@ -24,7 +24,20 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils import all_estimators
 from synthetic import spectra
 
-from bandpick import MSC, PLS, SNV, VIP, Dataset, Detrend, ExportedModel, FilterBank, SavitzkyGolay
+from bandpick import (
+    MSC,
+    PLS,
+    SNV,
+    VIP,
+    Absorbance,
+    Baseline,
+    BlendRegressor,
+    Dataset,
+    Detrend,
+    ExportedModel,
+    FilterBank,
+    SavitzkyGolay,
+)
 from bandpick.export import unexportable
 from bandpick.export._scikit_learn import MODELS, TRANSFORMERS
 from bandpick.models.derived import BandIndices, GapFiller
@@ -70,6 +83,8 @@ CASES = {
     "lda": ("four classes", True, [bands(), TunedLDA()]),
     "two_class_linear_svc": ("two classes", True, [bands(), StandardScaler(), SVC(kernel="linear")]),
     "scaler_first": ("one", False, [StandardScaler(with_mean=False), SNV(), bands(), PLS(2)]),
+    "baseline": ("one", True, [Absorbance(), Baseline(), bands(), PLS(2)]),
+    "blend": ("one", False, [BlendRegressor()]),
     "late_snv": ("one", False, [bands(), SNV(), PLS(2)]),
     "svr": ("several", False, [bands(), TunedSVR()]),
     "svc": ("four classes", False, [SNV(), bands(), TunedSVC()]),

@@ -61,7 +61,9 @@ class Validation:
                 target=name, measured=measured[:, number], predicted=predicted[:, number]
             )
             table = self._usable(table)
-            true, found = (table[column].astype(str if classes else float).to_numpy() for column in ("measured", "predicted"))
+            true, found = (
+                table[column].astype(str if classes else float).to_numpy() for column in ("measured", "predicted")
+            )
             merits.append(merit_of(true, found, classes))
             tests.append(self._judged(true, found, table["sample"].to_numpy(), limits.get(name)))
             if not classes:
