@@ -32,7 +32,7 @@ def intervals():
     for most in (60, 300):
         studies = {task: studied(load(task), most) for task in TASKS if most == 60 or len(load(task).X) > 150}
         shares = pd.Series({task: inside(model, new).mean() for task, (model, new) in studies.items() if model})
-        note = f"{len(shares)} of {len(studies)} tasks have a model; from {shares.min():.2f} ({shares.idxmin()}) to {shares.max():.2f}"
+        note = f"{len(shares)} of {len(studies)} tasks have a model; the least is {shares.min():.2f}, {shares.idxmin()}"
         report(f"90 % intervals, at most {most} rows: share covered", shares.mean(), at_least=0.87, note=note)
     model, new = studied(load("nirsoil Nt"), 1000)
     ends = model.predict_interval(new, 0.9)

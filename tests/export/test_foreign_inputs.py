@@ -28,9 +28,9 @@ def test_a_map_writes_whole_lines_of_progress_to_a_pipe(tmp_path, capsys):
     assert capsys.readouterr().err == "Map: 0 of 6 rows.\nMap: 6 of 6 rows.\n"
 
 
-def test_the_map_of_a_scene_on_another_scale_warns_even_without_the_check(tmp_path):
+def test_the_map_of_a_scene_on_another_scale_is_refused_even_without_the_check(tmp_path):
     cube, options = X.T.reshape(3, 6, 10), {"axis": DATA.axis, "picture": False, "verbose": False}
     with warnings.catch_warnings(action="error", category=UserWarning):
         MODEL.predict_raster(write_raster(tmp_path / "a.tif", cube), tmp_path / "map.tif", **options)
-    with pytest.warns(UserWarning, match="100 % of the pixels lie outside"):
+    with pytest.raises(ValueError, match="100% of the pixels are nothing like"):
         MODEL.predict_raster(write_raster(tmp_path / "b.tif", 10_000 * cube), tmp_path / "map.tif", **options)
