@@ -22,7 +22,8 @@ class TaughtProblem:
         rows = TaughtRows.of(scorer.X, Y, lesson)
         self._weights, self._n_measured = rows.weights, len(Y)
         self._Z = _standardised(rows.X, rows.weights)
-        self._Y = (rows.Y - rows.weights @ rows.Y) / (1 if classes else Y.std(axis=0))
+        # For classes this makes the criterion Pillai's trace, in which no one contrast of large classes dominates.
+        self._Y = (rows.Y - rows.weights @ rows.Y) / np.sqrt(Y.mean(axis=0) if classes else Y.var(axis=0))
         root = np.sqrt(rows.weights)[:, None]
         Z, targets = root * self._Z, root * self._Y
         if not classes:

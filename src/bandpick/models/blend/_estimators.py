@@ -29,7 +29,8 @@ from bandpick.models.kernel import (
 
 _ROWS_AT_A_TIME = 2048
 _LEAST_WEIGHT = 0.04  # as a share of the largest; lighter members only make the model larger
-_ROWS_FOR_TUNING = 150  # with fewer, tuning the shape of a kernel fits noise
+_ROWS_FOR_TUNING = 200  # for each view that gets a tuned kernel too; with fewer, tuning its shape fits noise
+_SCREENED_ROWS, _BEST_VIEWS = 400, 2  # with many rows, some of them show which views are worth their time
 _MOST_LANDMARKS = 400
 _POWER = 0.45
 
@@ -42,6 +43,10 @@ class _Fitted(NamedTuple):
     axes: Floats
     fits: list[Fit]
 
+    @property
+    def loss(self) -> float:
+        return min(fit.loss for fit in self.fits)
+
 
 class _Blend(BaseEstimator):
     _GEOMETRIES: Geometries
@@ -52,16 +57,20 @@ class _Blend(BaseEstimator):
 
     def _members(self, X: Floats, y: Any, targets: Targets) -> list[_Fitted]:
         is_spectrum = self._column_axis is not None or not hasattr(self, "feature_names_in_")  # type: ignore[attr-defined]
-        views = [_fitted(view, X, y, targets) for view in views_for(self.corrections, X, is_spectrum=is_spectrum)]
-        if len(X) >= _ROWS_FOR_TUNING:
-            view, mean, axes, fits = min(views, key=lambda one: min(fit.loss for fit in one.fits))
+        views = views_for(self.corrections, X, is_spectrum=is_spectrum)
+        if len(X) > 1.5 * _SCREENED_ROWS and np.ptp(targets.group[:_SCREENED_ROWS]):
+            some = slice(_SCREENED_ROWS)
+            few = Targets.of(targets.Y[some], targets.group[some], are_alike=targets.are_alike)
+            views = sorted(views, key=lambda view: _fitted(view, X[some], y[some], few).loss)[:_BEST_VIEWS]
+        fitted = sorted((_fitted(view, X, y, targets) for view in views), key=lambda one: one.loss)
+        for view, mean, axes, fits in fitted[: min(len(X) // _ROWS_FOR_TUNING, _BEST_VIEWS)]:
             if axes.size:
                 scores = (view.corrected(X) - mean) @ axes
                 ridge = Ridge(scores, targets.Y, targets.group)
                 fit = best_kernels(ridge, scores, targets.Y, targets.group, self._GEOMETRIES, _MOST_LANDMARKS)
                 to_points = ridge.axes @ fit.to_points
                 fits.append(fit._replace(coefficients=ridge.axes @ fit.coefficients, to_points=to_points))
-        return views
+        return fitted
 
     def _keep(self, views: list[_Fitted], weights: Floats) -> None:
         """Keep the members that have a weight (members, outputs)."""
@@ -91,7 +100,8 @@ def _fitted(view: View, X: Floats, y: Any, targets: Targets) -> _Fitted:
 
 
 def _weights(residuals: Floats, targets: Targets) -> Floats:
-    weights = weights_by_error(residuals, _POWER * np.sqrt(targets.n_groups), are_alike=targets.are_alike)
+    n_samples = len(targets.Y) if targets.are_alike else targets.n_groups  # errors of indicators differ less
+    weights = weights_by_error(residuals, _POWER * np.sqrt(n_samples), are_alike=targets.are_alike)
     weights[weights < _LEAST_WEIGHT * weights.max(axis=0)] = 0
     return weights / weights.sum(axis=0)
 

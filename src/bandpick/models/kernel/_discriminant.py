@@ -6,6 +6,7 @@ from scipy.special import softmax
 from bandpick._arrays import Floats
 from bandpick.criteria import criterion_for
 
+_SOFTENINGS = 1.0, 0.5, 0.25, 0.125
 _LEAST_VARIANCE = 1e-6  # of an indicator within a class; it keeps classes that separate perfectly finite
 
 
@@ -15,7 +16,11 @@ def class_read_out(fitted: Floats, held_out: Floats, Y: Floats, metric: str | No
     classes_count_alike = getattr(criterion_for(metric, classes=True), "per_class", False)
     priors = np.full(len(shares), 1 / len(shares)) if classes_count_alike else shares
     matrix, offsets = discriminant(fitted, held_out, Y, priors)
-    return matrix, offsets, brier_losses(held_out @ matrix + offsets, Y) * (Y @ (priors / shares))
+    # Predicted indicators are far from normal, so the analysis is too sure of itself, the more so the better they are.
+    scores, row_weights = held_out @ matrix + offsets, Y @ (priors / shares)
+    losses = np.array([brier_losses(factor * scores, Y) * row_weights for factor in _SOFTENINGS])
+    best = losses.sum(axis=1).argmin()
+    return _SOFTENINGS[best] * matrix, _SOFTENINGS[best] * offsets, losses[best]
 
 
 def discriminant(fitted: Floats, held_out: Floats, indicators: Floats, priors: Floats) -> tuple[Floats, Floats]:

@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from bandpick._arrays import Floats, Indices
 from bandpick.validation import group_numbers
 
-_SMALL_GROUP = 5  # up to this size, all fits are solved at once
+_SMALL_GROUP = 5  # up to this size, the products of all pairs of rows are formed once for all fits
+_VALUES_AT_A_TIME = 100_000
 
 
 def tuning_groups(groups: Any, n_rows: int) -> Indices:
@@ -43,8 +45,9 @@ def held_out_residuals(basis: Floats, gains: Floats, Y: Floats, blocks: list[Ind
             hats = np.tensordot(gains, own[:, :, None] * own[:, None], (1, 3))
             residuals[:, rows] = np.linalg.solve(np.eye(size) - hats, residuals[:, rows])
         elif size <= basis.shape[1]:
-            for fit, gain in zip(residuals, gains, strict=True):
-                fit[rows] = np.linalg.solve(np.eye(size) - (own * gain) @ own.swapaxes(1, 2), fit[rows])
+            for fits in gen_batches(len(gains), 1 + _VALUES_AT_A_TIME // own.size):
+                hats = (own * gains[fits, None, None]) @ own.mT
+                residuals[fits, rows] = np.linalg.solve(np.eye(size) - hats, residuals[fits, rows])
         else:  # Woodbury's identity gives a smaller system for a group with more rows than the basis has columns.
             products = own.swapaxes(1, 2) @ own
             for fit, root in zip(residuals, np.sqrt(gains)[:, :, None], strict=True):
