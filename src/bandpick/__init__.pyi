@@ -49,6 +49,7 @@ from .models import Baseline as Baseline
 from .models import Detrend as Detrend
 from .models import FilterBank as FilterBank
 from .models import SavitzkyGolay as SavitzkyGolay
+from .models import SquareRootTarget as SquareRootTarget
 from .models.blend import BlendClassifier as BlendClassifier
 from .models.blend import BlendRegressor as BlendRegressor
 from .models.kernel import KernelClassifier as KernelClassifier

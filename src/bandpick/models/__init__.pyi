@@ -22,6 +22,7 @@ from ._protocols import KnowsSources as KnowsSources
 from ._protocols import SelfValidated as SelfValidated
 from ._protocols import is_exportable as is_exportable
 from ._protocols import keeps_groups_whole as keeps_groups_whole
+from ._root import SquareRootTarget as SquareRootTarget
 from ._validation import axis_of as axis_of
 from ._validation import check_count as check_count
 from ._validation import check_discrete as check_discrete

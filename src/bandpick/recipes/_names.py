@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from bandpick.models import PLS, PLSDA, Described, SavitzkyGolay
+from bandpick.models import PLS, PLSDA, Described, SavitzkyGolay, SquareRootTarget
 
 
 def model_words(model: Any) -> str:
@@ -14,6 +14,8 @@ def model_words(model: Any) -> str:
         return "PLS"
     if isinstance(model, Pipeline):
         return model_words(model[-1])
+    if isinstance(model, SquareRootTarget):
+        return f"{model_words(getattr(model, 'model_', model.model))} of the target's square root"
     if isinstance(model, PLS | PLSDA):
         count = getattr(model, "n_components_", None)
         name = ("PLS-DA" if isinstance(model, PLSDA) else "PLS") + ("" if model.scale else " on unscaled columns")

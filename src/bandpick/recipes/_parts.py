@@ -9,12 +9,14 @@ from sklearn.pipeline import Pipeline
 from bandpick._lists import check_distinct, listed, named
 from bandpick.criteria import Loss
 from bandpick.data import Dataset
-from bandpick.models import model_named, model_names, step_named
+from bandpick.models import SquareRootTarget, model_named, model_names, step_named
 from bandpick.recipes import _automatic
 from bandpick.recipes._baselines import BASELINES
 from bandpick.recipes._estimators import check_target_count
 from bandpick.recipes._selection import SIZE_PARAMETERS, size_parameter
 from bandpick.selectors import SpectralSelector, selector_named
+
+_OF_ROOT = ":sqrt"
 
 
 def selectors_of(given: Any) -> dict[str, Any]:
@@ -66,6 +68,8 @@ def _estimators(item: Any, dataset: Dataset, criterion: Loss) -> list[Any]:
         name = item.strip().lower()
         if "," in name:
             return models_of(name.split(","), dataset, criterion)
+        if name.endswith(_OF_ROOT) and not dataset.classes:
+            return [*map(SquareRootTarget, _estimators(name.removesuffix(_OF_ROOT), dataset, criterion))]
         if name == "auto":
             return _automatic.automatic_models(dataset, criterion.key)
         if name in model_names(dataset.classes):

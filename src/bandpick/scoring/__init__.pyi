@@ -2,6 +2,7 @@ from ._branch_and_bound import SubsetSearch as SubsetSearch
 from ._engine_scorer import EngineScorer as EngineScorer
 from ._estimator_scorer import EstimatorScorer as EstimatorScorer
 from ._fastest import fastest_scorer as fastest_scorer
+from ._group_fits import GroupFits as GroupFits
 from ._interface import NO_COLUMNS as NO_COLUMNS
 from ._interface import Scorer as Scorer
 from ._lasso import Lasso as Lasso

@@ -43,6 +43,7 @@ class RidgeProblem:
     def __init__(self, X: Floats, Y: Floats, penalty: float) -> None:
         self.Z = np.ascontiguousarray(_unit_columns(X).T)  # one row per column
         self.penalty, self.covariances, self.total = penalty, Y.T @ self.Z.T, float(np.sum(Y**2))
+        self.scatter = Y.T @ Y
         self._gram = self.Z @ self.Z.T if len(self.Z) <= max(_MOST_GRAM_COLUMNS, len(X)) else None
 
     @property
@@ -54,7 +55,7 @@ class RidgeProblem:
         """The inner products of some columns with all, along a new last axis."""
         if self._gram is not None:
             return self._gram[columns]
-        return (self.Z[columns.ravel()] @ self.Z.T).reshape(*columns.shape, -1)
+        return (self.Z[columns.ravel()] @ self.Z.T).reshape(*columns.shape, len(self.Z))
 
     def pair_gains(self, anchors: Indices, penalty: float) -> Floats:
         """How much each anchor lowers the loss, together with the column that suits it best."""

@@ -16,22 +16,26 @@ class TaughtProblem:
     """`ridge` proposes subsets, and `rmse` judges them."""
 
     def __init__(self, scorer: EngineScorer, lesson: Lesson) -> None:
-        classes = isinstance(scorer.y, pd.Categorical)
+        self.classes = classes = isinstance(scorer.y, pd.Categorical)
         Y = np.eye(lesson.fitted.shape[1])[pd.factorize(scorer.y.codes, sort=True)[0]] if classes else scorer.y
         Y = Y.reshape(len(Y), -1)
-        rows = TaughtRows.of(scorer.X, Y, lesson)
+        X = scorer.X
+        if curves := lesson.missed_curves(X):  # the search then sees each curve in the place of its column
+            X, lesson = X.copy(), lesson._replace(X=lesson.X[:0], predicted=lesson.predicted[:0])
+            X[:, list(curves)] = np.column_stack(list(curves.values()))
+        rows = TaughtRows.of(X, Y, lesson)
         self._weights, self._n_measured = rows.weights, len(Y)
         self._Z = _standardised(rows.X, rows.weights)
         # For classes this makes the criterion Pillai's trace, in which no one contrast of large classes dominates.
         self._Y = (rows.Y - rows.weights @ rows.Y) / np.sqrt(Y.mean(axis=0) if classes else Y.var(axis=0))
         root = np.sqrt(rows.weights)[:, None]
         Z, targets = root * self._Z, root * self._Y
-        if not classes:
+        if not classes and not curves:
             bends = _bends(self._Z, np.vstack([lesson.fitted, lesson.predicted]), rows.weights)
             Z -= bends @ (bends.T @ Z)
             targets -= bends @ (bends.T @ targets)
         splits = None if scorer.n_groups > 0.8 * len(Y) else scorer.splits
-        self.ridge = RidgeProblem(Z, targets, _PENALTY_SHARE * full_fit(scorer.X, scorer.Y, splits).penalty)
+        self.ridge = RidgeProblem(Z, targets, _PENALTY_SHARE * full_fit(X, scorer.Y, splits).penalty)
 
     def rmse(self, columns: Indices) -> float:
         """How closely a kernel model of these columns fits the standardised targets."""

@@ -57,6 +57,7 @@ class _Blend(BaseEstimator):
 
     def _members(self, X: Floats, y: Any, targets: Targets) -> list[_Fitted]:
         is_spectrum = self._column_axis is not None or not hasattr(self, "feature_names_in_")  # type: ignore[attr-defined]
+        self.n_samples_ = targets.n_groups
         views = views_for(self.corrections, X, is_spectrum=is_spectrum)
         if len(X) > 1.5 * _SCREENED_ROWS and np.ptp(targets.group[:_SCREENED_ROWS]):
             some = slice(_SCREENED_ROWS)
@@ -127,8 +128,11 @@ class BlendRegressor(MultiOutputMixin, RegressorMixin, _Blend):
 
     Attributes
     ----------
-    held_out_predictions_, held_out_losses_ : ndarray
-        Each training row's prediction and loss while its group was left out. The weights were chosen on these.
+    held_out_predictions_, held_out_residuals_ : ndarray
+        Each training row's prediction while its group was left out, and its error in standard deviations of each
+        target. The weights were chosen on these, so they are a little too good.
+    n_samples_ : int
+        The number of groups.
     description_ : str
 
     Examples
@@ -164,7 +168,7 @@ class BlendRegressor(MultiOutputMixin, RegressorMixin, _Blend):
         self._keep(views, weights * scale)
         held_out = _combined(np.einsum("fit,ft->it", held_out, weights))[order.argsort()]
         self.held_out_predictions_ = held_out.reshape(y.shape)
-        self.held_out_losses_ = (((y.reshape(Y.shape) - held_out) / Y.std(axis=0)) ** 2).sum(axis=1)
+        self.held_out_residuals_ = (y.reshape(Y.shape) - held_out) / Y.std(axis=0)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -197,8 +201,8 @@ class BlendClassifier(LargestOutputWins, _Blend):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-    held_out_predictions_, held_out_losses_, description_
-        As for `BlendRegressor`.
+    held_out_predictions_, held_out_residuals_, n_samples_, description_
+        As for `BlendRegressor`. The residuals are those of the indicators.
     """
 
     _GEOMETRIES = CLASS_GEOMETRIES
@@ -222,9 +226,10 @@ class BlendClassifier(LargestOutputWins, _Blend):
         self._keep(views, weights)
         fitted = sum(fit.fitted * weight for fit, weight in zip(fits, weights, strict=True))
         held_out = targets.Y - sum(fit.residuals * weight for fit, weight in zip(fits, weights, strict=True))
-        self._matrix, self._offsets, losses = class_read_out(np.asarray(fitted), held_out, targets.Y, self.metric)
-        winners, places = (held_out @ self._matrix + self._offsets).argmax(axis=1), order.argsort()
-        self.held_out_predictions_, self.held_out_losses_ = self.classes_[winners[places]], losses[places]
+        self._matrix, self._offsets, _ = class_read_out(np.asarray(fitted), held_out, targets.Y, self.metric)
+        held_out = held_out[order.argsort()]
+        self.held_out_predictions_ = self.classes_[(held_out @ self._matrix + self._offsets).argmax(axis=1)]
+        self.held_out_residuals_ = np.eye(len(self.classes_))[codes] - held_out
         return self
 
     def _outputs(self, X: Any) -> Floats:

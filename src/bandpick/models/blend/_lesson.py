@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import softmax
+from sklearn.pipeline import Pipeline
 
 from bandpick._arrays import Floats
+from bandpick.models.blend._curves import missed_curves
 from bandpick.models.kernel import shuffled_rows
 
 _MADE_UP = 400
@@ -27,13 +29,21 @@ class Lesson(NamedTuple):
     X: Floats
     predicted: Floats  # (rows of `X`, targets)
     fitted: Floats  # the same for the training rows
+    residuals: Floats  # of the training rows, each while its group was left out, in comparable units
+    n_samples: int  # among the training rows
+
+    def missed_curves(self, X: Floats) -> dict[int, Floats]:
+        """The curves in columns of the training rows that the teacher has not learnt, and so cannot teach."""
+        return missed_curves(X, self.residuals, self.n_samples)
 
 
 def lesson_from(teacher: Any, X: Floats, unlabelled: Floats | None = None) -> Lesson:
-    """What a `teacher` that was fitted to `X` says of those rows, of `unlabelled` ones, and of mixes of both."""
+    """What a blend of `X`, or a pipeline that ends in one, says of those rows, `unlabelled` ones, and mixes."""
     others = X[:0] if unlabelled is None else _in_own_order(unlabelled)[:_MOST_UNLABELLED]
     spectra = np.vstack([others, _made_up(np.vstack([_in_own_order(X), others]))])
-    return Lesson(spectra, _outputs(teacher, spectra), _outputs(teacher, X))
+    blend = teacher[-1] if isinstance(teacher, Pipeline) else teacher
+    predicted, fitted = np.split(_outputs(teacher, np.vstack([spectra, X])), [len(spectra)])
+    return Lesson(spectra, predicted, fitted, blend.held_out_residuals_, blend.n_samples_)
 
 
 def _in_own_order(X: Floats) -> Floats:

@@ -74,12 +74,12 @@ class Student:
 
 @exportable
 class TaughtRegressor(KernelRegressor):
-    """The model of a few bands in a study. Without a lesson, or with many rows, it is a `KernelRegressor`."""
+    """The model of a few bands in a study. Without a sound lesson, or with many rows, it is a `KernelRegressor`."""
 
     @whole_groups
     def fit(self, X: Any, y: Any, groups: Any = None, lesson: Lesson | None = None) -> Self:
         """Fit to the measured rows, and to the same columns of the `lesson`."""
-        if lesson is None or len(X) > MOST_TAUGHT_ROWS:
+        if lesson is None or len(X) > MOST_TAUGHT_ROWS or lesson.missed_curves(np.asarray(X)):
             return super().fit(X, y, groups)
         X = check_spectra(X, self)
         y = check_targets(y, len(X), classes=False)

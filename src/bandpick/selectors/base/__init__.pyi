@@ -3,6 +3,7 @@ from ._any_estimator import with_metric as with_metric
 from ._budget import TooLong as TooLong
 from ._budget import require_time as require_time
 from ._budget import time_limit as time_limit
+from ._group_swapping import group_optima as group_optima
 from ._interface import FitInputs as FitInputs
 from ._interface import SearchResult as SearchResult
 from ._interval import IntervalMethod as IntervalMethod

@@ -8,7 +8,7 @@ import pandas as pd
 
 from bandpick.models import check_count, check_spectra
 from bandpick.models.blend import BlendClassifier, BlendRegressor, Lesson, lesson_from
-from bandpick.scoring import EngineScorer, RidgeFits, TaughtProblem
+from bandpick.scoring import EngineScorer, GroupFits, RidgeFits, TaughtProblem
 from bandpick.selectors.base import (
     Optima,
     PointMethod,
@@ -17,6 +17,7 @@ from bandpick.selectors.base import (
     best,
     best_size,
     built_in,
+    group_optima,
     local_optima,
     ranked,
     rules_for,
@@ -24,7 +25,7 @@ from bandpick.selectors.base import (
 
 _FINALISTS = 5
 _LEAST_GAIN = 0.005  # the share of the squared error that a swap must save
-_FULL_EFFORT = 10  # larger subsets differ less and cost more, so they get fewer starts
+_FULL_EFFORT = 10  # the largest size that gets all starts
 
 
 @built_in
@@ -41,6 +42,8 @@ class TaughtSearch(PointMethod):
     keep : list of int, default=None
     min_spacing : int, default=1
         As for `Exchange`.
+    fgroups : list, default=None
+        The group of each column, such as its date. Whole groups are then selected, and the size counts them.
 
     Examples
     --------
@@ -54,6 +57,7 @@ class TaughtSearch(PointMethod):
     n_starts: int = 12
     keep: Any = None
     min_spacing: int = 1
+    fgroups: Any = None
 
     def fit(
         self, X: Any, y: Any, mask: Any = None, groups: Any = None, unlabelled: Any = None, lesson: Lesson | None = None
@@ -69,18 +73,20 @@ class TaughtSearch(PointMethod):
             del self._given  # a fitted selector holds no spectra
 
     def _select(self, scorer: EngineScorer, size: int | None, rng: np.random.Generator) -> SearchResult:
-        rules = rules_for(self._seen, self.keep, self.min_spacing, size)
         n_starts = check_count("n_starts", self.n_starts)
+        rules = rules_for(self._seen, self.keep, self.min_spacing, size)
         problem = scorer.shared.once(TaughtProblem, lambda: TaughtProblem(scorer, self._lesson(scorer)))
+        if self.fgroups is not None:
+            return self._select_groups(problem, size, n_starts)
         ridge = problem.ridge
         anchors = scorer.shared.once(
             (ridge, rules.keep.tobytes(), rules.spacing, n_starts), lambda: anchors_of(ridge, rules, n_starts)
         )
 
         def search(k: int) -> Optima:
-            count = math.ceil(len(anchors) * min(1, _FULL_EFFORT / k) ** 2)
+            count = _fewer(len(anchors), k)
             optima = local_optima(
-                ridge, rules, anchors[np.arange(count) * len(anchors) // max(count, 1)], k, _LEAST_GAIN
+                ridge, rules, anchors[np.arange(count) * len(anchors) // (count or 1)], k, _LEAST_GAIN
             )
             losses = RidgeFits(ridge, optima, ridge.products(optima), k * ridge.penalty).loss
             finalists = optima[ranked(-losses)[:_FINALISTS]]
@@ -89,6 +95,30 @@ class TaughtSearch(PointMethod):
 
         (optima, _, winner), history = best_size(search, scorer, rules, size, self._progress)
         return SearchResult(optima[winner], history)
+
+    def _select_groups(self, problem: TaughtProblem, size: int | None, n_starts: int) -> SearchResult:
+        if self.keep is not None or self.min_spacing != 1:
+            raise ValueError("`keep` and `min_spacing` count columns, so they do not go with `fgroups`.")
+        if np.shape(self.fgroups) != self._seen.shape:
+            raise ValueError(f"`fgroups` must hold one label for each of the {len(self._seen)} columns.")
+        group = pd.factorize(pd.Series(list(self.fgroups)), use_na_sentinel=False)[0]
+        if not size or size > group.max() + 1:
+            raise ValueError(f"With `fgroups`, give the number of groups to select, from 1 to {group.max() + 1}.")
+        varying = pd.unique(group[self._seen])
+        members = [np.flatnonzero(group[self._seen] == number) for number in varying]
+        fits, count = GroupFits(problem.ridge, members, wilks=problem.classes), min(size, len(varying))
+        finalists = group_optima(fits, count, _fewer(n_starts, 3 * count))[:_FINALISTS]
+        subsets = [np.concatenate([members[number] for number in chosen]) for chosen in finalists]
+        rmse = np.array([problem.rmse(subset) for subset in subsets])
+        winner, places = best(-rmse), np.flatnonzero(self._seen)
+        history = [
+            {"n_columns": len(subset), "columns": places[subset].tolist(), "fit_rmse": rmse[i], "best": i == winner}
+            for i, subset in enumerate(subsets)
+        ]
+        chosen = [*varying[finalists[winner]], *np.setdiff1d(group, varying)[: size - count]]
+        # A group stays whole, with its constant columns. Those are numbered after the scorer's.
+        in_order = group[np.argsort(~self._seen, kind="stable")]
+        return SearchResult(np.flatnonzero(np.isin(in_order, chosen)), history)
 
     def _lesson(self, scorer: EngineScorer) -> Lesson:
         unlabelled, lesson = self._given
@@ -101,3 +131,8 @@ class TaughtSearch(PointMethod):
         y = scorer.y.codes if isinstance(scorer.y, pd.Categorical) else scorer.y
         teacher = kind(None if are_named else "auto").fit(scorer.X, y, scorer.group if scorer.n_groups > 1 else None)
         return lesson_from(teacher, scorer.X, unlabelled)
+
+
+def _fewer(n_starts: int, size: int) -> int:
+    """Large subsets differ less in their error, and each takes far longer to find."""
+    return math.ceil(n_starts * min(1, _FULL_EFFORT / size) ** 2)
