@@ -14,7 +14,7 @@ from bandpick.data import Columns, bands_and_dates, dates_of
 from bandpick.models.derived import check_kind
 from bandpick.selectable._devices import Device, Filters, Sensor
 from bandpick.selectable._searches import BandsOnDates, FirstDates
-from bandpick.selectors import DEFAULT_METHODS, StepwiseSelection, forward_search
+from bandpick.selectors import DEFAULT_METHODS, StepwiseSelection, TaughtSearch, forward_search
 from bandpick.selectors.indices import IndexSearch
 
 SELECTIONS = ("dates", "bands", "both", "earliest", "columns")
@@ -102,16 +102,20 @@ class ColumnGroups(Bands):
         return None
 
     def searches(self, selectors: dict[str, Any], models: Sequence[Any], criterion: Loss) -> dict[str, Any]:
-        for name, selector in selectors.items():
-            if not isinstance(selector, StepwiseSelection):
-                raise ValueError(
-                    f"{name} chooses single columns, not whole {self.noun(2)}. Leave out `methods`, or give a "
-                    "StepwiseSelection."
-                )
-        return {
-            name: clone(search).set_params(fgroups=[*self.of_columns], k_groups=1, k_features=search._default_size())
-            for name, search in (selectors or {"Forward selection": forward_search(models, criterion)}).items()
-        }
+        if not selectors:  # a forest has its own say in a search
+            search = forward_search(models, criterion)
+            selectors = {"Forward selection": search} if search.shortlist else {"TaughtSearch": TaughtSearch()}
+        return {name: self._of_groups(name, selector) for name, selector in selectors.items()}
+
+    def _of_groups(self, name: str, search: Any) -> Any:
+        if isinstance(search, TaughtSearch):
+            return clone(search).set_params(fgroups=[*self.of_columns])
+        if isinstance(search, StepwiseSelection):
+            return clone(search).set_params(fgroups=[*self.of_columns], k_groups=1, k_features=search._default_size())
+        raise ValueError(
+            f"{name} chooses single columns, not whole {self.noun(2)}. Leave out `methods`, or give a "
+            "StepwiseSelection."
+        )
 
     @property
     def labels(self) -> Sequence[Any]:

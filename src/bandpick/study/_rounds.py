@@ -29,6 +29,7 @@ _AUTOMATIC_SIZES = ((1, 2, 3, 4), (5, 6, 8), (10, 13), (16, 20), (25, 30), (40, 
 _CLEAR_GAIN = {False: 0.03, True: 0.005}  # a share of the error for a quantity, and a difference for classes
 _RUNS = (15, 25, 35)  # the later ones only for a close call
 _MANY_SAMPLES, _RUNS_IF_MANY = 800, (5, 15)  # with which the splits matter little
+_SMALL = 1_000_000  # values
 
 
 class Rounds:
@@ -58,6 +59,8 @@ class Rounds:
             raise ValueError(
                 "`fgroups` groups the columns as they are, so the preprocessing must not drop or move any."
             )
+        # Each round of sizes comes back to the first splits, whose blends are kept unless they need much memory.
+        self._memos: dict[Any, Any] = {(dataset.name, run): {} for run in range(N_FOLDS) if dataset.X.size <= _SMALL}
         self._sizes = self._sizes_by_round(lineup.selectable.available(len(offered)))
         if spec.validation == "given":
             warn_of_replicates(self._case)
@@ -89,6 +92,7 @@ class Rounds:
             if not judgement.decision.is_close:
                 break
         outlook.rounds_ended()
+        self._memos.clear()
         return judgement
 
     def _stop(self, behind: list[Contender]) -> None:
@@ -118,6 +122,7 @@ class Rounds:
         case = replace(self._case, splits=self._case.splits[: n_runs if lineup.dataset.batches is None else None])
         recipes, metrics = lineup.recipes(self._selectors, sizes[-1]), [lineup.criterion.as_function()]
         plan = Plan({name: case}, {name: recipes}, self._selectors, sizes, metrics, scores, self.seed, self._arguments)
+        plan = replace(plan, memos=self._memos)
         return execute(plan, running, state, check_verdict_possible)
 
     def _sizes_by_round(self, available: int) -> list[list[int]]:

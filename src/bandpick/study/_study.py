@@ -14,7 +14,7 @@ from bandpick.criteria import criterion_for
 from bandpick.data import Dataset, label_text
 from bandpick.export import unexportable
 from bandpick.models import FilterBank
-from bandpick.recipes import FULL_SPECTRUM, Lineup, models_of, selectors_of, steps_of
+from bandpick.recipes import FULL_SPECTRUM, Lineup, Memo, models_of, selectors_of, steps_of
 from bandpick.selectable import default_selection, selectable_for
 from bandpick.selectors import group_labels, groups_by_pattern, with_metric
 from bandpick.study._advice import Advice
@@ -54,8 +54,9 @@ class Study:
         (method, size), rows, seed = judgement.winner, self._rows, self._rounds.seed
         recipes = self._lineup.recipes(self._selectors, size)
         with threadpool_limits(1):  # as in the splits, so that the number of cores changes no choice
-            shipped = recipes[method].with_size(size).fit(rows.studied, seed)
-            reference = recipes[FULL_SPECTRUM].fit(rows.studied, seed)
+            memo: Memo = {}
+            shipped = recipes[method].with_size(size).fit(rows.studied, seed, memo)
+            reference = recipes[FULL_SPECTRUM].fit(rows.studied, seed, memo)
             settings = self.spec.settings | {"n_runs": self._rounds.n_runs}
             findings = conclude(judgement, shipped, reference, rows.test, settings, rows.reasons, faults + self._notes)
         state = judgement.held_out.state

@@ -31,7 +31,7 @@ def execute(
     `on_failure` is given the state so far whenever a task has failed, and may raise an error to end the run.
     """
     state = plan.new_state(running.timeout)
-    job = Job(state.cases, plan.recipes, state.seeds, state.baselines, running.timeout is not None)
+    job = Job(state.cases, plan.recipes, state.seeds, state.baselines, running.timeout is not None, plan.memos)
     runner = choose_runner(job, running.n_jobs, running.timeout)
     with Writer(running.store) if running.store else nullcontext() as writer:
         fits = {} if earlier is None else earlier.fits()

@@ -36,6 +36,7 @@ class Job:
     seeds: list[int]
     baselines: list[str]
     has_timeout: bool
+    memos: dict[tuple[str, int], Memo] = field(default_factory=dict)
     _latest: _Sides | None = field(default=None, init=False)
 
     @contextmanager
@@ -64,7 +65,8 @@ class Job:
         if (latest := self._latest) is None or latest.split != (task.dataset, task.run):
             case = self.cases[task.dataset]
             train, test = case.splits[task.run]
-            latest = self._latest = _Sides((task.dataset, task.run), case.dataset.take(train), case.dataset.X[test], {})
+            split, memo = (task.dataset, task.run), self.memos.get((task.dataset, task.run), {})
+            latest = self._latest = _Sides(split, case.dataset.take(train), case.dataset.X[test], memo)
         return latest
 
 
