@@ -1,235 +1,206 @@
-"""Few bands against a tuned full spectrum, on 14 real tasks. It takes 15 to 20 minutes of one core.
+"""Few bands and the blend against tuned PLS, on 26 real tasks. It takes about 10 minutes of one core.
 
-Each finished fit is kept in `results/leaderboard/`, so a later call does only the rest. To run only some entries, name
-them: `python benchmarks/leaderboard.py Exchange CARS`. The time limit needs a Unix system.
+Each finished fit is kept in `results/leaderboard/`, so a later call does only the rest; delete that folder after a
+change to the code. To run only some entries, name them: `python benchmarks/leaderboard.py TaughtSearch VIP`. The entry
+"abess" is left out unless that package is installed.
 """
 
 import argparse
 import json
-import signal
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from common import report, tidy
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
 import bandpick as bp
 from bandpick._files import write_whole
 from bandpick.criteria import CRITERIA
-from bandpick.engine import warm_up
-from bandpick.models.sensors import filter_steps
-from bandpick.recipes import EVENLY_SPACED, FULL_SPECTRUM, Lineup, models_of
-from bandpick.selectable import automatic_filters
+from bandpick.engine import Engine
+from bandpick.models import first_minimum
+from bandpick.recipes import EVENLY_SPACED, FULL_SPECTRUM, Lineup, Recipe, inner_splits, models_of, prepare
 
 RESULTS = Path(__file__).parent / "results" / "leaderboard"
-MOST_TRAINING_ROWS = 300
-TIME_LIMIT = 10  # processor seconds for one fit of a slow selector
-SIZES = (5, 10, 20)
-RMSE = CRITERIA["rmse"]
+ROWS, SIZES, RMSE = (60, 300), (5, 10, 20), CRITERIA["rmse"]
 
-# The automatic choices were developed on the first half only.
-HALVES = {
-    "development": [
-        "beer extract",
-        "challenge2021 y",
-        "corn_m5 protein",
-        "diesel cn",
-        "leaf_ely LMA",
-        "nirsoil Nt",
-        "tecator fat",
-    ],
-    "other": [
-        "cassava tbc",
-        "corn_m5 oil",
-        "corn_mp5 starch",
-        "gasoline octane",
-        "leaf_ely N",
-        "tablets assay",
-        "wheat_kernels protein",
-    ],
-}
-TASKS = sorted(task for half in HALVES.values() for task in half)
+# Tasks on typical small calibrations: one scan per sample, and at most 500 channels.
+SMALL = {
+    "barley": "protein", "cannabis": "thca", "emulsions_nir": "pufa_fat", "emulsions_raman": "pufa_total",
+    "ethiopia_soil": "clay", "fescue": "N C", "forages": "dm ndf", "mash": "glucose ethanol",
+    "wheat_instruments": "protein",
+}  # fmt: skip
+# Tasks on the field's usual benchmarks, with all their channels.
+USUAL = {
+    "beer": "extract", "cassava": "tbc", "challenge2021": "y", "corn_m5": "protein oil", "corn_mp5": "starch",
+    "diesel": "cn", "gasoline": "octane", "leaf_ely": "LMA N", "nirsoil": "Nt", "tablets": "assay", "tecator": "fat",
+    "wheat_kernels": "protein",
+}  # fmt: skip
+# The blend and the taught search were developed on these data sets, which were fixed beforehand.
+DEVELOPMENT = "barley beer corn_m5 corn_mp5 diesel emulsions_nir emulsions_raman ethiopia_soil mash nirsoil tecator"
+TASKS = sorted(f"{table} {target}" for table, targets in (SMALL | USUAL).items() for target in targets.split())
 
 
 class Entry(NamedTuple):
-    """A selector, or a baseline, and the arguments of `recommend` that go with it."""
+    """A selector, or a baseline, and the `model` that goes with it."""
 
     method: str
     model: str | None = None
-    fwhm: str | None = None
-    preprocessing: str | None = None
     sizes: tuple = SIZES
+    rows: tuple = ROWS
     n_splits: int = 8
-    time_limit: float = 0  # none
 
 
-REFERENCES = {
-    "tuned PLS": Entry(FULL_SPECTRUM, sizes=(None,)),
-    "tuned reference": Entry(FULL_SPECTRUM, "auto", sizes=(None,)),
-}
 RECIPES = {
-    "CARS": Entry("CARS"),
-    "Exchange": Entry("Exchange"),
+    "tuned PLS": Entry("tuned PLS", sizes=(0,)),
+    "blend": Entry(FULL_SPECTRUM, "auto", sizes=(0,)),
+    "TaughtSearch": Entry("TaughtSearch", "auto"),
+    "Exchange, kernel": Entry("Exchange", "kernel"),
     "CARS, auto": Entry("CARS", "auto"),
-    "Exchange, auto": Entry("Exchange", "auto"),
-    "Exchange, auto, fwhm": Entry("Exchange", "auto", fwhm="auto"),
-    "Exchange, auto, preprocessing": Entry("Exchange", "auto", preprocessing="auto"),
+    "CARS, PLS": Entry("CARS"),
+    "abess, PLS": Entry("abess"),
+    "evenly spaced, auto": Entry(EVENLY_SPACED, "auto"),
 }
-QUICK = "CovSel FiPLS IPLS Jackknife LassoSelector MCUVE MRMR SelectivityRatio SiPLS SMC SPA SparsePLS UVE VIP VIP_SPA"
-SLOW = "BiPLS BOSS GeneticAlgorithm IntervalRandomFrog IRIV RandomFrog VCPA VISSA"
-SELECTORS = {name: Entry(name, n_splits=3) for name in [*QUICK.split(), EVENLY_SPACED]}
-SELECTORS |= {name: Entry(name, sizes=(10,), n_splits=1, time_limit=TIME_LIMIT) for name in SLOW.split()}
-ENTRIES = REFERENCES | RECIPES | SELECTORS
+QUICK = "CARS CovSel Exchange FiPLS IPLS Jackknife LassoSelector MCUVE MRMR SelectivityRatio SiPLS SMC SPA SparsePLS"
+QUICK += " UVE VIP VIP_SPA"
+SELECTORS = {name: Entry(name, sizes=(10,), rows=(60,), n_splits=2) for name in [*QUICK.split(), EVENLY_SPACED]}
+ENTRIES = RECIPES | {"TaughtSearch, PLS": SELECTORS["VIP"]._replace(method="TaughtSearch")} | SELECTORS
 
 
-class OutOfTime(BaseException):
-    """No `Exception`, so that no search takes it for the failure of one candidate."""
+class Abess(SelectorMixin, BaseEstimator):
+    """The best-subset regression of Zhu et al. (2020), on autoscaled columns."""
+
+    def __init__(self, k=1):
+        self.k = k
+
+    def fit(self, X, y):
+        from abess import LinearRegression
+
+        self.n_features_in_ = X.shape[1]
+        self.support_ = LinearRegression(support_size=[self.k]).fit(scale(X), y).coef_ != 0
+        return self
+
+    def _get_support_mask(self):
+        return self.support_
 
 
-def stop(*_):
-    raise OutOfTime
+def tuned_pls(train):
+    """As an expert would: the best of six corrections, with or without scaling, and up to 25 components."""
+    splits, tried = inner_splits(train), []
+    for scatter in [], [bp.SNV()]:
+        for derivative in [], [bp.SavitzkyGolay(deriv=1)], [bp.SavitzkyGolay(deriv=2)]:
+            X = prepare(steps := (*scatter, *derivative), train, 0).rows.X
+            for is_scaled in True, False:
+                engine = Engine(X, train.y[:, None], scale=is_scaled, error_weights=np.ones(1), splits=splits)
+                errors = engine.press(np.arange(X.shape[1])[None], min(25, *X.shape))[0].sum(axis=0)
+                model = bp.PLS(int(first_minimum(errors)) + 1, scale=is_scaled)
+                tried.append((errors.min(), Recipe(model=model, preprocessing=steps)))
+    return min(tried, key=lambda pair: pair[0])[1]
 
 
 @cache
 def load(task):
     table, target = task.split()
     spectra, others = tidy(table)
-    spectra = spectra[others[target].notna()].drop_duplicates()
-    return bp.Dataset(spectra, others.loc[spectra.index, target].to_numpy(), task)
-
-
-@cache
-def recipe_of(name, task):
-    """The recipe that `recommend` would validate."""
-    entry, dataset, device = ENTRIES[name], load(task), ()
-    if entry.fwhm:
-        widths, centres = automatic_filters(dataset.axis)
-        device = tuple(filter_steps(dataset, widths, centres)[0])
-    steps = None if entry.preprocessing else ()
-    lineup = Lineup(dataset, RMSE, models_of(entry.model, dataset, RMSE), device, steps, tunes_reference=True)
-    is_baseline = entry.method in (FULL_SPECTRUM, EVENLY_SPACED)
-    return lineup.recipes({} if is_baseline else {entry.method: selector_of(entry.method)})[entry.method]
+    others = others[others[target].notna()]
+    if "instrument" in others:
+        others = others[others["instrument"] == "A1"]
+    if "sample" in others:
+        others = others.drop_duplicates("sample")
+    spectra = spectra.loc[others.index].drop_duplicates()
+    step = -(-spectra.shape[1] // 500) if table in SMALL else 1
+    return bp.Dataset(spectra.iloc[:, ::step], others.loc[spectra.index, target].to_numpy(), task)
 
 
 @cache
 def selector_of(method):
     """One object for all entries, so that they share its selections."""
-    return getattr(bp, method)()
+    return Abess() if method == "abess" else getattr(bp, method)()
 
 
-def fit(name, task, split, memo):
-    """One row for each size. Its RMSE is None if the time ran out."""
-    dataset, entry = load(task), ENTRIES[name]
-    order = np.random.default_rng(split).permutation(len(dataset.X))
-    train, test = map(dataset.take, np.split(order, [min(int(0.75 * len(order)), MOST_TRAINING_ROWS)]))
-    for size in entry.sizes:
-        row = {"name": name, "task": task, "split": split, "size": size or 0, "rmse": None}
-        try:
-            signal.setitimer(signal.ITIMER_PROF, entry.time_limit)
-            fitted = recipe_of(name, task).with_size(size).fit(train, split, memo)
-            signal.setitimer(signal.ITIMER_PROF, 0)
-            row |= {"rmse": RMSE.error(test.y, fitted.predict(test.X)), "model": fitted.name}
-        except OutOfTime:
-            pass
-        yield row
+@cache
+def lineup_of(task, model):
+    dataset = load(task)
+    return Lineup(dataset, RMSE, models_of(model, dataset, RMSE), tunes_reference=True)
+
+
+def recipe_of(entry, task, train):
+    """The recipe that `recommend` would validate."""
+    if entry.method == "tuned PLS":
+        return tuned_pls(train)
+    selectors = {} if entry.method in (FULL_SPECTRUM, EVENLY_SPACED) else {entry.method: selector_of(entry.method)}
+    return lineup_of(task, entry.model).recipes(selectors, max(entry.sizes))[entry.method]
+
+
+def errors(entry, task, n_train, split, memo):
+    """The test RMSE at each size."""
+    dataset = load(task)
+    train, test = map(dataset.take, np.split(np.random.default_rng(split).permutation(len(dataset.X)), [n_train]))
+    fits = (recipe_of(entry, task, train).with_size(size or None).fit(train, split, memo) for size in entry.sizes)
+    return [RMSE.error(test.y, fit.predict(test.X)) for fit in fits]
 
 
 def run(names):
-    """The rows of all fits. A file's name holds the recipe's fingerprint, so a changed recipe is fitted again."""
-    rows = []
+    """The logarithm of each RMSE over that of tuned PLS, by rows, task and split, and by entry and size."""
+    found = {}
     for task in TASKS:
-        for split in range(max(entry.n_splits for entry in ENTRIES.values())):
-            memo = {}
-            for name in (name for name in names if split < ENTRIES[name].n_splits):
-                path = RESULTS / f"{name}-{task}-{split}-{recipe_of(name, task).fingerprint[:8]}.json"
-                if not path.exists():
-                    write_whole(path, json.dumps(list(fit(name, task, split, memo))))
-                rows += json.loads(path.read_text())
-    return pd.DataFrame(rows)
+        for rows in ROWS:
+            n_train = min(int(0.75 * len(load(task).X)), rows)
+            for split in range(max(entry.n_splits for entry in ENTRIES.values())):
+                memo = {}
+                for name in names:
+                    if split < (entry := ENTRIES[name]).n_splits and rows in entry.rows:
+                        path = RESULTS / f"{name}-{task}-{n_train}-{split}.json"
+                        if not path.exists():
+                            write_whole(path, json.dumps(errors(entry, task, n_train, split, memo)))
+                        for size, rmse in zip(entry.sizes, json.loads(path.read_text()), strict=True):
+                            found[rows, task, split, name, size] = rmse
+    logs = np.log(pd.Series(found).rename_axis(["rows", "task", "split", "name", "size"]).unstack(["name", "size"]))
+    return logs.sub(logs["tuned PLS", 0], axis=0)
 
 
-def cell(logs):
-    """A geometric mean with its standard error, which treats the tasks as fixed."""
-    by_task = logs.dropna().groupby("task")
-    variance = (by_task.var() / by_task.count()).sum() / by_task.ngroups**2
-    mean = np.exp(by_task.mean().mean())
-    return f"{mean:.2f} ± {mean * np.sqrt(variance):.2f}" if variance else f"{mean:.2f}"
+def of_tables(logs, tables):
+    return logs[logs.index.get_level_values("task").str.split().str[0].isin(list(tables))]
 
 
-def print_table(title, header, rows):
-    print(f"\n{title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
-    for row in rows:
-        print(f"| {' | '.join(row)} |")
+def print_table(title, logs_by_column):
+    """Geometric means, and the largest of their standard errors, which treat the tasks as fixed."""
+    means = pd.DataFrame({column: np.exp(logs.mean()) for column, logs in logs_by_column.items()})
+    by_task = [logs.groupby("task") for logs in logs_by_column.values()]
+    spread = max(np.sqrt((one.var() / one.count()).sum()).max() / one.ngroups for one in by_task)
+    print(f"\n{title} (standard errors up to {spread:.1%})\n\n{means.round(2).to_string()}")
 
 
-def print_recipes(logs):
-    pls, tuned = (logs[name, 0] for name in REFERENCES)
-    names, sizes = [name for name in RECIPES if name in logs], [f"{size} bands" for size in SIZES]
-    for title, reference in (("Over tuned PLS", pls), ("Over the tuned reference", tuned)):
-        rows = [[name, *(cell(logs[name, size] - reference) for size in SIZES)] for name in names]
-        print_table(title, ["Recipe", *sizes], rows)
-    rows = [
-        [name, *(cell((logs[name, size] - pls).loc[half]) for half in HALVES.values() for size in SIZES[:2])]
-        for name in names
-    ]
-    print_table("By half, over tuned PLS", ["Recipe", *(f"{half}, {k}" for half in HALVES for k in SIZES[:2])], rows)
-
-
-def print_tasks(logs):
-    means = np.exp(logs.groupby("task").mean())
-    ratios = means.div(means["tuned PLS", 0], axis=0)
-    shown = [("tuned reference", 0), *((name, size) for size in SIZES[:2] for name in ("Exchange", "Exchange, auto"))]
-    shown += [("Exchange, auto, fwhm", 10), ("Exchange, auto, preprocessing", 10)]
-    rows = [
-        [task, f"{means.loc[task, ('tuned PLS', 0)]:#.3g}", *(f"{ratios.loc[task, column]:.2f}" for column in shown)]
-        for task in TASKS
-    ]
-    print_table("By task, over tuned PLS", ["Task", "RMSE of tuned PLS", *(f"{a} {b or ''}" for a, b in shown)], rows)
-
-    overall = np.exp(np.log(ratios).mean())
-    print_table("Targets", ["What", "Figure", "Target", "Note"], [])
-    report("auto over tuned PLS, 5 bands", overall["Exchange, auto", 5], at_most=1.0)
-    report("auto over tuned PLS, 10 bands", overall["Exchange, auto", 10], at_most=0.88)
-    report("auto with filters over tuned PLS, 10 bands", overall["Exchange, auto, fwhm", 10], at_most=0.82)
-    over_pls = (means["Exchange, auto"] / means["Exchange"]).stack()
-    report("auto over PLS on the same bands, at worst", over_pls.max(), at_most=1.1, note=over_pls.idxmax())
-    report("Tecator fat, RMSE of 10 bands", means.loc["tecator fat", ("Exchange, auto", 10)], at_most=1.1)
-    report("Corn m5 oil, RMSE of the tuned reference", means.loc["corn_m5 oil", ("tuned reference", 0)], at_most=0.035)
-
-
-def print_selectors(logs):
-    """Each is paired with Exchange on the splits that it ran on."""
-    over = logs.sub(logs["Exchange"], level="size")
-    names = sorted((name for name in ["CARS", *SELECTORS] if name in logs), key=lambda name: over[name, 10].mean())
-    rows = [
-        [
-            name,
-            *(cell(over[name, size]) if size in ENTRIES[name].sizes else "" for size in SIZES),
-            f"{over[name, 10].count()} of {len(TASKS) * ENTRIES[name].n_splits}",
-        ]
-        for name in names
-    ]
-    print_table("Over Exchange, all with PLS", ["Method", *(f"{size} bands" for size in SIZES), "Splits"], rows)
+def print_tables(logs):
+    recipes, other = logs[[name for name in RECIPES if name in logs]], {*SMALL, *USUAL} - {*DEVELOPMENT.split()}
+    halves = {"all": {*SMALL, *USUAL}, "development": DEVELOPMENT.split(), "other": other}
+    print_table("By half", {(n, half): of_tables(recipes.loc[n], halves[half]) for n in ROWS for half in halves})
+    kinds = {"small": SMALL, "usual": USUAL}
+    print_table("By kind", {(n, kind): of_tables(recipes.loc[n], kinds[kind]) for n in ROWS for kind in kinds})
+    if selectors := [name for name in ENTRIES if name not in RECIPES and name in logs]:
+        print_table("Selectors with PLS", {"10 bands": logs.loc[60, selectors].dropna()})
+    if {"blend", "TaughtSearch"} <= {*logs.columns.get_level_values("name")}:
+        ours = logs[[("blend", 0), ("TaughtSearch", 5), ("TaughtSearch", 10)]]
+        print(f"\nBy task\n\n{np.exp(ours.groupby(['task', 'rows']).mean()).unstack().round(2).to_string()}\n")
+        small = np.exp(of_tables(ours.loc[60], SMALL).mean())
+        for (name, size), most in zip(small.index, (0.85, 0.92, 0.87), strict=True):
+            report(f"{name}, {size or 'all'} bands, small tasks with 60 rows", small[name, size], at_most=most)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(ENTRIES))
-    names = parser.parse_args().names
+    parser.add_argument("names", nargs="*")
+    names = parser.parse_args().names or [name for name in ENTRIES if "abess" not in name or find_spec("abess")]
     if unknown := set(names) - set(ENTRIES):
         parser.error(f"no entry {'; '.join(unknown)}. Choose among: {'; '.join(ENTRIES)}")
-    signal.signal(signal.SIGPROF, stop)
-    warm_up()
     with threadpool_limits(1):
-        rows = run(list(dict.fromkeys([*REFERENCES, "Exchange", *names])))
-    logs = np.log(rows.pivot(index=["task", "split"], columns=["name", "size"], values="rmse").astype(float))
-    print_recipes(logs)
-    if set(RECIPES) <= {"Exchange", *names}:
-        print_tasks(logs)
-    print_selectors(logs)
+        print_tables(run(list(dict.fromkeys(["tuned PLS", *names]))))
 
 
 if __name__ == "__main__":

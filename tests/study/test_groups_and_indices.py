@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from synthetic import PLAIN
 
 from bandpick import Advice, Dataset, StepwiseSelection, recommend
@@ -14,7 +15,8 @@ SERIES["nir_t03"] += 2.0 * (CROPS == "maize")
 SERIES["red_t06"] += 2.0 * (CROPS == "rice")
 
 
-def test_dates_are_chosen_whole_by_one_search_per_split(monkeypatch, tmp_path):
+@pytest.mark.parametrize("methods", [None, [StepwiseSelection(LinearDiscriminantAnalysis())]])
+def test_dates_are_chosen_whole_and_a_stepwise_search_runs_once_per_split(methods, monkeypatch, tmp_path):
     searches, fit = [], StepwiseSelection.fit
 
     def counted(self, X, y, custom_feature_names=None, groups=None):
@@ -22,9 +24,9 @@ def test_dates_are_chosen_whole_by_one_search_per_split(monkeypatch, tmp_path):
         return fit(self, X, y, custom_feature_names, groups)
 
     monkeypatch.setattr(StepwiseSelection, "fit", counted)
-    advice = recommend(Dataset(SERIES, CROPS), (1, 2, 4), **PLAIN | {"model": "lda"})
+    advice = recommend(Dataset(SERIES, CROPS), (1, 2, 4), methods, **PLAIN | {"model": "lda"})
     advice = Advice.load(advice.store(tmp_path / "study"))
-    assert searches == [4] * 5 + [2]
+    assert searches == ([4] * 5 + [2] if methods else [])
     assert (advice.outcome, advice.n_bands, list(advice.bands)) == ("select", 2, ["t03", "t06"])
     assert list(advice.channels) == ["red_t03", "red_t06", "nir_t03", "nir_t06"]
     assert advice.headline.startswith("Select 2 dates")

@@ -21,6 +21,7 @@ class FullFit(NamedTuple):
 
     penalty: float
     fitted: Floats  # centred
+    press: float
 
 
 def full_fit(X: Floats, Y: Floats, splits: Sequence[Split] | None) -> FullFit:
@@ -34,7 +35,7 @@ def full_fit(X: Floats, Y: Floats, splits: Sequence[Split] | None) -> FullFit:
         scores = U * np.sqrt(squares)
         press = np.sum([_held_out(scores, Y, train, test, penalties) for train, test in splits], axis=0)
     shares = squares / (squares + penalties[press.argmin()])
-    return FullFit(float(_PENALTIES[press.argmin()]), U @ (U.T @ Y * shares[:, None]))
+    return FullFit(float(_PENALTIES[press.argmin()]), U @ (U.T @ Y * shares[:, None]), float(press.min()))
 
 
 class RidgeProblem:

@@ -9,7 +9,8 @@ from bandpick.scoring._engine_scorer import EngineScorer
 from bandpick.scoring._ridge import RidgeProblem, full_fit
 
 _PENALTY_SHARE = 0.3  # of the full spectrum's, since the lesson guards against noise too
-_LEADING = 2
+_GAIN_OF_LOGS = 0.05
+_LEADING = 3
 
 
 class TaughtProblem:
@@ -19,7 +20,12 @@ class TaughtProblem:
         self.classes = classes = isinstance(scorer.y, pd.Categorical)
         Y = np.eye(lesson.fitted.shape[1])[pd.factorize(scorer.y.codes, sort=True)[0]] if classes else scorer.y
         Y = Y.reshape(len(Y), -1)
-        X = scorer.X
+        splits = None if scorer.n_groups > 0.8 * len(Y) else scorer.splits  # a few replicates need no folds
+        X, full = scorer.X, full_fit(scorer.X, scorer.Y, splits)
+        if min(X.min(), lesson.X.min(initial=1)) > 0:  # the last model tries logarithms too
+            of_logs = full_fit(np.log(X), scorer.Y, splits)
+            if of_logs.press < (1 - _GAIN_OF_LOGS) * full.press:
+                X, full, lesson = np.log(X), of_logs, lesson._replace(X=np.log(lesson.X))
         if curves := lesson.missed_curves(X):  # the search then sees each curve in the place of its column
             X, lesson = X.copy(), lesson._replace(X=lesson.X[:0], predicted=lesson.predicted[:0])
             X[:, list(curves)] = np.column_stack(list(curves.values()))
@@ -34,8 +40,7 @@ class TaughtProblem:
             bends = _bends(self._Z, np.vstack([lesson.fitted, lesson.predicted]), rows.weights)
             Z -= bends @ (bends.T @ Z)
             targets -= bends @ (bends.T @ targets)
-        splits = None if scorer.n_groups > 0.8 * len(Y) else scorer.splits
-        self.ridge = RidgeProblem(Z, targets, _PENALTY_SHARE * full_fit(X, scorer.Y, splits).penalty)
+        self.ridge = RidgeProblem(Z, targets, _PENALTY_SHARE * full.penalty)
 
     def rmse(self, columns: Indices) -> float:
         """How closely a kernel model of these columns fits the standardised targets."""

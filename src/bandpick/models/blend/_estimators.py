@@ -32,7 +32,7 @@ _LEAST_WEIGHT = 0.04  # as a share of the largest; lighter members only make the
 _ROWS_FOR_TUNING = 200  # for each view that gets a tuned kernel too; with fewer, tuning its shape fits noise
 _SCREENED_ROWS, _BEST_VIEWS = 400, 2  # with many rows, some of them show which views are worth their time
 _MOST_LANDMARKS = 400
-_POWER = 0.45
+_POWER = 0.45  # times the root of the number of samples: the more there are, the more a difference in error means
 
 
 class _Fitted(NamedTuple):

@@ -12,12 +12,10 @@ from bandpick.models.kernel import Fit, blocks_of, held_out_residuals
 
 _PENALTIES = np.logspace(0.6, -9, 17)  # shares of the largest eigenvalue
 _COMPONENTS = 12  # between which kernels measure distance
-_LANDMARKS = 30
+_LANDMARKS = 30  # of each kind: means of neighbouring rows, and points drawn to fill the space between those
 _MOST_SCORES = 80  # that are fitted together with kernels
 # The kernels' gamma, and the weight of the linear part: a gentle bend of the whole fit, and local corrections to it.
 _SHAPES = (0.03, 0.06), (0.5, 3.0)
-_SOFT = 0.25
-_EV = 0.5
 
 
 class Targets(NamedTuple):
@@ -60,18 +58,18 @@ def kernel_members(scores: Floats, targets: Targets) -> list[Fit]:
 def linear_member(scores: Floats, targets: Targets) -> Fit:
     """Ridge regression on centred, orthogonal columns.
 
-    With few rows, the penalty of least held-out error is partly luck. So the fits at all penalties are averaged, each
-    weighted by a power of its error that grows with the number of samples.
+    With few rows, the penalty of least held-out error is partly luck. So the fits at all penalties are averaged, weighted
+    half by a power of their errors that grows with the number of samples, and half by their Bayesian evidence.
     """
     Y, eigenvalues = targets.Y, np.einsum("ij,ij->j", scores, scores)
     basis = np.column_stack([np.ones(len(Y)), scores])
     gains = np.full((len(_PENALTIES), basis.shape[1]), 1 / len(Y))
     gains[:, 1:] = 1 / (eigenvalues + _PENALTIES[:, None] * eigenvalues.max(initial=0))
     residuals = held_out_residuals(basis, gains, Y, targets.blocks)
-    weights = weights_by_error(residuals, _SOFT * targets.n_groups, are_alike=targets.are_alike)
+    weights = weights_by_error(residuals, targets.n_groups / 4, are_alike=targets.are_alike)
     along = basis.T @ Y
     if targets.n_groups > 0.8 * len(Y):  # the evidence takes the rows for independent
-        weights = (1 - _EV) * weights + _EV * _weights_by_evidence(eigenvalues, along[1:], targets)
+        weights = (weights + _weights_by_evidence(eigenvalues, along[1:], targets)) / 2
     solution = gains.T @ weights * along
     return Fit(solution[1:], solution[0], basis @ solution, np.einsum("fit,ft->it", residuals, weights))
 

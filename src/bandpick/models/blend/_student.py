@@ -6,16 +6,17 @@ import numpy as np
 
 from bandpick._arrays import Floats, varies
 from bandpick.models._landmarks import drawn_landmarks, kernels
-from bandpick.models._protocols import exportable, whole_groups
+from bandpick.models._preprocessing import Absorbance
+from bandpick.models._protocols import whole_groups
 from bandpick.models._validation import check_spectra, check_targets
 from bandpick.models.blend._lesson import Lesson
 from bandpick.models.kernel import Fit, KernelRegressor
 
-_REAL_SHARE = 0.5  # the least weight of the measured rows, all together, against that of the lesson
+_MEASURED_WEIGHT = 3.5  # of a measured row, against one of the lesson
 _GAMMA, _WHITENING, _FOCUS = 0.2, 0.75, 0.5
 _LANDMARKS = 50
 _LINEAR_PENALTY, _KERNEL_PENALTY = 1e-5, 0.3
-_CLEAR_GAIN = 0.05
+_CLEAR_GAIN, _GAIN_OF_LOGS = 0.05, 0.02
 MOST_TAUGHT_ROWS = 500
 
 
@@ -30,7 +31,7 @@ class TaughtRows(NamedTuple):
     @classmethod
     def of(cls, X: Floats, Y: Floats, lesson: Lesson) -> "TaughtRows":
         weights = np.ones(len(X) + len(lesson.X))
-        weights[: len(X)] = max(1, _REAL_SHARE * len(lesson.X) / len(X))
+        weights[: len(X)] = _MEASURED_WEIGHT
         return cls(np.vstack([X, lesson.X]), np.vstack([Y, lesson.predicted]), weights / weights.sum(), len(X))
 
 
@@ -72,22 +73,45 @@ class Student:
         self.linear_loss, self.loss = ((weights @ fit.residuals**2).sum() for fit in (self.linear, self.curved))
 
 
-@exportable
 class TaughtRegressor(KernelRegressor):
-    """The model of a few bands in a study. Without a sound lesson, or with many rows, it is a `KernelRegressor`."""
+    """The model of a few bands in a study. Without a sound lesson, or with many rows, it is a `KernelRegressor`.
+
+    It takes the logarithms of positive columns if those fit better, as they do for reflectances and under scatter.
+    """
+
+    _logarithm: Absorbance | None = None
 
     @whole_groups
     def fit(self, X: Any, y: Any, groups: Any = None, lesson: Lesson | None = None) -> Self:
         """Fit to the measured rows, and to the same columns of the `lesson`."""
+        self._logarithm = None
         if lesson is None or len(X) > MOST_TAUGHT_ROWS or lesson.missed_curves(np.asarray(X)):
             return super().fit(X, y, groups)
         X = check_spectra(X, self)
         y = check_targets(y, len(X), classes=False)
         rows, scale = TaughtRows.of(X, y.reshape(len(X), -1), lesson), y.reshape(len(X), -1).std(axis=0)
-        self._flat, self._mean, level = y.ndim == 1, rows.weights @ rows.X, rows.weights @ rows.Y
-        used, centred = varies(X, related=False), rows.X - self._mean
-        factors = used / np.sqrt(np.where(used, rows.weights @ centred**2, 1))
-        student = Student(centred * factors, (rows.Y - level) / scale, rows.weights, len(X))
+        used, level = varies(X, related=False), rows.weights @ rows.Y
+
+        def taught(values: Floats) -> tuple[Student, Floats, Floats]:
+            centred = values - (mean := rows.weights @ values)
+            factors = used / np.sqrt(np.where(used, rows.weights @ centred**2, 1))
+            return Student(centred * factors, (rows.Y - level) / scale, rows.weights, len(X)), mean, factors
+
+        student, self._mean, factors = taught(rows.X)
+        if rows.X.min() > 0 and X.shape[1] > 1:
+            logarithm = Absorbance().fit(rows.X)
+            of_logs = taught(logarithm._correct(rows.X))
+            if of_logs[0].loss < (1 - _GAIN_OF_LOGS) * student.loss:
+                self._logarithm, (student, self._mean, factors) = logarithm, of_logs
         is_curved = self.max_landmarks and student.loss < (1 - _CLEAR_GAIN) * student.linear_loss
         self._adopt(student.curved if is_curved else student.linear, np.diag(factors), np.diag(scale), level)
+        self._flat, self.description_ = y.ndim == 1, self.description_ + " of logarithms" * bool(self._logarithm)
         return self
+
+    def _outputs(self, X: Any) -> Floats:
+        if self._logarithm is not None:
+            X = self._logarithm._correct(check_spectra(X, self, reset=False))
+        return super()._outputs(X)
+
+    def _as_steps(self) -> list[dict[str, Any]]:
+        return [*(self._logarithm._as_steps() if self._logarithm else []), *super()._as_steps()]

@@ -23,9 +23,9 @@ from bandpick.selectors.base import (
     rules_for,
 )
 
-_FINALISTS = 5
+_FINALISTS = 0.35  # the share of the starts whose optima a kernel model compares
 _LEAST_GAIN = 0.005  # the share of the squared error that a swap must save
-_FULL_EFFORT = 10  # the largest size that gets all starts
+_FULL_EFFORT = 6  # the largest size that gets all starts
 
 
 @built_in
@@ -38,7 +38,8 @@ class TaughtSearch(PointMethod):
 
     Parameters
     ----------
-    n_starts : int, default=12
+    n_starts : int, default=32
+        The number of searches for up to 6 columns. Larger sizes get fewer.
     keep : list of int, default=None
     min_spacing : int, default=1
         As for `Exchange`.
@@ -54,7 +55,7 @@ class TaughtSearch(PointMethod):
     (240, 5)
     """
 
-    n_starts: int = 12
+    n_starts: int = 32
     keep: Any = None
     min_spacing: int = 1
     fgroups: Any = None
@@ -89,7 +90,7 @@ class TaughtSearch(PointMethod):
                 ridge, rules, anchors[np.arange(count) * len(anchors) // (count or 1)], k, _LEAST_GAIN
             )
             losses = RidgeFits(ridge, optima, ridge.products(optima), k * ridge.penalty).loss
-            finalists = optima[ranked(-losses)[:_FINALISTS]]
+            finalists = optima[ranked(-losses)[: 1 + int(_FINALISTS * count)]]
             rmse = np.array([problem.rmse(subset) for subset in finalists])
             return Optima(finalists, rmse, best(-rmse))
 
@@ -107,7 +108,8 @@ class TaughtSearch(PointMethod):
         varying = pd.unique(group[self._seen])
         members = [np.flatnonzero(group[self._seen] == number) for number in varying]
         fits, count = GroupFits(problem.ridge, members, wilks=problem.classes), min(size, len(varying))
-        finalists = group_optima(fits, count, _fewer(n_starts, 3 * count))[:_FINALISTS]
+        n_starts = _fewer(n_starts, 4 * count)
+        finalists = group_optima(fits, count, n_starts)[: 1 + int(_FINALISTS * n_starts)]
         subsets = [np.concatenate([members[number] for number in chosen]) for chosen in finalists]
         rmse = np.array([problem.rmse(subset) for subset in subsets])
         winner, places = best(-rmse), np.flatnonzero(self._seen)

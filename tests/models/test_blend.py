@@ -1,0 +1,162 @@
+"""The blend, its lesson, and the model that the lesson teaches."""
+
+import json
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
+from sklearn.utils.estimator_checks import check_estimator
+
+import bandpick as bp
+from bandpick.models.blend import Student, TaughtRegressor, lesson_from
+from bandpick.models.blend._curves import missed_curves
+from bandpick.models.blend._members import Targets, _weights_by_evidence, linear_member
+
+
+def scattered(n_rows, seed=0):
+    """Three peaks, of which the first is the target, on a slope, times a gain for each row."""
+    rng, axis = np.random.default_rng(seed), np.linspace(0, 1, 40)
+    amounts = rng.uniform(1, 2, size=(n_rows, 3))
+    X = amounts @ np.exp(-(((axis - np.array([[0.25], [0.5], [0.75]])) / 0.08) ** 2)) + 5 + 10 * axis
+    return (X + 0.005 * rng.normal(size=X.shape)) * np.exp(0.3 * rng.normal(size=(n_rows, 1))), amounts[:, 0]
+
+
+def rmse(model, X, y):
+    return np.sqrt(np.mean((model.predict(X) - y) ** 2))
+
+
+X, y = scattered(50)
+NEW = scattered(200, seed=1)
+BLEND = bp.BlendRegressor().fit(X, y)
+
+
+@pytest.mark.parametrize("model", [bp.BlendRegressor(), bp.BlendClassifier(), bp.SquareRootTarget(bp.PLS())], ids=repr)
+def test_scikit_learn_accepts_it(model):
+    def fails_only_on_negative_targets(check):
+        return check["status"] != "failed" or "no square root" in str(check["exception"])
+
+    assert all(map(fails_only_on_negative_targets, check_estimator(model, on_skip=None, on_fail=None)))
+
+
+@pytest.mark.parametrize("size", [1, 3, 10])
+def test_a_member_at_one_penalty_is_scikit_learns_ridge_with_its_groups_left_out(monkeypatch, size):
+    monkeypatch.setattr("bandpick.models.blend._members._PENALTIES", np.array([1e-3]))
+    U, s, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+    group, ridge = np.arange(50) // size, Ridge(1e-3 * s[0] ** 2)
+    fit = linear_member(U * s, Targets.of(y[:, None], group, are_alike=False))
+    assert fit.fitted[:, 0] == pytest.approx(ridge.fit(X, y).predict(X))
+    assert y - fit.residuals[:, 0] == pytest.approx(cross_val_predict(ridge, X, y, groups=group, cv=LeaveOneGroupOut()))
+
+
+def test_the_evidence_is_that_of_a_normal_model_with_unknown_noise(monkeypatch):
+    monkeypatch.setattr("bandpick.models.blend._members._PENALTIES", shares := np.array([1e-1, 1e-2, 1e-3]))
+    U, s, _ = np.linalg.svd(centred := X[:8, :5] - X[:8, :5].mean(axis=0), full_matrices=False)
+    target = y[:8] - y[:8].mean()
+    covariances = [np.eye(8) + centred @ centred.T / (share * s[0] ** 2) for share in shares]
+    evidence = np.array([np.linalg.det(C) ** -0.5 * (target @ np.linalg.solve(C, target)) ** -3.5 for C in covariances])
+    found = _weights_by_evidence(s**2, (U * s).T @ y[:8, None], Targets.of(y[:8, None], np.arange(8), are_alike=False))
+    assert found[:, 0] == pytest.approx(evidence / evidence.sum())
+
+
+def test_the_corrections_remove_scatter():
+    assert rmse(BLEND, *NEW) < 0.02 < rmse(bp.BlendRegressor(None).fit(X, y), *NEW)
+
+
+def test_reflectances_and_skewed_targets_get_their_transforms():
+    rng = np.random.default_rng(0)
+    amounts = rng.uniform(0, 1, size=(140, 15))
+    A, content = amounts @ rng.uniform(0, 1, size=(15, 30)) ** 8, amounts[:, 0]
+    for spectra, target in (10**-A, content), (A, (3 * content + amounts[:, 1:].sum(axis=1)) ** 2):
+        assert bp.BlendRegressor().fit(spectra[:40], target[:40]).score(spectra[40:], target[40:]) > 0.99999
+
+
+def test_neither_the_order_of_the_rows_nor_another_target_changes_a_prediction():
+    both = bp.BlendRegressor().fit(X[::-1], np.column_stack([y, 1e6 * np.sin(X[:, 0])])[::-1])
+    assert both.predict(NEW[0])[:, 0] == pytest.approx(BLEND.predict(NEW[0]))
+
+
+def test_replicates_in_groups_do_not_flatter_the_held_out_error():
+    rng, group = np.random.default_rng(0), np.arange(90) // 3
+    scans, noise = rng.normal(size=(30, 25))[group] + 0.01 * rng.normal(size=(90, 25)), rng.normal(size=30)[group]
+    assert bp.BlendRegressor().fit(scans, noise, group).held_out_residuals_.std() > 0.8
+
+
+def test_many_rows_are_screened_and_get_a_tuned_kernel():
+    many = np.random.default_rng(0).uniform(-1, 1, size=(900, 3))
+    wave = np.sin(5 * many[:, 0]) * many[:, 1]
+    assert bp.BlendRegressor().fit(many[:700], wave[:700]).score(many[700:], wave[700:]) > 0.98
+
+
+def test_classes_are_told_apart_through_scatter():
+    def kinds(amounts):
+        return np.array(["low", "middle", "high"])[np.digitize(amounts, [1.33, 1.67])]
+
+    blend = bp.BlendClassifier().fit(X, kinds(y))
+    assert blend.score(NEW[0], kinds(NEW[1])) > 0.85
+    assert (blend.classes_[blend.decision_function(X).argmax(axis=1)] == blend.predict(X)).all()
+
+
+def test_a_lesson_stays_within_the_columns_ranges_and_keeps_gaps_and_unlabelled_rows():
+    lesson = lesson_from(BLEND, X)
+    assert ((X.min(axis=0) - 1e-12 <= lesson.X) & (X.max(axis=0) + 1e-12 >= lesson.X)).all()
+    assert lesson.predicted[:, 0] == pytest.approx(BLEND.predict(lesson.X))
+    assert {*map(bytes, NEW[0])} < {*map(bytes, lesson_from(BLEND, X, NEW[0]).X)}
+
+
+def test_a_student_is_the_bayesian_fit_that_it_claims_to_be():
+    rng = np.random.default_rng(0)
+    Z, weights = rng.normal(size=(80, 3)), rng.uniform(1, 3, 80)
+    weights /= weights.sum()
+    Z, Y = Z - weights @ Z, Z[:, :1] + Z[:, 1:2] ** 2
+    student = Student(Z, Y := Y - weights @ Y, weights, 40)
+    assert student.linear.fitted[:, 0] == pytest.approx(Ridge(1e-9).fit(Z, Y, weights).predict(Z).ravel(), abs=1e-4)
+    fit = student.curved
+    bumps = np.exp(-(((Z @ fit.to_points)[:, None] - fit.centres) ** 2).sum(axis=2))
+    assert fit.fitted == pytest.approx(Z @ fit.coefficients + bumps @ fit.weights + fit.intercepts)
+    assert student.loss < 0.2 * student.linear_loss
+
+
+def test_a_lesson_lowers_the_error_of_a_model_of_few_rows():
+    rows, bands = slice(20), [10, 15, 20, 30, 38]
+    lesson = lesson_from(bp.BlendRegressor().fit(X[rows], y[rows]), X[rows], scattered(100, seed=2)[0])
+    taught = TaughtRegressor().fit(X[rows, bands], y[rows], lesson=lesson._replace(X=lesson.X[:, bands]))
+    alone = TaughtRegressor().fit(X[rows, bands], y[rows])
+    assert rmse(taught, NEW[0][:, bands], NEW[1]) < 0.7 * rmse(alone, NEW[0][:, bands], NEW[1])
+
+
+def test_curves_are_found_but_not_in_noise_outliers_or_ties():
+    rng = np.random.default_rng(0)
+    columns = rng.normal(size=(100, 100))
+    columns[:, :20] = 0
+    assert list(missed_curves(columns, np.abs(columns[:, [50]]) + 0.2 * rng.normal(size=(100, 1)), 100)) == [50]
+    ordered = np.linspace(-1, 1, 100)[:, None] ** 2
+    assert not any(missed_curves(columns, noise, 100) for noise in [ordered, *rng.standard_cauchy((20, 100, 1))])
+
+
+def taught_model():
+    bands, lesson = np.arange(0, 40, 4), lesson_from(BLEND, X)
+    return TaughtRegressor().fit(X[:, bands], y, lesson=lesson._replace(X=lesson.X[:, bands])), X[:, bands]
+
+
+@pytest.mark.parametrize("model", ["blend", "taught"])
+def test_the_export_predicts_alike_and_holds_no_training_row(model):
+    fitted, rows = (BLEND, X) if model == "blend" else taught_model()
+    exported = bp.ExportedModel.from_pipeline(fitted, bp.Dataset(rows, y))
+    assert exported.predict(rows * 1.01) == pytest.approx(fitted.predict(rows * 1.01))
+    document = exported.document
+    assert model == "blend" or len(json.dumps(document)) < 100_000
+    for step in [step for step in document["steps"] if step["step"] == "kernel"]:
+        points = bp.export._program.Program(up_to(document, step["inputs"])).run(rows).prediction
+        distances = np.linalg.norm(points[:, None] - np.array(step["centres"]), axis=2)
+        assert distances.min() > 0.01 * np.median(distances)
+
+
+def up_to(document, inputs):
+    """The document of a program that ends in one of its vectors."""
+    steps = document["steps"][: 1 + [step["output"] for step in document["steps"]].index(*inputs)]
+    return document | {
+        "steps": [*steps[:-1], steps[-1] | {"output": "prediction"}],
+        "outputs": ["prediction"],
+        "range": None,
+    }

@@ -1,0 +1,94 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+from synthetic import PLAIN, spectra
+
+import bandpick as bp
+from bandpick.recipes import _recipe
+from bandpick.scoring import GroupFits, RidgeProblem
+
+RNG = np.random.default_rng(0)
+NOISE = RNG.normal(size=(120, 60))
+
+
+def chosen(search, X, y, **arguments):
+    return search.fit(X, y, **arguments).get_support(indices=True).tolist()
+
+
+@pytest.mark.parametrize("curve", [np.square, np.abs, lambda x: np.cos(2 * x)])
+def test_a_band_that_acts_only_through_a_curve_is_found(curve):
+    assert chosen(bp.TaughtSearch(2), NOISE, NOISE[:, 7] / 2 + curve(NOISE[:, 31])) == [7, 31]
+
+
+def test_so_is_a_band_whose_middle_is_a_class():
+    assert chosen(bp.TaughtSearch(1), NOISE, np.where(np.abs(NOISE[:, 31]) < 0.7, "middle", "ends")) == [31]
+
+
+def test_a_study_finds_and_fits_the_curve():
+    dataset = bp.Dataset(NOISE, NOISE[:, 7] + NOISE[:, 31] ** 2)
+    advice = bp.recommend(dataset, 2, "taught_search", n_runs=5, random_state=0, verbose=False)
+    assert (advice.outcome, list(advice.bands)) == ("select", [7, 31])
+    assert advice.error < 0.5
+
+
+def test_kept_columns_and_spacing_hold():
+    columns = chosen(bp.TaughtSearch(5, keep=[0], min_spacing=4), *spectra(40, 30, (8, 21)))
+    assert columns[0] == 0
+    assert np.diff(columns).min() >= 4
+
+
+def test_unlabelled_spectra_show_which_of_two_twins_to_trust():
+    """In the labelled rows, column 0 is a better copy of the signal than any other. In further rows it is unrelated."""
+    signal = RNG.normal(size=(230, 1))
+    X = signal + 0.2 * RNG.normal(size=(230, 15))
+    X[:30, 0], X[30:, 0] = signal[:30, 0] + 0.15 * RNG.normal(size=30), RNG.normal(size=200)
+    y = X[:30].mean(axis=1)
+    assert chosen(bp.TaughtSearch(1), X[:30], y) == [0] != chosen(bp.TaughtSearch(1), X[:30], y, unlabelled=X[30:])
+
+
+@pytest.mark.parametrize("wilks", [False, True])
+def test_the_losses_of_groups_are_those_of_refitting(wilks):
+    X = NOISE[:, :9] - NOISE[:, :9].mean(axis=0)
+    X, Y = X / np.linalg.norm(X, axis=0), NOISE[:, 9:12] + NOISE[:, 3:6]
+    Y, members = Y - Y.mean(axis=0), np.split(np.arange(9), [2, 3, 6])
+
+    def loss(columns):
+        scatter = Y.T @ (Y - Ridge(0.01 * 2 * 9 / 4).fit(X[:, columns], Y).predict(X[:, columns]))
+        return np.linalg.det(scatter + 1e-3 * np.sum(Y**2) / 3 * np.eye(3)) ** (1 / 3) if wilks else scatter.trace()
+
+    expected = [np.inf, *(loss([0, 1, *columns]) for columns in members[1:])]
+    assert GroupFits(RidgeProblem(X, Y, 0.01), members, wilks=wilks).losses_with([0], 2) == pytest.approx(expected)
+
+
+def test_whole_groups_are_chosen_even_if_they_help_only_together():
+    X, dates = NOISE[:, :24].copy(), np.repeat(list("abcdefgh"), 3)
+    X[:, 4], X[:, 17] = X[:, 16] + 0.1 * X[:, 4], 1.0
+    labels = np.where(X[:, 4] > X[:, 16], "up", "down")
+    assert chosen(bp.TaughtSearch(2, fgroups=dates), X, labels) == [3, 4, 5, 15, 16, 17]
+    for wrong in {"n_features_to_select": 9}, {"n_features_to_select": None}, {"keep": [0]}, {"fgroups": dates[1:]}:
+        with pytest.raises(ValueError, match="fgroups"):
+            bp.TaughtSearch(2, fgroups=dates).set_params(**wrong).fit(X, labels)
+
+
+def test_no_lesson_of_a_study_is_made_from_a_row_that_its_split_must_not_see(monkeypatch):
+    X, y = spectra(100, 12, (3, 8))
+    rows, seen, real = np.arange(100), [], _recipe.lesson_from
+    groups, batches, y = np.where(rows == 99, 0, rows), rows % 4, np.where(rows < 70, y, np.nan)
+    batches[99], X[98] = batches[0], X[2]
+    dataset = bp.Dataset(X, y, groups=groups, batches=batches, ids=rows, test=np.isin(rows, [3, 7, 11, 15, 19, 71]))
+
+    def watched(teacher, training, unlabelled):
+        seen.append([{int((row == X).all(axis=1).argmax()) for row in part} for part in (training, unlabelled)])
+        return real(teacher, training, unlabelled)
+
+    monkeypatch.setattr(_recipe, "lesson_from", watched)
+    bp.recommend(dataset, 2, exclude=[72], **PLAIN | {"methods": "taught_search", "model": "auto"})
+    assert len(seen) == 5  # once for each batch that is left out, and once for the shipped model
+    for training, unlabelled in seen:
+        assert max(training) < 70
+        assert not training & {3, 7, 11, 15, 19}
+        allowed = {*batches[list(training)]} - {3}  # the test set is of the last batch
+        assert unlabelled == {row for row in range(70, 98) if batches[row] in allowed} - {72}
+    assert all(one != other for (one, _), (other, _) in combinations(seen, 2))
