@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from rasters import write_raster
+from synthetic import spectra
 
 import bandpick.app
 from bandpick.cli._main import main
-from rasters import write_raster
-from synthetic import spectra
 
 pytest.importorskip("flask")
 

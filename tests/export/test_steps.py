@@ -25,18 +25,21 @@ from sklearn.utils import all_estimators
 from synthetic import spectra
 
 from bandpick import (
+    EMSC,
     MSC,
     PLS,
     SNV,
     VIP,
     Absorbance,
     Baseline,
+    BlendClassifier,
     BlendRegressor,
     Dataset,
     Detrend,
     ExportedModel,
     FilterBank,
     SavitzkyGolay,
+    SquareRootTarget,
 )
 from bandpick.export import unexportable
 from bandpick.export._scikit_learn import MODELS, TRANSFORMERS
@@ -85,6 +88,8 @@ CASES = {
     "scaler_first": ("one", False, [StandardScaler(with_mean=False), SNV(), bands(), PLS(2)]),
     "baseline": ("one", True, [Absorbance(), Baseline(), bands(), PLS(2)]),
     "blend": ("one", False, [BlendRegressor()]),
+    "emsc_and_root": ("one", False, [EMSC(), bands(), SquareRootTarget(make_pipeline(StandardScaler(), Ridge()))]),
+    "blend_classes": ("four classes", False, [BlendClassifier(["snv"])]),
     "late_snv": ("one", False, [bands(), SNV(), PLS(2)]),
     "svr": ("several", False, [bands(), TunedSVR()]),
     "svc": ("four classes", False, [SNV(), bands(), TunedSVC()]),

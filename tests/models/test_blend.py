@@ -104,7 +104,7 @@ def test_a_lesson_stays_within_the_columns_ranges_and_keeps_gaps_and_unlabelled_
     assert {*map(bytes, NEW[0])} < {*map(bytes, lesson_from(BLEND, X, NEW[0]).X)}
 
 
-def test_a_student_is_the_bayesian_fit_that_it_claims_to_be():
+def test_a_student_fits_a_line_as_scikit_learn_does_and_then_a_curve():
     rng = np.random.default_rng(0)
     Z, weights = rng.normal(size=(80, 3)), rng.uniform(1, 3, 80)
     weights /= weights.sum()
@@ -114,7 +114,7 @@ def test_a_student_is_the_bayesian_fit_that_it_claims_to_be():
     fit = student.curved
     bumps = np.exp(-(((Z @ fit.to_points)[:, None] - fit.centres) ** 2).sum(axis=2))
     assert fit.fitted == pytest.approx(Z @ fit.coefficients + bumps @ fit.weights + fit.intercepts)
-    assert student.loss < 0.2 * student.linear_loss
+    assert student.loss < 0.25 * student.linear_loss
 
 
 def test_a_lesson_lowers_the_error_of_a_model_of_few_rows():

@@ -8,10 +8,10 @@ from sklearn.base import clone
 from sklearn.utils.estimator_checks import check_estimator
 from synthetic import spectra
 
-from bandpick import MSC, SNV, Detrend, SavitzkyGolay
+from bandpick import EMSC, MSC, SNV, Absorbance, Baseline, Detrend, SavitzkyGolay
 
 X = spectra(12, 30, bands=(8, 20))[0]
-STEPS = [SNV(), MSC(), Detrend(), SavitzkyGolay(7, 2, 1), SavitzkyGolay(5, 3, 2)]
+STEPS = [SNV(), MSC(), EMSC(), Baseline(), Detrend(), SavitzkyGolay(7, 2, 1), SavitzkyGolay(5, 3, 2)]
 
 
 @pytest.mark.filterwarnings("ignore:MSC's reference spectrum is flat")
@@ -35,6 +35,32 @@ def test_detrend_leaves_the_residuals_of_a_polynomial():
     np.testing.assert_allclose(Detrend(1).fit_transform(X), signal.detrend(X), atol=1e-12)
     expected = [row - np.polyval(np.polyfit(x, row, 2), x) for row in X]
     np.testing.assert_allclose(Detrend().fit_transform(X), expected, atol=1e-12)
+
+
+def test_emsc_regresses_new_spectra_on_the_training_mean_and_a_parabola():
+    design = np.column_stack([X[:8].mean(axis=0), np.vander(np.arange(30.0), 3)])
+    fits = np.linalg.lstsq(design, X[8:].T)[0]
+    np.testing.assert_allclose(EMSC().fit(X[:8]).transform(X[8:]), ((X[8:].T - design[:, 1:] @ fits[1:]) / fits[0]).T)
+
+
+def test_the_baseline_is_a_polynomial_refitted_under_the_peaks():
+    x, cut = np.arange(30), X[0]
+    for _ in range(4):
+        cut = np.minimum(cut, baseline := np.polyval(np.polyfit(x, cut, 3), x))
+    np.testing.assert_allclose(Baseline(3, n_fits=4).fit_transform(X)[0], X[0] - baseline, atol=1e-12)
+
+
+def test_absorbance_needs_positive_training_values_and_stays_finite():
+    np.testing.assert_allclose(Absorbance().fit([[0.2, 1]]).transform([[10, -1]]), [[-1, 1]])
+    with pytest.raises(ValueError, match="column 1 holds 0"):
+        Absorbance().fit([[0.2, 0]])
+
+
+@pytest.mark.parametrize("settings", [(1, 0, 0), (11, 2, 1), (25, 2, 2), (9, 4, 3), (121, 3, 0)])
+def test_savitzky_golay_equals_scipys(settings):
+    wide = np.random.default_rng(0).normal(size=(3, 121))
+    expected = signal.savgol_filter(wide, *settings)
+    np.testing.assert_allclose(SavitzkyGolay(*settings).fit_transform(wide), expected, atol=1e-9)
 
 
 def test_savitzky_golay_has_the_published_five_point_weights():

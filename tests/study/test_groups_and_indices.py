@@ -24,7 +24,7 @@ def test_dates_are_chosen_whole_and_a_stepwise_search_runs_once_per_split(method
         return fit(self, X, y, custom_feature_names, groups)
 
     monkeypatch.setattr(StepwiseSelection, "fit", counted)
-    advice = recommend(Dataset(SERIES, CROPS), (1, 2, 4), methods, **PLAIN | {"model": "lda"})
+    advice = recommend(Dataset(SERIES, CROPS), (1, 2, 4), methods, select="dates", **PLAIN | {"model": "lda"})
     advice = Advice.load(advice.store(tmp_path / "study"))
     assert searches == ([4] * 5 + [2] if methods else [])
     assert (advice.outcome, advice.n_bands, list(advice.bands)) == ("select", 2, ["t03", "t06"])

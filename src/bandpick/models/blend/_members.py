@@ -58,8 +58,8 @@ def kernel_members(scores: Floats, targets: Targets) -> list[Fit]:
 def linear_member(scores: Floats, targets: Targets) -> Fit:
     """Ridge regression on centred, orthogonal columns.
 
-    With few rows, the penalty of least held-out error is partly luck. So the fits at all penalties are averaged, weighted
-    half by a power of their errors that grows with the number of samples, and half by their Bayesian evidence.
+    With few rows, the penalty of least held-out error is partly luck. So the fits at all penalties are averaged,
+    weighted half by a power of their errors that grows with the number of samples, and half by their evidence.
     """
     Y, eigenvalues = targets.Y, np.einsum("ij,ij->j", scores, scores)
     basis = np.column_stack([np.ones(len(Y)), scores])

@@ -39,7 +39,7 @@ class Student:
     """A linear fit plus Gaussian kernels, on autoscaled columns.
 
     Distances are measured between partly whitened components, and along the linear prediction, where a calibration
-    mostly bends. Each penalty is that of a Bayesian fit whose noise is what the linear fit leaves over.
+    mostly bends. Each penalty is that of a Bayesian fit whose noise is what the fit leaves over.
     """
 
     def __init__(self, Z: Floats, Y: Floats, weights: Floats, n_measured: int) -> None:
@@ -65,9 +65,15 @@ class Student:
         weighted = features.T * weights
         system = weighted @ features
         system[:size, :size] += penalty * np.eye(size)
-        norms = kernels(centres, centres) + 1e-6 * np.eye(len(centres))
-        system[size:, size:] += _KERNEL_PENALTY * unexplained / n_measured * norms
-        solution = np.linalg.solve(system, weighted @ Y)
+        norms = kernels(centres, centres) + 1e-4 * np.eye(len(centres))
+        moments = weighted @ Y
+        for _ in range(2):  # the noise lies between what the linear fit leaves and what the kernels leave
+            penalised = system.copy()
+            penalised[size:, size:] += _KERNEL_PENALTY * unexplained / n_measured * norms
+            solution = np.linalg.solve(penalised, moments)
+            unexplained = np.sqrt(
+                unexplained * max(1 - np.vdot(solution, 2 * moments - system @ solution) / total, 1e-8)
+            )
         fitted = features @ solution
         self.curved = Fit(solution[:size], -mean @ solution, fitted, Y - fitted, to_points, centres, solution[size:])
         self.linear_loss, self.loss = ((weights @ fit.residuals**2).sum() for fit in (self.linear, self.curved))
