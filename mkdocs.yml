@@ -64,6 +64,7 @@ nav:
       - engine.md
       - adding-a-selector.md
   - Guides:
+      - app.md
       - tutorial.md
       - filter-device.md
       - satellite-dates.md

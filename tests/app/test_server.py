@@ -155,6 +155,10 @@ def test_the_command_line_continues_a_study_and_the_app_follows(client, tmp_path
     assert " --margin 0.5 --sizes 2,3 " in shlex.join(command())
     assert [one["size"] for one in plotted(client.get(address).text)["candidates"]] == [2, 3]
 
+    seen = {"file": form["file"]}
+    assert "already seen 30 of these spectra" in client.get(f"{address}use/", query_string=seen).text
+    assert "already seen" in client.post(f"{address}use/adapt", data=seen, headers=OWN).json["error"]
+
     (tmp_path / "studies" / "a-kind" / "app.json").write_text('{"version": 2}')
     assert "from a newer bandpick" in client.get("/").text
 

@@ -266,7 +266,7 @@ def test_the_manual_runs_as_typed_from_the_demo_on(tmp_path, monkeypatch):
     blocks = re.findall(r"(<!-- not run:[^\n]*-->\s*)?^```sh\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     first, *others = [line for skipped, block in blocks if not skipped for line in block.splitlines()]
     assert first == "bandpick demo"
-    monkeypatch.setattr(_demo, "SETTINGS", _demo.SETTINGS | {"sizes": [5], "n_runs": 5, "model": ["pls"]})  # for speed
+    monkeypatch.setattr(_demo, "DEMO_SETTINGS", _demo.DEMO_SETTINGS | {"sizes": [5], "n_runs": 5, "model": ["pls"]})
     shown = " ".join(bandpick("demo").output.split())
     assert all(name in shown for name in ("215 samples", "full spectrum", "report.html"))
     assert len(list(Path("bandpick-demo/plots").glob("*.png"))) == 5

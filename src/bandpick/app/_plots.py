@@ -43,6 +43,7 @@ def study(advice: Advice, outliers: list[int]) -> dict[str, Any]:
     candidates = advice.candidates.dropna(subset="error")
     return {
         "spectra": spectra(data.X, data.columns, data.y, data.classes),
+        "methods": advice.results.methods,
         "candidates": [_candidate(advice, row, scale) for row in candidates.itertuples()],
         "full": {"error": scale * advice.full_error, "name": advice.selectable.whole().removeprefix("the ")},
         "allowed": scale * advice.allowed_error,

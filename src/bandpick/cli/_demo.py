@@ -7,13 +7,12 @@ import click
 
 from bandpick.cli._options import jobs_option, json_option, overwrite_option, quiet_option
 from bandpick.cli._run import show, study
-from bandpick.study import DEMO_PLOTS
+from bandpick.study import DEMO_PLOTS, DEMO_SETTINGS
 
 if TYPE_CHECKING:
     from bandpick.benchmarking import DataHandler
 
 # An RMSE of 1.5 puts 95 % of the results within 3 points of the true fat content.
-SETTINGS = {"max_error": 1.5, "target_unit": "%", "product": "minced meat", "random_state": 0}
 
 
 @click.command(epilog="\b\nExamples:\n  bandpick demo\n  bandpick demo --out meat --jobs 2")
@@ -40,7 +39,7 @@ def demo(out: Path, jobs: int, overwrite: bool, quiet: bool, as_json: bool) -> N
     dataset = load_tecator()
     if not quiet:
         click.echo(f"Studying {dataset.description}.", err=True)
-    advice, files = study(dataset, out, SETTINGS, Running(jobs, verbose=not quiet), overwrite)
+    advice, files = study(dataset, out, DEMO_SETTINGS, Running(jobs, verbose=not quiet), overwrite)
     files += [*_plots(advice.results, advice.n_bands, out), copy_tecator(out / "data")]
     show(advice, files, as_json)
 

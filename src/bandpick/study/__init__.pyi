@@ -2,6 +2,7 @@ from ._advice import Advice as Advice
 from ._file_names import BANDS as BANDS
 from ._file_names import CANDIDATE as CANDIDATE
 from ._file_names import DEMO_PLOTS as DEMO_PLOTS
+from ._file_names import DEMO_SETTINGS as DEMO_SETTINGS
 from ._file_names import MODEL as MODEL
 from ._file_names import REPORT as REPORT
 from ._file_names import RESULTS as RESULTS

@@ -9,15 +9,10 @@ from bandpick.app._studies import StudyFolder
 from bandpick.app._workspace import REFUSALS
 from bandpick.app.pages._forms import workspace
 from bandpick.data import copy_tecator
+from bandpick.study import DEMO_SETTINGS
 
 page = Blueprint("home", __name__)
-_DEMO: dict[str, Any] = {
-    "target": "fat",
-    "group": "group",
-    "max_error": 1,
-    "target_unit": "%",
-    "product": "minced meat",
-}
+_DEMO: dict[str, Any] = {"target": "fat", "group": "group", **DEMO_SETTINGS}
 
 
 @page.get("/")

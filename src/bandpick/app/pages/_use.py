@@ -14,7 +14,7 @@ from bandpick.app._commands import Options
 from bandpick.app._studies import StudyFolder
 from bandpick.app._workspace import REFUSALS, cautions
 from bandpick.app.pages._forms import Problem, fields_by_heading, given_options, study_named, workspace
-from bandpick.data import Dataset, write_csv
+from bandpick.data import Dataset, read_inputs, write_csv
 from bandpick.export import ExportedModel, adaptation_words, load_model, predict_file, read_samples
 from bandpick.study import CANDIDATE, MODEL
 
@@ -31,7 +31,7 @@ def show(name: str) -> str:
         shown["model"] = model = _model(study)
         shown["adaptation"] = list(adaptation_words(model)) if model.adaptations else []
         with cautions() as shown["cautions"]:
-            shown |= _applied(model, options) if "file" in options else {}
+            shown |= _applied(study, model, options) if "file" in options else {}
     reading, offered = workspace().inspect.parameters, workspace().validate.parameters
     fields = fields_by_heading(one for name, one in offered.items() if name in reading)
     return render_template("use.html", study=study, options=options, fields=fields, most_rows=_MOST_ROWS, **shown)
@@ -55,8 +55,9 @@ def predictions(name: str) -> Response:
 
 @page.get("/certificate.html")
 def certificate(name: str) -> Response:
-    model, options = _model(study_named(name)), given_options()
-    result = model.validate(_with_lab_values(model, options), _limit(options))
+    study, options = study_named(name), given_options()
+    model = _model(study)
+    result = model.validate(_with_lab_values(study, model, options), _limit(options))
     return _download(name, "certificate.html", result.write_report)
 
 
@@ -64,7 +65,7 @@ def certificate(name: str) -> Response:
 def adapt(name: str) -> dict[str, str]:
     study = study_named(name)
     model = _model(study)
-    adapted = model.adapt(_with_lab_values(model, given_options()))
+    adapted = model.adapt(_with_lab_values(study, model, given_options()))
     with study.lock:
         paths = (study.path / f"adapted-{number}.json" for number in itertools.count(1))
         path = adapted.save(next(path for path in paths if not path.exists()))
@@ -84,13 +85,13 @@ def _model(study: StudyFolder) -> ExportedModel:
     return load_model(study.path / name) if name in _models(study) else abort(404)
 
 
-def _applied(model: ExportedModel, options: Options) -> dict[str, Any]:
+def _applied(study: StudyFolder, model: ExportedModel, options: Options) -> dict[str, Any]:
     try:
         shown = {"predictions": _predictions(model, options)}
     except REFUSALS as error:
         return {"problem": Problem.of(error, options)}
     try:
-        dataset = _with_lab_values(model, options)
+        dataset = _with_lab_values(study, model, options)
     except REFUSALS as error:
         return shown | {"no_lab_values": str(error)}
     try:
@@ -100,11 +101,16 @@ def _applied(model: ExportedModel, options: Options) -> dict[str, Any]:
 
 
 def _predictions(model: ExportedModel, options: Options) -> pd.DataFrame:
-    reading = {name: value for name, value in _reading(options).items() if name not in _OF_LAB_VALUES}
-    return predict_file(model, check=False, readings=None, **reading)
+    return predict_file(model, check=False, readings=None, **_of_spectra(options))
 
 
-def _with_lab_values(model: ExportedModel, options: Options) -> Dataset:
+def _of_spectra(options: Options) -> dict[str, Any]:
+    return {name: value for name, value in _reading(options).items() if name not in _OF_LAB_VALUES}
+
+
+def _with_lab_values(study: StudyFolder, model: ExportedModel, options: Options) -> Dataset:
+    if count := study.advice.count_studied(read_inputs(**_of_spectra(options)).frame):
+        raise ValueError(f"The study has already seen {count:,} of these spectra. Only new samples can test its model.")
     return read_samples(model, labelled=True, **_reading(options))
 
 

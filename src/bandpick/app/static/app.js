@@ -171,7 +171,8 @@ document.addEventListener("submit", (event) => {
   form.dataset.sent = "";
   busy(form.dataset.busy ?? "One moment…", async () => {
     const { go } = await (await ask(form.action, new URLSearchParams(new FormData(form)))).json();
-    await (form.dataset.wait ? untilEnded(form.dataset.wait) : location.assign(go));
+    const tell = ({ done, total }) => done < total && ($("#busy").textContent = `${form.dataset.busy} ${done} of ${total} fits`);
+    await (form.dataset.wait ? untilEnded(form.dataset.wait, tell) : location.assign(go));
   }).finally(() => delete form.dataset.sent);
 });
 
@@ -186,7 +187,8 @@ document.addEventListener("change", ({ target }) => {
     answer.querySelector("fieldset").disabled = !answer.querySelector("input").checked;
   }
   if (target.id === "target-unit") $("[data-unit]").textContent = target.value;
-  if (target.closest("[data-reads]")) refresh();
+  if (target.id === "target") refresh({ classes: "" }); // that answer was about the earlier target
+  else if (target.closest("[data-reads]")) refresh();
   else if (target.closest("[data-live]")) history.replaceState(null, "", addressOf(target.form));
 });
 

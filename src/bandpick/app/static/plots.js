@@ -82,8 +82,7 @@ function drawFile(spectra, leaveOut) {
 // The verdict
 
 function drawCurve(study) {
-  const { candidates, full, allowed } = study;
-  const methods = [...new Set(candidates.map((one) => one.method))];
+  const { candidates, methods, full, allowed } = study;
   const sizes = [...new Set(candidates.map((one) => one.size))];
   const best = candidates.find((one) => one.best);
   const highest = Math.max(...candidates.map((one) => one.errors[0]), best.errors[2], full.error);
