@@ -57,6 +57,7 @@ def test_a_drawn_sample_is_even_within_each_class_and_is_recognised(tmp_path):
     assert points.query("truth == 3")[["x", "y"]].mean().tolist() == pytest.approx([LEFT + 500, TOP - 650], abs=30)
     table = assess_map(path, points, "truth")
     assert table.attrs["is_probability_sample"] and table["area"].tolist() == pytest.approx([3, 27, 70])
+    assert table["users_low"][1] == pytest.approx(0.05 ** (1 / 50), abs=0.002)  # the binomial limit without errors
     with pytest.warns(UserWarning, match="not a sample that bandpick drew from this map"):
         assess_map(write_raster(tmp_path / "other.tif", MAPPED.T), points, "truth")
     with pytest.warns(UserWarning, match="100 of the 1000 points are missing"):

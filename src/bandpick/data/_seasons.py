@@ -131,11 +131,11 @@ def season_view(names: Sequence[str], wanted: Indices, offered: Sequence[Offered
     on_offer = np.unique([day for own in series for _, day in own])
     years = _years_apart(days[~np.isnan(days)], on_offer[~np.isnan(on_offer)])
     columns = []
-    for own, day in zip(series, days + round(years * YEAR), strict=True):
+    for of_band, day in zip(series, days + round(years * YEAR), strict=True):
         if np.isnan(day):
-            columns.append(Composite([own[0][0]]))
+            columns.append(Composite([of_band[0][0]]))
         else:
-            columns.append(Composite.of(own, span_around(day, period), interpolates=bool(years) or not period))
+            columns.append(Composite.of(of_band, span_around(day, period), interpolates=bool(years) or not period))
     return View(columns), years
 
 

@@ -50,7 +50,7 @@ def save_map(
                 _draw_classes(ax, layers[layer], sides, extent)
                 ax.set_title("Pixels outside the calibration")
             elif classes and layer:
-                _draw_quantity(ax, layers[layer], extent)
+                _draw_quantity(ax, layers[layer], extent, (0, 100))
                 ax.set_title("Confidence (%)")
             else:
                 if classes:
@@ -81,11 +81,13 @@ def _draw_classes(ax: Axes, codes: Floats, classes: Legend, extent: Extent) -> N
     legend(ax, entries, ncols=n_columns)
 
 
-def _draw_quantity(ax: Axes, values: Floats, extent: Extent) -> None:
+def _draw_quantity(ax: Axes, values: Floats, extent: Extent, ends: tuple[int, int] | None = None) -> None:
     known = values[~np.isnan(values)]
-    low, high = np.percentile(known, [1, 99]) if known.size else (0, 1)  # a few wild pixels would take all the colours
+    # Without the percentiles, a few wild pixels would take all the colours.
+    low, high = ends or (np.percentile(known, [1, 99]) if known.size else (0, 1))
     image = ax.imshow(values, "viridis", vmin=low, vmax=high, extent=extent, interpolation="nearest")
-    figure_of(ax).colorbar(image, ax.inset_axes((1.03, 0, 0.03, 1)), extend="both").outline.set_visible(False)
+    bar = figure_of(ax).colorbar(image, ax.inset_axes((1.03, 0, 0.03, 1)), extend="neither" if ends else "both")
+    bar.outline.set_visible(False)
 
 
 def _label_axes(ax: Axes, crs: str | None) -> None:

@@ -77,7 +77,7 @@ def _around(
     """Return pixels x neighbours x classes: the probabilities, which are 0 off the scene and without data."""
     from bandpick.data.scenes import viewed
 
-    height, width, needed = *scene.grid[:2], fit.needs[1]
+    height, width, needed = scene.grid.height, scene.grid.width, fit.needs[1]
     rows, columns = places.T[:, :, None] + _STEPS[:, None]
     inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
     numbers = rows.clip(0, height - 1) * width + columns.clip(0, width - 1)

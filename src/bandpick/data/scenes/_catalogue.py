@@ -57,7 +57,7 @@ def attach_masks(bands: list[Piece], masks: Masks, places: Places) -> list[Decis
         own, fitting = places.of(piece.file.grid), by_date[piece.date]
         fitting = [pair for pair in fitting if not places.differ(own, places.of(pair[1].file.grid))]
         if fitting:
-            kind, best = min(fitting, key=lambda pair: _distance(piece, *pair, places))
+            kind, best = min(fitting, key=lambda pair: _distance(piece, pair[0], pair[1], places))
             piece.masks = [pair for pair in fitting if pair[0] is kind and pair[1].file is best.file]
     if not masks:
         return []

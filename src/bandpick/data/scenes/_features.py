@@ -50,7 +50,8 @@ class Features:
         meanings = {layer.band: layer.meaning for layer in scene.layers if layer.meaning}
         self.record = {"units": scene.units, "level": scene.level, "period": period, "bands": meanings}
         self.record |= self._compare_seasons(seasons)
-        self.views = dict(zip([season.name for season in seasons] or [None], self._views, strict=True))
+        names_of_seasons: list[Any] = [season.name for season in seasons]
+        self.views = dict(zip(names_of_seasons or [None], self._views, strict=True))
 
     @property
     def notes(self) -> list[str]:

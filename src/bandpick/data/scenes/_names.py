@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,8 +51,14 @@ class Piece:
         self.product = product_of(path)
         is_numbered = self.inner == [number_name(band)]  # the place in a stack is not the product's band number
         found = None if is_numbered or not self.product else self.product.band_in(self.inner or self.words)
-        self.label, self.code = found or (None, None)
+        self.label: str | None = found[0] if found else None
+        self.code: str | None = found[1] if found else None
         self.meaning = self.product.bands[self.code] if self.product and self.code else None
+
+    @property
+    def rank(self) -> int:
+        """Its place among the bands of its product."""
+        return list(self.product.bands).index(self.code) if self.product and self.code else 0
 
 
 class Layer(NamedTuple):
@@ -62,9 +68,18 @@ class Layer(NamedTuple):
     band: str
     other_names: set[str]  # what else the band would be called, among fewer or more files
 
-    date = property(lambda self: self.pieces[0].date)
-    time = property(lambda self: self.pieces[0].time)
-    meaning = property(lambda self: self.pieces[0].meaning)
+    @property
+    def date(self) -> str | None:
+        return self.pieces[0].date
+
+    @property
+    def time(self) -> Any:
+        """Its day as `date.toordinal` counts it, or None."""
+        return self.pieces[0].time
+
+    @property
+    def meaning(self) -> str | None:
+        return self.pieces[0].meaning
 
 
 def layers_of(pieces: Sequence[Piece], places: Places) -> list[Layer]:
@@ -77,9 +92,7 @@ def layers_of(pieces: Sequence[Piece], places: Places) -> list[Layer]:
             break
     layers = [Layer(_finest(group, places), band, _other_names(band, group[0])) for (band, _), group in members.items()]
     if all(layer.meaning for layer in layers):  # folders sort by satellite and resolution
-        layers.sort(
-            key=lambda layer: (layer.time or 0, list(layer.pieces[0].product.bands).index(layer.pieces[0].code))
-        )  # type: ignore[union-attr, arg-type]
+        layers.sort(key=lambda layer: (layer.time or 0, layer.pieces[0].rank))
     return layers
 
 

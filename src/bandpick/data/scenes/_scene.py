@@ -19,7 +19,7 @@ from bandpick.data.scenes._files import Source
 from bandpick.data.scenes._grid import Places
 from bandpick.data.scenes._names import Piece, columns_of, layers_of, number_name
 
-_CACHE_BYTES = 384 * 2**20  # GDAL's default is a share of the machine's memory
+_CACHE_BYTES = 256 * 2**20  # GDAL's default is a share of the machine's memory
 # How the bands of a product can be read: as reflectances, as 10,000 times those, or as the numbers in its files.
 UNITS = REFLECTANCE, COUNTS, STORED = "reflectance", "counts", "stored"
 

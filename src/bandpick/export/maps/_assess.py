@@ -110,12 +110,15 @@ def assess_map(
 def estimates(counts: Floats, mapped_areas: Floats, level: float) -> pd.DataFrame:
     """Return the table of `assess_map`, for the numbers of points by mapped class (rows) and true class (columns).
 
-    A stratum with one point gets the largest possible variance. One with none is taken to be right, and widens every
-    interval of an area by its own.
+    The paper's variances fail in three kinds of strata. One without any error may still have 3 / n of them (the rule of
+    three). One with a single point gets the largest possible variance. One with none is taken to be right, and widens
+    every interval of an area by its own.
     """
     total, n = mapped_areas.sum(), counts.sum(axis=1, keepdims=True)
     shares = np.where(n > 0, counts / n.clip(1), np.eye(len(counts)))
     variances = np.where(n > 1, shares * (1 - shares) / (n - 1).clip(1), 0.25 * (n == 1))
+    is_flawless = (n > 1) & (np.diag(shares)[:, None] == 1)
+    variances = np.where(is_flawless, np.minimum(1.5 / n.clip(1), 0.5) ** 2, variances)
     cells, cell_variances = mapped_areas[:, None] * shares, mapped_areas[:, None] ** 2 * variances
     area, right, right_variance = cells.sum(axis=0), np.diag(cells), np.diag(cell_variances)
     missed_variance, unseen = cell_variances.sum(axis=0) - right_variance, mapped_areas[n[:, 0] == 0].sum()

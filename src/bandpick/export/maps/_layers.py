@@ -72,7 +72,8 @@ class Layers:
         weights = np.zeros((self.n_weights, pixels.shape[1]), np.uint8)
         for start in range(0, pixels.shape[1], _CHUNK):
             counts += self._predict(*(planes[:, start : start + _CHUNK] for planes in (pixels, layers, weights)))
-        return Part(*(planes.reshape(len(planes), *bands.shape[1:]) for planes in (layers, weights)), counts)
+        shape = bands.shape[1:]
+        return Part(layers.reshape(len(layers), *shape), weights.reshape(len(weights), *shape), counts)
 
     def has_data(self, layer: NDArray[Any]) -> NDArray[np.bool_]:
         return ~np.isnan(layer) if self.dtype.kind == "f" else layer != self.nodata
@@ -111,7 +112,7 @@ class Layers:
         found[:, gross] = self.nodata
         with np.errstate(over="ignore"):
             layers[:, usable] = np.vstack([found, outside]) if self.check else found
-        return len(gross), np.count_nonzero(outside), np.count_nonzero(gross)
+        return len(gross), int(np.count_nonzero(outside)), int(np.count_nonzero(gross))
 
 
 def _first_largest(scores: Floats) -> NDArray[Any]:

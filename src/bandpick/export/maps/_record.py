@@ -27,7 +27,7 @@ class SceneRecord(NamedTuple):
         try:
             entry = dict(document.get("scene") or {})
             period, area, season = entry.get("period"), entry.get("area"), dict(entry.get("season", {}))
-            rows = numbers("season", list(season.values()), (len(season), None)) if season else []
+            rows: Any = numbers("season", list(season.values()), (len(season), None)) if season else []
             return cls(
                 entry.get("units") and UNITS[UNITS.index(entry["units"])],
                 entry.get("level"),
