@@ -26,10 +26,10 @@ from .data import load_tecator as load_tecator
 from .data import read_dataset as read_dataset
 from .export import ExportedModel as ExportedModel
 from .export import Validation as Validation
+from .export import assess_map as assess_map
 from .export import choose_samples as choose_samples
 from .export import load_model as load_model
-from .export.maps import assess_map as assess_map
-from .export.maps import sample_map as sample_map
+from .export import sample_map as sample_map
 from .ffgs import AnyOf as AnyOf
 from .ffgs import ForwardFeatureGroupSelection as ForwardFeatureGroupSelection
 from .ffgs import Plateau as Plateau

@@ -8,7 +8,7 @@ from rasters import LEFT, TOP, write_raster
 
 from bandpick import assess_map, sample_map
 from bandpick.cli._main import main
-from bandpick.export.maps._assess import estimates
+from bandpick.export._assess import estimates
 
 MAPPED = np.repeat(np.array([1, 2, 3], "uint8"), [300, 2700, 7000]).reshape(100, 100)
 

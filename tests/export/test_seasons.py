@@ -75,6 +75,29 @@ def test_the_weather_of_another_year_is_taken_out_but_a_change_of_crops_stays(mo
     assert "could not be adjusted" in model.predict_raster(elsewhere, tmp_path / "map.tif", **QUIET).summary()
 
 
+def test_a_date_that_was_mostly_cloudy_in_the_study_does_not_spoil_another_year(tmp_path):
+    folder, cloud = write_season(tmp_path / "2020", date(2020, 4, 1)), np.ones((24, 24), "uint8")
+    cloud[:2] = 0
+    write_raster(folder / "CLM_2020-05-07.tif", cloud)
+    write_raster(
+        folder / "NDVI_2020-05-07.tif", 0.02 * CROPS + np.random.default_rng(0).normal(0, 0.001, (24, 24))
+    )  # haze
+    dataset = read_dataset(folder, labels=write_raster(tmp_path / "labels.tif", CROPS), block=4)
+    model = recommend(dataset, 1, **QUICK).full_model
+    np.testing.assert_array_equal(mapped(model, write_season(tmp_path / "2021", date(2021, 4, 3)), tmp_path)[0], CROPS)
+
+
+def test_the_real_next_year(real_data, tmp_path):
+    folder = real_data / "scenes" / "slovenia"
+    dataset = read_dataset(folder / "2016", labels=folder / "landcover.tif", max_pixels=1500)
+    advice = recommend(dataset, 3, **QUICK)
+    with rasterio.open(folder / "landcover.tif") as file:
+        truth = file.read(1)
+    for model in (advice.model, advice.full_model):
+        assert (mapped(model, folder / "2017", tmp_path)[0] != truth)[truth > 0].mean() < 0.17
+    assert "this season only" in " ".join(advice.verdict)
+
+
 def test_a_season_that_ends_too_early_is_refused_with_the_missing_time(model, tmp_path):
     with pytest.raises(ValueError, match=r"1 of the times.*2021-05-31 \(for NDVI_2020-05-31\)"):
         mapped(model, write_season(tmp_path / "early", date(2021, 4, 6), n_dates=4), tmp_path)

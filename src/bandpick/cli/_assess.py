@@ -48,7 +48,7 @@ def assess(
     if out is not None and out.exists():
         raise ValueError(f"{out} exists. Remove it, or choose another `out`.")
     from bandpick.data import write_csv
-    from bandpick.export.maps import assess_map, sample_map
+    from bandpick.export import assess_map, sample_map
 
     if points is None or target is None:
         table = rows = sample_map(map_path, draw or 0, seed)

@@ -22,6 +22,7 @@ from ._replicates import first_copies as first_copies
 from ._seasons import Offered as Offered
 from ._seasons import View as View
 from ._seasons import adjustment_to as adjustment_to
+from ._seasons import season_statistics as season_statistics
 from ._seasons import season_view as season_view
 from ._series import bands_and_dates as bands_and_dates
 from ._series import dated as dated

@@ -1,3 +1,5 @@
+from ._assess import assess_map as assess_map
+from ._assess import sample_map as sample_map
 from ._file import predict_file as predict_file
 from ._file import read_samples as read_samples
 from ._held_out import calibrated as calibrated

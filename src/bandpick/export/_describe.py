@@ -15,6 +15,7 @@ from bandpick.export._cases import describe_cases
 from bandpick.export._graph import chained
 from bandpick.export._program import FORMAT, VERSION, Program
 from bandpick.export._range import describe_range
+from bandpick.export._season import describe_season
 from bandpick.export._translate import entries, parts, unexportable
 from bandpick.export.answers import with_zero
 from bandpick.export.steps import Linear, Scale, Step, Take, folded, narrowed, read_steps
@@ -31,8 +32,6 @@ def describe(pipeline: Any, dataset: Dataset, noise: float) -> dict[str, Any]:
         linear = [entry["step"] for entry in document["steps"][-2:]] == [Take.kind, Linear.kind]
         if not document["classes"]:
             document = with_zero(document, Program(document).n_outputs, getattr(pipeline, "never_negative_", None))
-        if dataset.origin is not None:
-            document["scene"] = dataset.origin.record_for(dataset.columns.labels[document["channels"]].tolist())
         program = Program(document)
         gaps = np.isnan(dataset.X[:, program.channels])
         usable = ~(gaps.all(axis=1) if program.accepts_gaps else gaps.any(axis=1))
@@ -52,6 +51,8 @@ def describe(pipeline: Any, dataset: Dataset, noise: float) -> dict[str, Any]:
     if targets is not None and dataset.y is not None and not dataset.classes and dataset.y.size == outputs.size:
         targets = np.vstack([targets, dataset.y.reshape(outputs.shape)])
     document["range"] = describe_range(inputs, dataset.design.samples, targets)
+    if dataset.origin is not None:
+        document["scene"] = dataset.origin.record | describe_season(document, dataset)
     return document | {"tests": describe_cases(document, values, dataset.design.samples, linear=linear)}
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from bandpick._arrays import Indices
+from bandpick._arrays import Floats, Indices
 from bandpick.data._columns import Columns
 from bandpick.data._messages import Decision
-from bandpick.data._seasons import Composite, Period, View, adjustment_to, season_statistics
+from bandpick.data._seasons import Period, View, adjustment_to, season_statistics
 from bandpick.data._series import gaps_by_date
 from bandpick.data.scenes._origin import Area, viewed
 from bandpick.data.scenes._pixels import LabelledPixels
@@ -24,7 +24,7 @@ class Features:
         The values that remain, and what they are.
     has_data : ndarray
         Which of the labelled pixels remain.
-    views, record, clouds, decisions
+    views, record, sample, clouds, decisions
         As in `Origin`.
     """
 
@@ -48,8 +48,10 @@ class Features:
         if not period and self.columns.count == scene.columns.count:
             self.columns = scene.columns
         meanings = {layer.band: layer.meaning for layer in scene.layers if layer.meaning}
-        self.record = {"units": scene.units, "level": scene.level, "period": period, "bands": meanings}
-        self.record |= self._compare_seasons(seasons)
+        self.record: dict[str, Any] = {"units": scene.units, "level": scene.level, "period": period, "bands": meanings}
+        self.sample: Floats | None = None
+        area = self._sample_area(seasons)
+        self.record["area"] = area and area._asdict()
         names_of_seasons: list[Any] = [season.name for season in seasons]
         self.views = dict(zip(names_of_seasons or [None], self._views, strict=True))
 
@@ -86,32 +88,22 @@ class Features:
         self.columns = self.columns.take(np.flatnonzero(measured))
         self._views = [view.take(np.flatnonzero(measured)) for view in self._views]
 
-    def _compare_seasons(self, seasons: list[Season]) -> dict[str, Any]:
-        """Return what it takes to adjust a later season to the first, and adjust those that are here."""
-        scene, names = self._scene, self.columns.names
-        area = Area.around(scene.grid, *self._places)
-        is_dated = scene.has_dates and any(layer.time for layer in scene.layers)
-        if not (is_dated and names and self._labelled.classes) or (lattice := area.lattice(scene.grid)) is None:
-            return {"area": None, "season": {}}
-        first, *later = (viewed(scene, self._without_gaps(view), *lattice) for view in self._views)
-        own, y = self._of_season == 0, self._labelled.y[self.has_data].iloc[:, 0]
-        statistics = season_statistics(first, self.X[own], y[own])
+    def _sample_area(self, seasons: list[Season]) -> Area | None:
+        """Read the lattice by which later seasons are compared with the first, and adjust those that are here."""
+        scene = self._scene
+        area, is_dated = (
+            Area.around(scene.grid, *self._places),
+            scene.has_dates and any(one.time for one in scene.layers),
+        )
+        if not (is_dated and self._labelled.classes) or (lattice := area.lattice(scene.grid)) is None:
+            return None
+        self.sample, *later = (viewed(scene, view, *lattice) for view in self._views)
+        first, y = self._of_season == 0, self._labelled.y[self.has_data].iloc[:, 0]
         for number, sample in enumerate(later, 1):
-            if adjustment := adjustment_to(statistics, sample):
+            if adjustment := adjustment_to(season_statistics(self.sample, self.X[first], y[first]), sample):
                 own = self._of_season == number
                 self.X[own] = self.X[own] * adjustment[0] + adjustment[1]
                 self._views[number] = self._views[number]._replace(adjustment=adjustment)
                 text = f"The season {seasons[number].name} was adjusted to the means and spreads of {seasons[0].name}."
                 self.decisions.append(Decision(None, text))
-        rows = zip(names, statistics, strict=True)
-        return {"area": area._asdict(), "season": {name: row.tolist() for name, row in rows if np.isfinite(row).all()}}
-
-    def _without_gaps(self, view: View) -> View:
-        """Clouds would otherwise decide which part of the area the statistics are of."""
-        layers, columns = self._scene.layers, []
-        for one in view.columns:
-            layer = layers[one.sources[0]]
-            series = [(at, other.time) for at, other in enumerate(layers) if other.band == layer.band and other.time]
-            span = one.span if one.days else (layer.time, layer.time)
-            columns.append(Composite.of(series, span, interpolates=True) if layer.time else one)
-        return View(columns)
+        return area

@@ -58,12 +58,9 @@ class Origin(NamedTuple):
     reopened: Callable[[], AbstractContextManager[Scene]]
     views: dict[Any, View]  # of each season, by its name; of the only one under None
     record: dict[str, Any]  # the field `scene` of an exported model
+    sample: Floats | None  # of the first season, at the lattice of the record's area
     clouds: dict[str, float]  # the share of the labelled pixels that lacks each date
     decisions: list[Decision]
-
-    def record_for(self, names: list[Any]) -> dict[str, Any]:
-        """Return the record with the statistics of only these columns."""
-        return self.record | {"season": {name: row for name, row in self.record["season"].items() if name in names}}
 
 
 def viewed(scene: Scene, view: View, rows: Indices, columns: Indices) -> Floats:

@@ -102,7 +102,7 @@ def read_scene(
     grouping = [] if path is None else _grouping_notes(dataset, place, block)
     decisions = [*scene.decisions, *read.decisions, *(Decision("block", text) for text in grouping[:1])]
     dataset.notes = notes + grouping
-    dataset.origin = Origin(opened, read.views, read.record | {"masks": masks}, read.clouds, decisions)
+    dataset.origin = Origin(opened, read.views, read.record | {"masks": masks}, read.sample, read.clouds, decisions)
     return dataset
 
 

@@ -4,9 +4,11 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bandpick.data import Offered, View, adjustment_to, season_view
 from bandpick.data.scenes import UNITS, Area, Scene, viewed
+from bandpick.export._season import Adjustment
 from bandpick.export.maps._record import SceneRecord
 
 _PER_NANOMETRE = {"µm": 1e-3, "μm": 1e-3, "um": 1e-3}  # scenes give their wavelengths in nanometres
@@ -21,6 +23,12 @@ class Inputs(NamedTuple):
     view: View
     are_readings: bool  # of the model's filters
     notes: list[str]
+    adjustment: Adjustment | None = None
+
+    def of(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Return them for the bands that the view reads. Both run along the first axis."""
+        values = self.view.apply(values)
+        return values if self.adjustment is None else self.adjustment.apply(values)
 
 
 def inputs_for(model: Any, record: SceneRecord, scene: Scene, axis: Any, adjust: bool) -> Inputs:
@@ -60,9 +68,10 @@ def inputs_for(model: Any, record: SceneRecord, scene: Scene, axis: Any, adjust:
     notes = _set_units(model, record, scene, view, are_readings)
     if is_its_own:
         return Inputs(view, are_readings, notes)
-    view, note = _adjusted(model, record, scene, view, adjust)
+    adjustment, note = _adjustment(model, record, scene, view) if adjust else (None, "")
     moved = "The scene has other dates than the model, so its clear images were interpolated to the model's times of "
-    return Inputs(view, are_readings, [*notes, f"{moved}the season.{note} The validated error may not hold for it."])
+    notes.append(f"{moved}the season.{note} The validated error may not hold for it.")
+    return Inputs(view, are_readings, notes, adjustment)
 
 
 def _names(layer: Any, record: SceneRecord) -> set[str]:
@@ -104,13 +113,12 @@ def _set_units(model: Any, record: SceneRecord, scene: Scene, view: View, are_re
     return [] if scene.units == natural else [f"The bands were read as {_UNIT_WORDS[scene.units]}, as the model needs."]
 
 
-def _adjusted(model: Any, record: SceneRecord, scene: Scene, view: View, adjust: bool) -> tuple[View, str]:
-    if not adjust or record.area is None or not record.season:
-        return view, ""
+def _adjustment(model: Any, record: SceneRecord, scene: Scene, view: View) -> tuple[Adjustment | None, str]:
+    if record.area is None or record.season is None:
+        return None, ""
     if (lattice := record.area.lattice(scene.grid)) is None:
-        return view, " It does not cover the area of the study, so it could not be adjusted to the study's season."
-    unknown = np.full(len(next(iter(record.season.values()))), np.nan)
-    statistics = np.array([record.season.get(name, unknown) for name in model.channels])
-    if (adjustment := adjustment_to(statistics, viewed(scene, view, *lattice))) is None:
-        return view, ""
-    return view._replace(adjustment=adjustment), " Each was adjusted to the mean and spread that the area had then."
+        return None, " It does not cover the area of the study, so it could not be adjusted to the study's season."
+    if adjustment_to(record.season, sample := viewed(scene, view, *lattice)) is None:
+        return None, ""
+    adjustment = Adjustment.of(model._program, record.season, sample, record.damping)
+    return adjustment, " Each was adjusted to the mean and spread that the area had then."

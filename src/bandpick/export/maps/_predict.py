@@ -14,10 +14,9 @@ from rasterio.windows import Window
 from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
-from bandpick.data import View
 from bandpick.data.scenes import Grid, Scene, Source, open_scene
 from bandpick.drawing import class_colours, save_map
-from bandpick.export.maps._bands import inputs_for
+from bandpick.export.maps._bands import Inputs, inputs_for
 from bandpick.export.maps._geotiff import new_geotiff
 from bandpick.export.maps._layers import Layers, Part
 from bandpick.export.maps._record import MOST_SMOOTHING, SceneRecord
@@ -106,7 +105,7 @@ def predict_raster(
         legend, step = _legend(model, layers), -(-max(grid.height, grid.width) // _PICTURE_SIDE)
         preview, counts = [], np.zeros(3, dtype=np.int64)
         with new_geotiff(out, opened, layers, legend, n_threads) as file, _progress(grid, verbose) as progress:
-            for strip, part in _smoothed(_strips(opened, inputs.view, layers, n_threads), layers):
+            for strip, part in _smoothed(_strips(opened, inputs, layers, n_threads), layers):
                 file.write(part.layers, window=strip)
                 preview.append(part.layers[:, -strip.row_off % step :: step, ::step].copy())
                 counts += part.counts
@@ -147,12 +146,12 @@ def _check_counts(n_read: int, n_outside: int, n_gross: int) -> None:
         )
 
 
-def _strips(scene: Scene, view: View, layers: Layers, n_threads: int) -> Iterator[tuple[Window, Part]]:
+def _strips(scene: Scene, inputs: Inputs, layers: Layers, n_threads: int) -> Iterator[tuple[Window, Part]]:
     """Yield each strip of the map. The threads share out its windows."""
-    bands = view.inputs
+    bands = inputs.view.inputs
 
     def predicted(window: Window) -> Part:
-        return layers.of(view.apply(scene.read(bands, window)))
+        return layers.of(inputs.of(scene.read(bands, window)))
 
     with threadpool_limits(1):
         for strip, windows in scene.windows(len(bands) * max(n_threads // 2, 1)):

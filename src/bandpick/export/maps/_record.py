@@ -18,7 +18,8 @@ class SceneRecord(NamedTuple):
     masks: bool
     bands: dict[str, str]
     area: Area | None
-    season: dict[str, Floats]
+    season: Floats | None
+    damping: float
     smooth: int
 
     @classmethod
@@ -26,8 +27,7 @@ class SceneRecord(NamedTuple):
         """Read it. A model that was fitted to a table has none, and gets the defaults."""
         try:
             entry = dict(document.get("scene") or {})
-            period, area, season = entry.get("period"), entry.get("area"), dict(entry.get("season", {}))
-            rows: Any = numbers("season", list(season.values()), (len(season), None)) if season else []
+            period, area, season = entry.get("period"), entry.get("area"), entry.get("season")
             return cls(
                 entry.get("units") and UNITS[UNITS.index(entry["units"])],
                 entry.get("level"),
@@ -35,7 +35,8 @@ class SceneRecord(NamedTuple):
                 bool(entry.get("masks", True)),
                 dict(entry.get("bands", {})),
                 area and Area(area["crs"], numbers("bounds", area["bounds"], (4,)).tolist()),
-                dict(zip(season, rows, strict=True)),
+                None if season is None else numbers("season", season, (len(document["channels"]), None)),
+                abs(float(numbers("damping", entry.get("damping", 0), ()))),
                 count("smooth", entry.get("smooth", 1), 1, MOST_SMOOTHING),
             )
         except (LookupError, TypeError, ValueError) as error:

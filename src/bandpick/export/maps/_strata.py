@@ -3,19 +3,28 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import shapely
 from rasterio import warp
 from rasterio.windows import Window
 
 from bandpick._arrays import Floats, Indices
-from bandpick.data.scenes import Grid, Scene, open_scene
+from bandpick.data.scenes import Grid, Scene, field_named, open_scene, read_shapes
 
 _RARE_CLASS = 50  # points, which Olofsson et al. (2014) advise as the least
 _MOST_CLASSES = 1000
 _EQUAL_AREA, _WEB_MERCATOR = "EPSG:6933", 3857
+
+
+class LabelledPoints(NamedTuple):
+    pixels: Indices  # row times width plus column
+    strata: Indices
+    labels: pd.Series
+    fields: pd.DataFrame
+    n_points: int  # in the whole file
 
 
 class Strata:
@@ -46,9 +55,30 @@ class Strata:
         self._pixel_areas, self.unit = _pixel_areas(self.grid)
         self.areas = self._counts @ self._pixel_areas
 
-    def at(self, rows: Indices, columns: Indices) -> Indices:
-        """Return the stratum of each pixel, or -1 where the map has no data."""
-        return pd.Index(self.codes, dtype=float).get_indexer(self._scene.values_at(np.arange(1), rows, columns)[:, 0])
+    def labelled(self, points: Path | pd.DataFrame, layer: str | None, target: str) -> LabelledPoints:
+        """Return those of the points that have a label, and lie where the map has data."""
+        path = points if isinstance(points, Path) else Path("the table")
+        shapes, fields, n_points, missed = read_shapes(points, layer, self.grid)
+        if (shapely.get_type_id(shapes) != shapely.GeometryType.POINT).any():
+            raise ValueError(
+                f"{path.name} holds shapes other than points, which are no probability sample of pixels. Draw points, "
+                "and label those."
+            )
+        labels = fields[field_named(list(fields), target, path)]
+        rows, columns, inside = self.grid.pixels_at(*shapely.get_coordinates(shapes).T)
+        codes = self._scene.values_at(np.arange(1), rows, columns)[:, 0]
+        if not (used := inside & ~np.isnan(codes) & labels.notna().to_numpy()).any():
+            raise ValueError(missed if labels.notna().any() else f"No point has a label in {target!r} yet.")
+        pixels = rows * self.grid.width + columns
+        return LabelledPoints(pixels[used], np.searchsorted(self.codes, codes[used]), labels[used], fields, n_points)
+
+    def coordinates(self, rows: Indices, columns: Indices) -> pd.DataFrame:
+        """Return a table of the centres of some pixels."""
+        (x, y), crs = self.grid.point(columns + 0.5, rows + 0.5), self.grid.crs
+        points = pd.DataFrame({"id": np.arange(1, len(rows) + 1), "x": x, "y": y})
+        if crs and (crs.is_geographic or crs.is_projected):
+            points[["longitude", "latitude"]] = np.round(warp.transform(crs, "EPSG:4326", x, y), 9).T
+        return points
 
     def draw(self, n: int, seed: int) -> tuple[Indices, Indices]:
         """Return the rows and the columns of a stratified random sample, in random order."""

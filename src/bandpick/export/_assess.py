@@ -8,18 +8,17 @@ import warnings
 from os import PathLike
 from pathlib import Path
 from statistics import NormalDist
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-import shapely
-from rasterio import warp
 
 from bandpick._arrays import Floats, Indices
 from bandpick._labels import id_text
-from bandpick.data.scenes import field_named, read_shapes
-from bandpick.export.maps._strata import Strata, open_strata
 from bandpick.models import check_count
+
+if TYPE_CHECKING:
+    from bandpick.export.maps import Strata
 
 _DRAW = "draw"  # the column by which the points can be drawn again
 
@@ -36,13 +35,11 @@ def sample_map(path: str | PathLike[str], n: int, random_state: int = 0) -> pd.D
         `id`; the pixel's centre as `x` and `y` and, if the map has a CRS, as `longitude` and `latitude`; and `draw`,
         by which `assess_map` confirms that the points are this sample.
     """
+    from bandpick.export.maps import open_strata  # it needs the extra `raster`
+
     n, seed = check_count("The number of points", n), check_count("`random_state`", random_state, 0)
     with open_strata(path) as strata:
-        (rows, columns), grid = strata.draw(n, seed), strata.grid
-    x, y = grid.point(columns + 0.5, rows + 0.5)
-    points = pd.DataFrame({"id": np.arange(1, n + 1), "x": x, "y": y})
-    if grid.crs and (grid.crs.is_geographic or grid.crs.is_projected):
-        points[["longitude", "latitude"]] = np.round(warp.transform(grid.crs, "EPSG:4326", x, y), 9).T
+        points = strata.coordinates(*strata.draw(n, seed))
     return points.assign(**{_DRAW: f"{n} points with seed {seed}"})
 
 
@@ -79,26 +76,17 @@ def assess_map(
         `producers_accuracy` with their intervals, and the `n_points` on the class in the map. Its `attrs` hold the
         `unit` of the areas, `overall_accuracy`, `overall_interval` and `is_probability_sample`.
     """
+    from bandpick.export.maps import open_strata
+
     if not 0 < level < 1:
         raise ValueError(f"`level` must lie between 0 and 1, as 0.95 does, not {level!r}.")
     source = points if isinstance(points, pd.DataFrame) else Path(points).expanduser()
-    name = Path("the table") if isinstance(source, pd.DataFrame) else source
     with open_strata(path) as strata:
-        shapes, fields, n_points, missed = read_shapes(source, layer, strata.grid)
-        if (shapely.get_type_id(shapes) != shapely.GeometryType.POINT).any():
-            raise ValueError(
-                f"{name.name} holds shapes other than points, which are no probability sample of pixels. Draw points, "
-                "and label those."
-            )
-        labels = fields[field_named(list(fields), target, name)]
-        rows, columns, inside = strata.grid.pixels_at(*shapely.get_coordinates(shapes).T)
-        mapped = np.where(inside, strata.at(rows, columns), -1)
-        if not (used := (mapped >= 0) & labels.notna().to_numpy()).any():
-            raise ValueError(missed if labels.notna().any() else f"No point has a label in {target!r} yet.")
-        n_drawn = _n_drawn(strata, fields, n_points, rows[used] * strata.grid.width + columns[used])
-    classes, truth = _classes_of(labels[used], strata)
+        pixels, mapped, labels, fields, n_points = strata.labelled(source, layer, target)
+        n_drawn = _n_drawn(strata, fields, n_points, pixels)
+    classes, truth = _classes_of(labels, strata)
     counts = np.zeros((len(classes),) * 2)
-    np.add.at(counts, (mapped[used], truth), 1)
+    np.add.at(counts, (mapped, truth), 1)
     table = estimates(counts, np.pad(strata.areas, (0, len(classes) - len(strata.areas))), level)
     table.index = pd.Index(classes, name="class")
     table.attrs |= {"unit": strata.unit, "is_probability_sample": n_drawn is not None}
@@ -141,7 +129,7 @@ def estimates(counts: Floats, mapped_areas: Floats, level: float) -> pd.DataFram
     return table
 
 
-def _classes_of(labels: pd.Series, strata: Strata) -> tuple[list[Any], Indices]:
+def _classes_of(labels: pd.Series, strata: "Strata") -> tuple[list[Any], Indices]:
     """Return the map's classes, followed by those that only the labels have, and each label's place among them."""
     keys, classes = labels.map(lambda label: id_text(label).casefold()), [*strata.names]
     known = {str(key).casefold(): place for of in (strata.codes, strata.names) for place, key in enumerate(of)}
@@ -155,7 +143,7 @@ def _classes_of(labels: pd.Series, strata: Strata) -> tuple[list[Any], Indices]:
     return classes, keys.map(known).to_numpy(dtype=np.intp)
 
 
-def _n_drawn(strata: Strata, fields: pd.DataFrame, n_points: int, pixels: Indices) -> int | None:
+def _n_drawn(strata: "Strata", fields: pd.DataFrame, n_points: int, pixels: Indices) -> int | None:
     """Return the size of the sample of this map that the pixels belong to, if drawing it again shows that they do."""
     stated = re.fullmatch(r"(\d{1,6}) points with seed (\d+)", str(fields[_DRAW].iloc[0]) if _DRAW in fields else "")
     n, seed = map(int, stated.groups()) if stated else (n_points, 0)
