@@ -124,3 +124,17 @@ def test_candidates_that_are_outdone_stop_after_one_pass_and_the_settings_still_
     assert runs["bad"].tolist() == [5, 5, 5, 5, 5, 10]  # with all six columns, the two are the same
     assert advice.error == advise(sizes=[*range(1, 7)], methods=methods[:1], n_runs=10, max_error=1.5).error
     assert recommend(DATA, **advice.settings | {"methods": methods}, verbose=False).to_dict() == advice.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("taught", "cars", "sizes"), [([0, 1, 2, 3], [3, 2, 1, 0], [4, 6]), ([5, 4, 3, 2], [0, 1, 2, 3], [1, 2, 3, 4, 6])]
+)
+def test_cars_gets_all_sizes_of_a_round_only_if_it_leads_at_the_last(monkeypatch, tmp_path, taught, cars, sizes):
+    scripted = {"TaughtSearch": Scripted([*dict.fromkeys([*taught, *range(6)])]), "CARS": Scripted([*cars, 4, 5])}
+    monkeypatch.setattr("bandpick.study._study.selectors_of", lambda names: scripted)
+    advise(sizes="auto", methods=None, max_error=1.5, store=tmp_path / "study")
+    advice = Advice.load(tmp_path / "study")
+    assert sorted(advice.candidates.query("method == 'CARS'")["size"]) == sizes
+    assert advice.n_bands == 2
+    advice.write_report(tmp_path / "report.html")
+    assert ("and of CARS at 4." in (tmp_path / "report.html").read_text(encoding="utf-8")) == (2 not in sizes)

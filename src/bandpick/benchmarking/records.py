@@ -122,7 +122,9 @@ class BenchmarkState:
                     yield from (Task(name, method, size, run) for method in methods)
 
     def goes_on(self, method: str, size: Size | None, run: int) -> bool:
-        """Whether this run is planned. A study stops those that are behind after its first runs."""
+        """Whether this run is planned. A study skips some sizes, and stops those that are behind after a few runs."""
+        if size in self.settings.get("skipped", {}).get(method, ()):
+            return False
         stopped = self.settings.get("stopped")
         return stopped is None or run < stopped["after"] or size not in stopped["sizes"].get(method, ())
 

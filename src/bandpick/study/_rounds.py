@@ -11,6 +11,7 @@ from bandpick.benchmarking.results import NogueiraScore, StabilityScore, Toleran
 from bandpick.benchmarking.run import Running, execute
 from bandpick.benchmarking.store import read, stored_seed
 from bandpick.recipes import FULL_SPECTRUM, Lineup, target_of
+from bandpick.selectors import DEFAULT_METHODS
 from bandpick.study._outlook import Outlook
 from bandpick.study._spec import StudySpec
 from bandpick.validation import N_FOLDS
@@ -27,6 +28,7 @@ from bandpick.verdict import (
 
 _AUTOMATIC_SIZES = ((1, 2, 3, 4), (5, 6, 8), (10, 13), (16, 20), (25, 30), (40, 50), (70, 100))
 _CLEAR_GAIN = {False: 0.03, True: 0.005}  # a share of the error for a quantity, and a difference for classes
+_FOR_COMPARISON = DEFAULT_METHODS[-1]
 _RUNS = (15, 25, 35)  # the later ones only for a close call
 _MANY_SAMPLES, _RUNS_IF_MANY = 800, (5, 15)  # with which the splits matter little
 _SMALL = 1_000_000  # values
@@ -75,6 +77,7 @@ class Rounds:
         repeats = runs[0] / N_FOLDS if self._lineup.dataset.batches is None else 1
         sizes, *further = self._sizes
         gains: list[bool] = []
+        self._skip([size for some in self._sizes for size in some[:-1]] if further else [])
         for latest in further:
             sizes = sizes + latest
             state = self._validate(sizes, N_FOLDS, outlook.of_round("sizes", repeats), state, [])
@@ -82,6 +85,8 @@ class Rounds:
             gains.append(has_helped)
             if not any(gains[-2 if is_behind else -1 :]) and len(gains) > is_behind:
                 break
+        if state is not None:
+            self._skip([size for some in self._sizes if not self._cars_leads(some[-1], state) for size in some[:-1]])
         if self._spec.sizes == "auto" and self._lineup.dataset.batches is None:
             state = self._validate(sizes, N_FOLDS, outlook.of_round("sizes", repeats), state, [])
             self._stop(left_behind(HeldOut(state), self._lineup.criterion, self._lineup.selectable))
@@ -94,6 +99,22 @@ class Rounds:
         outlook.rounds_ended()
         self._memos.clear()
         return judgement
+
+    def _skip(self, sizes: list[int]) -> None:
+        """By default CARS is there for comparison, and gets only the last size of a round unless it leads there."""
+        if self._spec.sizes == "auto" and list(self._spec.methods or ()) == list(DEFAULT_METHODS):
+            self._arguments["skipped"] = {_FOR_COMPARISON: sizes}
+
+    def _cars_leads(self, size: int, state: BenchmarkState) -> bool:
+        """Whether at this size it clearly beats all other candidates with no more bands."""
+        errors, criterion = self._errors(state), self._lineup.criterion
+        own = errors.pop(Contender(_FOR_COMPARISON, size), np.inf)
+        others = [error for one, error in errors.items() if one.method in self._selectors and (one.size or 0) <= size]
+        return own < criterion.limit(min(others, default=np.finfo(float).max), -_CLEAR_GAIN[criterion.for_classes])
+
+    def _errors(self, state: BenchmarkState) -> dict[Contender, float]:
+        held_out, criterion = HeldOut(state), self._lineup.criterion
+        return {one: criterion.error(held_out.dataset.y, held_out.predictions(one)) for one in held_out.contenders}
 
     def _stop(self, behind: list[Contender]) -> None:
         sizes = {method: [one.size for one in behind if one.method == method] for method, _ in behind}
@@ -138,8 +159,7 @@ class Rounds:
 
     def _progress(self, sizes: list[int], state: BenchmarkState) -> tuple[bool, bool]:
         """Whether the best of these sizes clearly beats all smaller ones, and whether all trail the reference."""
-        held_out, criterion = HeldOut(state), self._lineup.criterion
-        errors = {one: criterion.error(held_out.dataset.y, held_out.predictions(one)) for one in held_out.contenders}
+        errors, criterion = self._errors(state), self._lineup.criterion
         latest, earlier = (
             min(
                 (

@@ -165,10 +165,20 @@ class Assessment:
         tables = {name: pd.crosstab(*map(pd.Series, sides)) for name, sides in sets.items()}
         return {name: table.reindex(index=classes, columns=classes, fill_value=0) for name, table in tables.items()}
 
+    def size_compared(self, method: str) -> int:
+        """The best candidate's size, or else the nearest at which a method was tried."""
+        tried = [size for size in self.held_out.sizes if self.held_out.was_tried(Contender(method, size))]
+        return min(tried, key=lambda size: abs(size - self.findings.size))
+
+    @property
+    def compared_elsewhere(self) -> list[str]:
+        """The methods that were not tried at the best candidate's size."""
+        return [method for method in self.held_out.methods if self.size_compared(method) != self.findings.size]
+
     def shares_chosen(self, method: str) -> Floats | None:
-        """How often a method chose each band or group at the best candidate's size; None if it always failed."""
+        """How often a method chose each band or group at `size_compared`; None if it always failed."""
         members = self.selectable.members or {column: [column] for column in range(self.held_out.offered.X.shape[1])}
-        selections = [set(columns) for columns in self.held_out.selections(Contender(method, self.findings.size))]
+        selections = [*map(set, self.held_out.selections(Contender(method, self.size_compared(method))))]
         chosen = [[columns[0] in selection for columns in members.values()] for selection in selections]
         return np.mean(chosen, axis=0) if chosen else None
 
@@ -189,9 +199,11 @@ class Assessment:
         return max(selections, key=lambda columns: sum(votes[one] for one in columns) / len(columns), default=())
 
     def stability(self, method: str) -> list[Stability]:
-        """Each stability score of a method at the best candidate's size."""
+        """Each stability score of a method at `size_compared`."""
         state = self.held_out.state
-        cells = (Cell(self.dataset.name, method, self.findings.size, metric) for metric in state.stability_metrics)
+        cells = (
+            Cell(self.dataset.name, method, self.size_compared(method), metric) for metric in state.stability_metrics
+        )
         return [state.stability.get(cell, (Stability(),))[0] for cell in cells]
 
     @property

@@ -53,6 +53,10 @@ class HeldOut:
             predicted[number:, test] = fit.predicted(self.dataset)
         return predicted
 
+    def was_tried(self, contender: Contender) -> bool:
+        """Whether the study had it fitted at all."""
+        return self.state.goes_on(*contender, 0)
+
     def was_stopped(self, contender: Contender) -> bool:
         """Whether it had only the first pass."""
         return not self.state.goes_on(*contender, len(self.splits) - 1)
@@ -64,7 +68,7 @@ class HeldOut:
         planned += [
             Contender(name, size) for size in self.sizes for name in (EVENLY_SPACED, RANDOM_BANDS, *self.methods)
         ]
-        return [one for one in planned if all(self._fits(one))]
+        return [one for one in planned if self.was_tried(one) and all(self._fits(one))]
 
     @property
     def validated_on(self) -> str:

@@ -58,7 +58,8 @@ def judge(held_out: HeldOut, criterion: Loss, requirement: Requirement, selectab
             cast(Figures, row | {"size": one.size or row["n_bands"]})
         )
     for size in held_out.sizes:
-        failed = [method for method in held_out.methods if Contender(method, size) not in contenders]
+        tried = [method for method in held_out.methods if held_out.was_tried(Contender(method, size))]
+        failed = [method for method in tried if Contender(method, size) not in contenders]
         candidates += [Figures(method=method, n_bands=size, standing="failed", size=size) for method in failed]
     winner = decision.winner
     return Judgement(
