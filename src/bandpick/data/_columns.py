@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bandpick._arrays import Floats, Indices
 from bandpick.data._cell_text import NumberFormat
+from bandpick.data._dates import same_times
 from bandpick.data._labels import axis_families, folded, unit_in
 
 SAME_POSITION = 0.05  # of the smallest step on the axis; files round positions differently
@@ -72,6 +73,8 @@ class Columns:
         """Return where each of the `wanted` columns stands among the `offered` labels of another table."""
         offered = pd.Index(offered)
         matches = self._matches_by_name(wanted, offered) if self.are_named else self._matches_on_axis(wanted, offered)
+        if self.are_named and offered.dtype.kind == "f" and np.isfinite(axis := positions_of(self.names)).all():
+            matches = type(self)(self.count, axis)._matches_on_axis(wanted, offered)  # such as band 1 (500 nm)
         counts = np.array([len(match) for match in matches])
         if (counts == 0).any():
             parts = self.text(wanted[counts == 0]).split(", ")
@@ -90,12 +93,17 @@ class Columns:
         tolerance = SAME_POSITION * np.diff(np.sort(labels)).min(initial=np.abs(labels).max())
         return [np.flatnonzero(np.abs(positions - position) <= tolerance) for position in labels[wanted]]
 
+    def are_among(self, wanted: Indices, offered: Any) -> bool:
+        """Return whether another table has all the `wanted` ones of these named columns."""
+        return all(map(len, self._matches_by_name(wanted, pd.Index(offered))))
+
     def _matches_by_name(self, wanted: Indices, offered: pd.Index) -> list[Indices]:
-        """Letter case and spacing count only where they tell two columns apart, on either side."""
+        """Letter case and spacing count only where they tell two columns apart, and the spelling of a date never."""
         exact = np.array([str(label) for label in offered], dtype=object)
         loose = np.array([folded(label_text(label)) for label in offered], dtype=object)
         own = [folded(name) for name in self.labels]
-        matches = [np.flatnonzero(exact == name) for name in self.labels[wanted]]
+        respelled = {} if set(loose) >= {own[column] for column in wanted} else same_times(self.names or [], [*exact])
+        matches = [np.flatnonzero(exact == respelled.get(name, name)) for name in self.labels[wanted]]
         return [
             match if len(match) or own.count(own[column]) > 1 else np.flatnonzero(loose == own[column])
             for column, match in zip(wanted, matches, strict=True)

@@ -1,24 +1,34 @@
 """Dates as people, spreadsheets and Earth Engine write them."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bandpick.data._labels import words_in
+from bandpick.data._labels import folded, words_in
 from bandpick.data._messages import AmbiguousFile
 
 Dates = NDArray[np.datetime64]
 
 _DATE_NAME = re.compile(r"(.+[ :])?(date|datetime|time|timestamp|time start|datum|fecha|day)")
-_NUMERIC_DATE = re.compile(r"\d\d?([-/.])\d\d?\1(\d\d|\d{4})([ T,]+\d\d?:\d\d.*)?")
+_NUMERIC_DATE = re.compile(r"\d\d?(?P<mark>[-/.])\d\d?(?P=mark)(\d\d|\d{4})([ T,]+\d\d?:\d\d.*)?")
 _CLEAR_DATE = re.compile(
-    r"\d{4}([-/._])\d\d?\1\d\d?([ T]\d\d?:\d\d.*)?"
+    r"\d{4}(?P<dash>[-/._])\d\d?(?P=dash)\d\d?([ T]\d\d?:\d\d.*)?"
     r"|(\d\d?[- ]?[a-z]{3,9}\.?[- ]?|[a-z]{3,9}\.? \d\d?,? )(\d\d|\d{4})( \d\d?:\d\d.*)?",
     re.IGNORECASE,
 )
+_TIMED_NAME = re.compile(
+    rf"(?:(?P<band>.+?)_)??(?:(?P<date>{_CLEAR_DATE.pattern}|{_NUMERIC_DATE.pattern})"
+    r"|(?P<kind>doy|t|)(?P<step>\d+(?:\.\d+)?))",
+    re.IGNORECASE,
+)
+
+
+def looks_like_a_date(text: str) -> bool:
+    return bool(_CLEAR_DATE.fullmatch(text) or _NUMERIC_DATE.fullmatch(text))
 
 
 def names_dates(label: str) -> bool:
@@ -50,6 +60,39 @@ def dates_in(texts: Any, label: str, samples: Any, order: str | None, source: st
         "date_order",
         {"dmy": "The day", "mdy": "The month"},
     )
+
+
+def same_times(names: Sequence[str], others: Sequence[str]) -> dict[str, str]:
+    """Pair the names that spell one band and time differently, as NDVI_1/5/2024 and NDVI_2024-01-05 do.
+
+    Where day and month can be swapped, the reading that pairs more names counts. If both pair as many, none does.
+    """
+    (ours, our_kinds), (theirs, their_kinds) = _timed(names), _timed(others)
+    if len(our_kinds | their_kinds) > 1:  # t3 is not doy3
+        return {}
+    pairings = [{one[key]: other[key] for key in one if key in other} for one in ours for other in theirs]
+    best = max(pairings, key=len)
+    return best if all(len(pairs) < len(best) or pairs == best for pairs in pairings) else {}
+
+
+def _timed(names: Sequence[str]) -> tuple[list[dict[Any, str]], set[str]]:
+    """Return the names by their band and time, under each reading, and what their steps are called."""
+    known = set(map(folded, names))
+    # In NDVI, NDVI_1, NDVI_2 the numbers only tell apart columns of one name.
+    found = {name: match for name in names if (match := _TIMED_NAME.fullmatch(folded(name)))}
+    found = {name: match for name, match in found.items() if match["band"] not in known}
+    found = {name: match for name, match in found.items() if match["date"]} or found
+    bands = [match["band"] for match in found.values()]
+    texts = pd.Index([(match["date"] or match["step"]).upper() for match in found.values()], dtype=object)
+    readings: list[Any] = [
+        dates if pd.MultiIndex.from_arrays([bands, dates.floor("D")]).has_duplicates else dates.floor("D")
+        for dates in _parsed(texts, "date").values()
+        if not dates.hasnans
+    ]
+    readings = readings or [pd.to_numeric(texts, errors="coerce")]
+    keyed = [dict(zip(zip(bands, times, strict=True), found, strict=True)) for times in readings]
+    kinds = {match["kind"] for match in found.values() if match["kind"]}
+    return [by_key if len(by_key) == len(found) else {} for by_key in keyed], kinds
 
 
 def _are_sorted(values: Any, samples: Any) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Floats, Indices
-from bandpick.data import Dataset, days_of, read_dataset, read_inputs
+from bandpick.data import AmbiguousFile, Dataset, days_of, read_dataset, read_inputs
 from bandpick.export._matching import labels_of
 from bandpick.export._model import ExportedModel
 from bandpick.export._range import NO_RANGE
@@ -57,7 +57,9 @@ def _values(model: ExportedModel, path: Any, readings: bool | None, reading: Any
     """Return the file, the numbers that the model needs, and whether they are readings."""
     try:
         inputs, places, readings = _located(model, path, readings, reading)
-    except ValueError:
+    except ValueError as error:
+        if isinstance(error, AmbiguousFile) and error.option == "date_order":
+            return _by_own_dates(model, path, reading, error)
         if np.isnan(days_of(model._columns.names or [])[0]).all():
             raise
         inputs = read_inputs(path, **reading)  # it may be another season
@@ -65,6 +67,18 @@ def _values(model: ExportedModel, path: Any, readings: bool | None, reading: Any
     if not model._program.accepts_gaps:
         inputs.require(places)
     return inputs, model._matcher.numbers(inputs.frame, places, readings), readings
+
+
+def _by_own_dates(model: ExportedModel, path: Any, reading: Any, doubt: AmbiguousFile) -> tuple[Any, Floats, bool]:
+    """A file that has exactly the model's dates need not say whether the day or the month comes first."""
+    columns, fitting = model._columns, []
+    for order in doubt.answers:
+        labels = read_inputs(path, **reading | {"date_order": order}).frame.columns
+        if columns.are_named and columns.are_among(np.arange(columns.count), labels):
+            fitting.append(_values(model, path, False, reading | {"date_order": order}))
+    if not fitting or not np.array_equal(fitting[0][1], fitting[-1][1], equal_nan=True):
+        raise doubt
+    return fitting[0]
 
 
 def read_samples(model: ExportedModel, path: str | PathLike[str], *, labelled: bool, **reading: Any) -> Dataset:
@@ -102,7 +116,12 @@ def _located(model: ExportedModel, path: Any, readings: bool | None, reading: An
     # Unless the reader is asked for them by name, it takes labels such as B2 and B3 for positions on an axis.
     channel_names: Any = model.channels if model._columns.are_named else []
     if model.filters is None or "name" not in model.filters or readings is False:
-        return read(channel_names)
+        try:
+            return read(channel_names)
+        except ValueError:
+            with suppress(ValueError):
+                return read([])  # the file may spell the dates in its names otherwise
+            raise
     if readings:
         with suppress(ValueError):
             return read(model.filters["name"])

@@ -16,10 +16,8 @@ _AFFORDABLE, _ENOUGH_ROWS = 0.03, 3000  # the rise of the error rate in the mode
 
 def at_own_times(columns: Columns, needed: Indices, table: pd.DataFrame) -> Floats | None:
     """Return the `needed` of a model's columns, by the time of the season; None if the table has no such series."""
-    if not columns.are_named:
-        return None
     labels = [str(label) for label in table.columns]
-    if {name.casefold() for name in columns.labels[needed]} <= {label.casefold() for label in labels}:
+    if not columns.are_named or columns.are_among(needed, labels):
         return None
     bands = (found.band if (found := dated(label)) else label for label in labels)
     try:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Indices
-from bandpick.data._dates import dates_in, names_dates
+from bandpick.data._dates import dates_in, looks_like_a_date, names_dates
 from bandpick.data._labels import (
     axis_families,
     counts,
@@ -230,7 +230,8 @@ class _Search:
             positions = np.array(list(family.values()))
             order = (-positions if (np.diff(positions) < 0).all() and not self._is_time(last) else positions)[order]
             if self._is_time(last) and all(map(str.isdecimal, distinct)):
-                texts = ("doy" if re.search("doy|day of year", self.words[last]) else "t") + texts
+                form = "doy{:03}" if re.search("doy|day of year", self.words[last]) else "t{}"
+                texts = np.array([form.format(int(text)) for text in texts], dtype=object)
         names = pd.Series(texts, dtype=object)
         for band in reversed(bands):
             names = band + "_" + names
@@ -243,7 +244,7 @@ class _Search:
 
     def _is_time(self, place: int) -> bool:
         is_named = names_dates(self.table.labels[place]) or _STEP.fullmatch(self.words[place])
-        return bool(is_named or re.match(r"\d{4}-\d\d-\d\d($|[ T]\d\d:)", self.table.cells.text(0, place)))
+        return bool(is_named or looks_like_a_date(self.table.cells.text(0, place)))
 
     def _holds_positions(self, place: int) -> bool:
         rows = _first_rows(self.levels(place))
