@@ -59,6 +59,13 @@ SUMMARISED = {
         [TABLE, pd.DataFrame([TABLE.mean() + times * TABLE.std() for times in (0, 2, -2)], ["Mittel", "OG", "UG"])]
     ),
     "of two halves": pd.concat([TABLE, pd.DataFrame([TABLE[:5].mean(), TABLE[5:].mean()], ["Ø Kuh", "Ø Ziege"])]),
+    "percentiles": pd.concat([TABLE, TABLE.quantile([0.05, 0.5, 0.95]).set_axis(["P5", "P50", "P95"]).round(4)]),
+    "percentages": pd.concat([TABLE, TABLE.quantile([0.025, 0.975]).set_axis(["2.5 %", "97.5 %"])]),
+    "percentiles by another formula": pd.concat(
+        [TABLE, TABLE.quantile([0.1, 0.9], interpolation="midpoint").set_axis(["10th percentile", "90th percentile"])]
+    ),
+    "one limit": pd.concat([TABLE, (TABLE.mean() + 3 * TABLE.std()).to_frame("UCL").T.round(3)]),
+    "a relative deviation": pd.concat([TABLE, (100 * TABLE.std() / TABLE.mean()).to_frame("VK").T.round(1)]),
     "subtotals": with_scan_means("gemiddelde"),
     "subtotals and a total": pd.concat([with_scan_means("avg"), TABLE.mean().to_frame("all").T]),
 }
@@ -93,7 +100,7 @@ def test_samples_that_happen_to_equal_a_statistic_are_kept(csv, values):
 
 def test_the_means_of_classes_are_left_out(csv):
     frame = TABLE.assign(kind=["cow", "goat", "ewe"] * 4)
-    means = frame.groupby("kind").mean().rename(index="mean {}".format).round(5)
+    means = frame.groupby("kind").mean().rename(index="śr. {}".format).round(5)
     with pytest.warns(UserWarning, match="row 14 .*along with 15 .*16"):
         assert_known(read_dataset(csv(pd.concat([frame, means]).to_csv(index_label="sample")), "fat"))
 
@@ -103,6 +110,22 @@ def test_the_means_of_classes_are_left_out(csv):
 def test_a_row_that_is_named_like_a_sample_is_never_left_out(csv, values, transpose):
     frame = pd.concat([TABLE, pd.DataFrame([list(values)], ["S13"], TABLE.columns)]).round(4)
     assert_known(read_dataset(csv(frame.T.to_csv(index_label="nm") if transpose else frame.to_csv()), "fat"), frame)
+
+
+FRUITS = "apple pear plum fig lime date kiwi quince melon grape peach cherry".split()  # noqa: SIM905
+
+
+def test_statistics_are_found_below_samples_without_numbers(csv):
+    below = TABLE.agg(["mean", "std"]).set_axis(["keskiarvo", "hajonta"]).round(4)
+    with pytest.warns(UserWarning, match="row 14 .*along with 15"):
+        assert_known(read_dataset(csv(pd.concat([TABLE.set_axis(FRUITS), below]).to_csv()), "fat"))
+
+
+@pytest.mark.parametrize("names", [FRUITS[:6], [f"mix{number}" for number in range(6)]])
+def test_the_centre_of_a_design_without_noise_is_a_sample(csv, names):
+    shares = np.array([*np.eye(3), *(1 - np.eye(3)) / 2, [1 / 3] * 3])
+    frame = pd.DataFrame(shares @ TABLE[:3].to_numpy(), [*names, "centre"], TABLE.columns).round(4)
+    assert_known(read_dataset(csv(frame.to_csv()), "fat"), frame)
 
 
 def test_a_class_may_be_called_average(csv):
@@ -152,6 +175,7 @@ def test_the_title_of_a_second_table_is_refused(csv):
         line("Pixel", "", *range(17, 47, 3)),
         line("", "", *range(10)),
         line("FWHM (nm)", "", *[10] * 10),
+        line("Messzeit", "", *[250] * 10),
     ],
 )
 def test_a_second_axis_is_no_sample(csv, row):

@@ -3,41 +3,41 @@
 import re
 import warnings
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bandpick._arrays import Floats, Mask
+from bandpick._arrays import Mask
 from bandpick.data._labels import names_an_axis, runs_as_axis, unit_in
 from bandpick.data.formats import Hints, Table, spread
 from bandpick.data.tables.layout._block import SETTING, UNIT_OR_TYPE
+from bandpick.data.tables.layout._statistics import MOST_STATISTICS, equal_to_statistics
 
 _ROLE = re.compile(r"class|meta|ignore|weight|target|feature|[cmiw]|\w+=\S+")
-_CHANNEL_FACT = re.compile(r"(fwhm|band ?width|resolution|pixels?|channels?)\b\W*(no|nr|number|index|nm)?\W*")
+_CHANNEL_FACT = re.compile(r"(fwhm|(band ?)?widths?|resolution|pixels?|channels?)\b\W*(no|nr|number|index|nm)?\W*")
 _STATISTIC = re.compile(
     r"((grand |sub)?totals?|mean|average|avg|median|std|stdev|(std?\.?|standard) ?dev(iation)?|variance|minimum|maximum"
-    r"|%? ?rsd ?%?|cv ?%|mittelwert|summe|moyenne|[ée]cart.type|promedio|mediana|gemiddelde|średnia|ø)[:.]?"
+    r"|(0\w* )?(percent|quart|quant)ile( 0)?|%? ?rsd ?%?|cv ?%|mittelwert|summe|moyenne|promedio|ø)[:.]?"
 )
-_PERHAPS_STATISTIC = re.compile(r"(sum|min|max|s[de]|sem|var|cv|count|n|range|(25|50|75)%)[:.]?")
+_PERHAPS_STATISTIC = re.compile(r"(sum|min|max|s[de]|sem|var|cv|count|n|range|0 ?%)[:.]?")
 _MOST_CHECKED = 2000
 
 
-def _titles(table: Table) -> tuple[Any, Mask]:
-    """Return the id or first text of each row, and whether it is named like a sample, as S7 is among S1 and S2."""
+def _forms(table: Table) -> tuple[pd.Series, Mask]:
+    """Return each row's id or first text without its numbers, and whether it is named like a sample, as S7 among S1."""
     if table.ids:
-        titles = np.array(table.ids[0], dtype=object)
+        titles = table.ids[0]
     else:
         first = table.cells.take(columns=slice(4))
         is_text = np.isinf(first.values)
-        titles = first.words[(first.codes * is_text)[np.arange(len(first)), is_text.argmax(axis=1)]]
-    rows, distinct = pd.factorize(titles)
-    forms = pd.Series(distinct, dtype=object).str.replace(r"\d+", "0", regex=True)
-    return titles, (forms.duplicated(keep=False) & (forms != "0%")).to_numpy()[rows]
+        titles = first.words[(first.codes * is_text)[np.arange(len(first)), is_text.argmax(axis=1)]].tolist()
+    forms = pd.Series(re.sub(r"\d+(\.\d+)?", "0", "\0".join(titles).lower()).split("\0")[: len(titles)], dtype=object)
+    distinct = forms[~pd.Series(titles, dtype=object).duplicated()]
+    return forms, forms.isin(distinct[distinct.duplicated() & (distinct != "0%")]).to_numpy()
 
 
-def _named(titles: Any, pattern: re.Pattern[str]) -> Mask:
-    return pd.Index(titles).isin([title for title in set(titles) if pattern.fullmatch(title.lower())])
+def _named(forms: pd.Series, pattern: re.Pattern[str]) -> Mask:
+    return forms.isin(list(filter(pattern.fullmatch, forms.unique()))).to_numpy()
 
 
 def without_unit_rows(table: Table) -> Table:
@@ -66,7 +66,7 @@ def without_footer(table: Table) -> Table:
     """Leave out the remarks, settings or log at the end. They start after an empty row, or with a mark such as #."""
     start, numeric = len(table.cells), table.numeric
     end = table.take(slice(-_MOST_CHECKED, None))
-    cells, is_sample, n_labels = end.cells, _titles(end)[1], np.count_nonzero(table.labels) or numeric.sum()
+    cells, is_sample, n_labels = end.cells, _forms(end)[1], np.count_nonzero(table.labels) or numeric.sum()
     for row in range(len(cells) - 1, 0, -1):
         texts, values = list(filter(None, cells.texts(row))) or [""], cells.values[row, numeric]
         has_numbers, has_text = 2 * np.isfinite(values).sum() > len(values), np.isinf(values).any()
@@ -124,8 +124,13 @@ def _axis_rows(table: Table) -> list[int]:
     places = list(next(iter(table.families), {}))[:200]
     if len(places) < 4:
         return []
-    values, (titles, is_sample) = table.cells.values[:, places], _titles(table)
-    is_titled = _named(titles, _CHANNEL_FACT) & (np.arange(len(titles)) < 3)
+    values, (forms, is_sample) = table.cells.take(columns=places).values, _forms(table)
+    is_titled, top = _named(forms, _CHANNEL_FACT) & (np.arange(len(forms)) < 3), values[:3]
+    # One setting for all channels differs from a blank or a white reference, and from a failed scan with its target.
+    is_constant = (top == top[:, :1]).all(axis=1) & ~np.isin(top[:, 0], (0, 1, 100)) & (len(set(values[-1])) > 1)
+    others = np.setdiff1d(np.flatnonzero(table.numeric), list(table.families[0]))
+    is_constant &= np.isnan(table.cells.values[:3, others]).all(axis=1) & (len(others) > 0 or not table.transposed)
+    is_titled[:3] |= np.logical_and.accumulate(is_constant | is_titled[:3])
     with np.errstate(invalid="ignore"):
         steps = np.diff(values[:, :4])
     rows = np.flatnonzero(~is_sample & (is_titled | (steps > 0).all(axis=1) | (steps < 0).all(axis=1)))
@@ -134,25 +139,19 @@ def _axis_rows(table: Table) -> list[int]:
 
 
 def _statistics(table: Table) -> list[int]:
-    """Find the rows that are named as a statistic, and their neighbours with a short name such as SD or n."""
-    titles, is_sample = _titles(table)
-    is_rare = pd.Series(titles).groupby(titles).transform("size").to_numpy() < len(set(titles))  # or it is a class
-    is_sure = _named(titles, _STATISTIC) & is_rare
-    is_likely = is_sure | _named(titles, _PERHAPS_STATISTIC)
+    """Find the rows that are named as a statistic or equal one, and their neighbours with a name such as SD or n."""
+    forms, is_sample = _forms(table)
     first = ~np.isnan(table.cells.values[:, :4])
-    samples = np.flatnonzero(is_sample | ((titles == "") & first[:, first.any(axis=0).argmax()]))
-    # Before and after numbered samples, any other name counts if the row's numbers agree, as does all beyond it.
-    for end in (np.arange(samples[0])[::-1], np.arange(samples[-1] + 1, len(titles))) if len(samples) > 2 else ():
-        if 0 < len(end) <= 16:
-            values = table.parsed(spread(np.flatnonzero(table.numeric), 30).tolist())[0]
-            is_sure[end] |= _are_statistics(values[end], pd.DataFrame(values[samples]))
-            is_sure[end] |= [any(map(_STATISTIC.fullmatch, title.lower().split())) for title in titles[end]]
-            is_likely[end] |= np.maximum.accumulate(is_sure[end]) | np.isnan(values[end]).all(axis=1)
+    is_numbered = (forms == "").to_numpy() & first[:, first.any(axis=0).argmax()]
+    kinds = pd.factorize(forms.mask(is_numbered, "0"))[0]
+    is_rare = np.bincount(kinds)[kinds] < max(is_sample.sum(), kinds.max() + 1)  # or it is a class
+    is_sure = (_named(forms, _STATISTIC) & is_rare) | equal_to_statistics(table, kinds)
+    is_likely = is_sure | _named(forms, _PERHAPS_STATISTIC)
+    samples = np.flatnonzero((is_sample | is_numbered) & ~is_sure)
+    # Before and after numbered samples, one such word in a name is enough, and all beyond a statistic goes with it.
+    for end in (np.arange(samples[0])[::-1], np.arange(samples[-1] + 1, len(kinds))) if len(samples) > 2 else ():
+        if len(end) <= MOST_STATISTICS:
+            is_sure[end] |= _named(forms[end], re.compile(rf"(.* )?{_STATISTIC.pattern}( .*)?"))
+            is_likely[end] |= np.maximum.accumulate(is_sure[end]) | ~np.isfinite(table.cells.values[end]).any(axis=1)
     runs = np.cumsum(~is_likely)
     return np.flatnonzero(is_likely & np.isin(runs, runs[is_sure])).tolist()
-
-
-def _are_statistics(rows: Floats, samples: pd.DataFrame) -> Mask:
-    statistics = samples.agg(["std", "mean", "median", "var", "min", "max", "sum", "count"]).to_numpy()
-    is_close = np.abs(rows[:, None] - statistics) <= 0.02 * np.minimum(statistics[0], np.abs(statistics))
-    return (is_close.sum(axis=2) >= np.maximum(3, np.isfinite(rows).sum(axis=1, keepdims=True))).any(axis=1)
