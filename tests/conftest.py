@@ -13,6 +13,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 threadpool_limits(1)  # the tests run side by side, on small arrays
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # and so do the processes that they start
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # "all cores", the command line's default, then starts no workers
 
 
 @pytest.fixture(autouse=True)

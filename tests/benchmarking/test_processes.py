@@ -151,3 +151,31 @@ def test_a_live_store_can_be_read_but_not_written_and_ctrl_c_ends_the_run():
     assert "Repeat the same call" in message
     assert workers_are_gone()
     assert len(finished()) == 2
+
+
+DEFAULT_STUDY = """
+import os
+from bandpick import Dataset, recommend
+from bandpick.benchmarking.run._job import Job
+from synthetic import spectra
+
+def noted(*arguments, run=Job.run):
+    with open("run", "a") as file:
+        print(os.getpid(), file=file)
+    return run(*arguments)
+
+Job.run = noted
+data = Dataset(*spectra(40, 20))
+two = recommend(data, n_runs=10, random_state=0, n_jobs=2)
+os.rename("run", "workers")
+assert two.to_dict() == recommend(data, n_runs=10, random_state=0, verbose=False).to_dict()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a copy of the script's process notes its tasks")
+def test_a_default_study_has_the_same_two_workers_and_one_display_for_all_rounds_and_the_result_of_one_process():
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    ended = subprocess.run([sys.executable, "-c", DEFAULT_STUDY], env=environment, stderr=subprocess.PIPE, text=True)
+    assert ended.returncode == 0, ended.stderr
+    assert len(set(entries("workers")) - set(entries("run"))) == 2
+    assert ended.stderr.count("A task is") == 1

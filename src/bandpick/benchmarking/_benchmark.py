@@ -7,7 +7,7 @@ from typing import Any
 from bandpick.benchmarking import plan
 from bandpick.benchmarking.records import BenchmarkState
 from bandpick.benchmarking.results import DataHandler
-from bandpick.benchmarking.run import Running, execute
+from bandpick.benchmarking.run import Running, executing
 from bandpick.criteria import criterion_for
 from bandpick.models import check_count
 from bandpick.recipes import Lineup, Size, models_of, n_columns, selectors_of, size_parameter, steps_of
@@ -107,7 +107,9 @@ def benchmark(
         cases[whole.name], recipes[whole.name] = case, lineup.recipes(selectors)
     splitter = f"{len(cv)} given splits" if isinstance(cv, list) else cv
     arguments = {"preprocessing": preprocessing, "device": device, "model": model, "cv": splitter}
-    state = execute(plan.Plan(cases, recipes, selectors, sizes, metrics, scores, seed, arguments), running)
+    whole_plan = plan.Plan(cases, recipes, selectors, sizes, metrics, scores, seed, arguments)
+    with executing(whole_plan, running) as executor:
+        state = executor.complete(whole_plan)
     _report_other_sizes(state, [name for name, method in selectors.items() if size_parameter(method) == "k_groups"])
     return DataHandler(state)
 

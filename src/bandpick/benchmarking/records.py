@@ -19,6 +19,7 @@ METRIC_ERROR = "metric error"
 WHILE_RUNNING = "Running of Task"  # all that is known of when a worker was lost
 
 Error: TypeAlias = dict[str, str]
+SplitName: TypeAlias = tuple[str, int]  # the data set and the run
 
 
 class WorkerDied(RuntimeError):
@@ -32,6 +33,10 @@ class Task(NamedTuple):
     method: str
     size: Size | None
     run: int
+
+    @property
+    def split(self) -> SplitName:
+        return self.dataset, self.run
 
 
 class Fit(NamedTuple):

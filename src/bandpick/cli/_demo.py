@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # An RMSE of 1.5 puts 95 % of the results within 3 points of the true fat content.
 
 
-@click.command(epilog="\b\nExamples:\n  bandpick demo\n  bandpick demo --out meat --jobs 2")
+@click.command(epilog="\b\nExamples:\n  bandpick demo\n  bandpick demo --out meat")
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),

@@ -73,7 +73,5 @@ quiet_option = click.option("--quiet", is_flag=True, help="Show no progress.")
 seed_option = click.option(
     "--seed", type=click.IntRange(min=0), metavar="N", default=0, show_default=True, help="The random seed."
 )
-jobs_option = click.option(
-    "--jobs", metavar="N", default=1, show_default=True, callback=_jobs, help="Cores to use; -1 for all."
-)
+jobs_option = click.option("--jobs", metavar="N", default=-1, callback=_jobs, help="Cores to use. By default all.")
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace another study in the folder.")

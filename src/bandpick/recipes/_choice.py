@@ -1,7 +1,7 @@
 """`Choice`: several recipes, of which validation within the training rows picks one."""
 
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -44,9 +44,9 @@ class Choice:
         """A digest of all that decides the result at a given size."""
         return fingerprint([option.fingerprint for option in self.options], type(self), self.metric, self.caution)
 
-    def with_size(self, size: Size | None) -> Self:
+    def with_size(self, size: Size | None, largest: Any = None) -> Self:
         """The same choice at another size."""
-        return replace(self, options=tuple(option.with_size(size) for option in self.options))
+        return replace(self, options=tuple(option.with_size(size, largest) for option in self.options))
 
     def fit(self, dataset: Dataset, seed: int, memo: Memo | None = None) -> FittedRecipe:
         """The best option, fitted on all rows of `dataset`."""

@@ -82,9 +82,9 @@ class Recipe:
         """A digest of every part that decides the result at a given size."""
         return fingerprint(self.selector, self.model, self.preprocessing, self.device, self.gap_filler, self.teacher)
 
-    def with_size(self, size: Size | None) -> Self:
-        """The same recipe at another size."""
-        return replace(self, size=size)
+    def with_size(self, size: Size | None, largest: Any = None) -> Self:
+        """The same recipe at another size. `largest` replaces its `searched_size`, if it has one."""
+        return replace(self, size=size, searched_size=self.searched_size and (largest or self.searched_size))
 
     def fit(self, dataset: Dataset, seed: int, memo: Memo | None = None) -> "FittedRecipe":
         """Fit every part on all rows of `dataset`."""

@@ -8,11 +8,10 @@ import numpy as np
 from bandpick.benchmarking.plan import Plan, case_of, warn_of_replicates
 from bandpick.benchmarking.records import BenchmarkState
 from bandpick.benchmarking.results import NogueiraScore, StabilityScore, ToleranceScore
-from bandpick.benchmarking.run import Running, execute
+from bandpick.benchmarking.run import Executor, Running, executing
 from bandpick.benchmarking.store import read, stored_seed
 from bandpick.recipes import FULL_SPECTRUM, Lineup, target_of
 from bandpick.selectors import DEFAULT_METHODS
-from bandpick.study._outlook import Outlook
 from bandpick.study._spec import StudySpec
 from bandpick.validation import N_FOLDS
 from bandpick.verdict import (
@@ -31,7 +30,6 @@ _CLEAR_GAIN = {False: 0.03, True: 0.005}  # a share of the error for a quantity,
 _FOR_COMPARISON = DEFAULT_METHODS[-1]
 _RUNS = (15, 25, 35)  # the later ones only for a close call
 _MANY_SAMPLES, _RUNS_IF_MANY = 800, (5, 15)  # with which the splits matter little
-_SMALL = 1_000_000  # values
 
 
 class Rounds:
@@ -39,7 +37,7 @@ class Rounds:
 
     def __init__(self, spec: StudySpec, lineup: Lineup, selectors: dict[str, Any], validated_on: str) -> None:
         self._spec, self._lineup, self._selectors = spec, lineup, selectors
-        self._arguments: dict[str, Any] = {
+        self._arguments: dict[str, Any] = {  # all plans hold this very dict
             "preprocessing": spec.preprocessing,
             "device": lineup.device,
             "model": spec.model,
@@ -61,8 +59,6 @@ class Rounds:
             raise ValueError(
                 "`fgroups` groups the columns as they are, so the preprocessing must not drop or move any."
             )
-        # Each round of sizes comes back to the first splits, whose blends are kept unless they need much memory.
-        self._memos: dict[Any, Any] = {(dataset.name, run): {} for run in range(N_FOLDS) if dataset.X.size <= _SMALL}
         self._sizes = self._sizes_by_round(lineup.selectable.available(len(offered)))
         if spec.validation == "given":
             warn_of_replicates(self._case)
@@ -73,41 +69,56 @@ class Rounds:
         Which candidates are tried, and which go on after the first pass, does not depend on the requirement. So a
         stored study serves any requirement.
         """
-        runs, state, outlook = self._runs(running), None, Outlook(running)
-        repeats = runs[0] / N_FOLDS if self._lineup.dataset.batches is None else 1
-        sizes, *further = self._sizes
-        gains: list[bool] = []
+        runs, lineup = self._runs(running), self._lineup
+        sizes, cases = [size for some in self._sizes for size in some], {lineup.dataset.name: self._case}
+        recipes = {lineup.dataset.name: lineup.recipes(self._selectors, sizes[-1])}
+        metrics, scores = [lineup.criterion.as_function()], self._stability_scores()
+        whole = Plan(cases, recipes, self._selectors, sizes, metrics, scores, self.seed, self._arguments)
+        requirement = Requirement(self._spec.margin, self._spec.max_error)
+        with executing(whole, running, N_FOLDS, check_verdict_possible) as executor:
+            sizes = self._first_pass(executor, replace(whole, scores=[]), runs[0])
+            for self.n_runs in runs:
+                state = executor.complete(self._part(whole, sizes, self.n_runs))
+                judgement = judge(HeldOut(state), lineup.criterion, requirement, lineup.selectable)
+                if not judgement.decision.is_close:
+                    break
+        return judgement
+
+    def _first_pass(self, executor: Executor, whole: Plan, n_runs: int) -> list[int]:
+        """Add sizes while they help, and stop the candidates that are behind. It gives the sizes that were tried."""
+        has_passes = self._lineup.dataset.batches is None
+
+        def validate() -> BenchmarkState:
+            n_ahead = has_passes * (n_runs - N_FOLDS) * len(sizes)
+            return executor.complete(self._part(whole, sizes, N_FOLDS), "sizes", n_ahead)
+
+        (sizes, *further), gains = self._sizes, list[bool]()
         self._skip([size for some in self._sizes for size in some[:-1]] if further else [])
         for latest in further:
             sizes = sizes + latest
-            state = self._validate(sizes, N_FOLDS, outlook.of_round("sizes", repeats), state, [])
-            has_helped, is_behind = self._progress(latest, state)
+            has_helped, is_behind = self._progress(latest, validate())
             gains.append(has_helped)
             if not any(gains[-2 if is_behind else -1 :]) and len(gains) > is_behind:
                 break
-        if state is not None:
-            self._skip([size for some in self._sizes if not self._cars_leads(some[-1], state) for size in some[:-1]])
-        if self._spec.sizes == "auto" and self._lineup.dataset.batches is None:
-            state = self._validate(sizes, N_FOLDS, outlook.of_round("sizes", repeats), state, [])
-            self._stop(left_behind(HeldOut(state), self._lineup.criterion, self._lineup.selectable))
-        requirement = Requirement(self._spec.margin, self._spec.max_error)
-        for self.n_runs in runs:
-            state = self._validate(sizes, self.n_runs, outlook.of_round("splits"), state, self._stability_scores())
-            judgement = judge(HeldOut(state), self._lineup.criterion, requirement, self._lineup.selectable)
-            if not judgement.decision.is_close:
-                break
-        outlook.rounds_ended()
-        self._memos.clear()
-        return judgement
+        if further:
+            errors = self._errors(executor.state)
+            self._skip([size for some in self._sizes if not self._cars_leads(some[-1], errors) for size in some[:-1]])
+        if self._spec.sizes == "auto" and has_passes:
+            self._stop(left_behind(HeldOut(validate()), self._lineup.criterion, self._lineup.selectable))
+        return sizes
+
+    def _part(self, whole: Plan, sizes: list[int], n_runs: int) -> Plan:
+        splits = self._case.splits[: n_runs if self._lineup.dataset.batches is None else None]
+        return replace(whole, cases={self._lineup.dataset.name: replace(self._case, splits=splits)}, sizes=sizes)
 
     def _skip(self, sizes: list[int]) -> None:
         """By default CARS is there for comparison, and gets only the last size of a round unless it leads there."""
         if self._spec.sizes == "auto" and list(self._spec.methods or ()) == list(DEFAULT_METHODS):
             self._arguments["skipped"] = {_FOR_COMPARISON: sizes}
 
-    def _cars_leads(self, size: int, state: BenchmarkState) -> bool:
+    def _cars_leads(self, size: int, errors: dict[Contender, float]) -> bool:
         """Whether at this size it clearly beats all other candidates with no more bands."""
-        errors, criterion = self._errors(state), self._lineup.criterion
+        errors, criterion = errors.copy(), self._lineup.criterion
         own = errors.pop(Contender(_FOR_COMPARISON, size), np.inf)
         others = [error for one, error in errors.items() if one.method in self._selectors and (one.size or 0) <= size]
         return own < criterion.limit(min(others, default=np.finfo(float).max), -_CLEAR_GAIN[criterion.for_classes])
@@ -130,21 +141,6 @@ class Rounds:
             if StudySpec.fitted_part(then | {"n_runs": None}) == StudySpec.fitted_part(self._spec.settings):
                 return (max(then["n_runs"], runs[0]),)
         return runs
-
-    def _validate(
-        self,
-        sizes: list[int],
-        n_runs: int,
-        running: Running,
-        state: BenchmarkState | None,
-        scores: list[StabilityScore],
-    ) -> BenchmarkState:
-        lineup, name = self._lineup, self._lineup.dataset.name
-        case = replace(self._case, splits=self._case.splits[: n_runs if lineup.dataset.batches is None else None])
-        recipes, metrics = lineup.recipes(self._selectors, sizes[-1]), [lineup.criterion.as_function()]
-        plan = Plan({name: case}, {name: recipes}, self._selectors, sizes, metrics, scores, self.seed, self._arguments)
-        plan = replace(plan, memos=self._memos)
-        return execute(plan, running, state, check_verdict_possible)
 
     def _sizes_by_round(self, available: int) -> list[list[int]]:
         """Without those that there are too few columns for."""

@@ -13,7 +13,7 @@ from bandpick.benchmarking.plan._splits import run_seeds
 from bandpick.benchmarking.records import BenchmarkState, Case
 from bandpick.benchmarking.results import StabilityScore
 from bandpick.criteria import Function
-from bandpick.recipes import WHOLE_SENSOR, Candidate, Memo, Size
+from bandpick.recipes import WHOLE_SENSOR, Candidate, Size
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,15 @@ class Plan:
     scores: Sequence[StabilityScore]
     seed: int
     arguments: dict[str, Any] = field(default_factory=dict)  # any others that a reader of the results needs
-    # For some pairs of data set and run, what the fits of earlier plans have left in this process to be shared.
-    memos: dict[tuple[str, int], Memo] = field(default_factory=dict)
+
+    @property
+    def seeds(self) -> list[int]:
+        """One for each run."""
+        return run_seeds(self.seed, max(len(case.splits) for case in self.cases.values()))
 
     def new_state(self, timeout: float | None) -> BenchmarkState:
         """The state in which every task is still to do."""
-        seeds = run_seeds(self.seed, max(len(case.splits) for case in self.cases.values()))
+        seeds = self.seeds
         settings = {
             "random_state": self.seed,
             "n_runs": len(seeds),

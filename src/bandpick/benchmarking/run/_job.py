@@ -10,18 +10,18 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bandpick._arrays import Floats
-from bandpick.benchmarking.records import WHILE_RUNNING, Case, Fit, Outcome, Task, describe
+from bandpick.benchmarking.records import WHILE_RUNNING, Case, Fit, Outcome, SplitName, Task, describe
 from bandpick.data import Dataset
-from bandpick.recipes import Candidate, FittedRecipe, Memo, during, stage_of
+from bandpick.recipes import Candidate, FittedRecipe, Memo, Size, during, stage_of
 
 # Each item holds the tasks that have ended since the last one. It is empty when a runner is only waiting.
 Arrivals: TypeAlias = Generator[list[tuple[Task, Outcome]], None, None]
+_SMALL = 1_000_000  # values; the work on several splits of larger data would take too much memory
 
 
 class _Sides(NamedTuple):
     """The two sides of one split, and what its tasks share."""
 
-    split: tuple[str, int]
     train: Dataset
     test: Floats
     memo: Memo
@@ -34,10 +34,10 @@ class Job:
     cases: dict[str, Case]
     recipes: dict[str, dict[str, Candidate]]  # by data set, then by method or baseline
     seeds: list[int]
-    baselines: list[str]
+    methods: list[str]  # the other recipes are baselines
     has_timeout: bool
-    memos: dict[tuple[str, int], Memo] = field(default_factory=dict)
-    _latest: _Sides | None = field(default=None, init=False)
+    n_revisited: int  # how many of the first splits later rounds come back to
+    _kept: dict[SplitName, _Sides] = field(default_factory=dict, init=False)
 
     @contextmanager
     def ready(self) -> Iterator[None]:
@@ -49,25 +49,27 @@ class Job:
         with threadpool_limits(1):
             yield
 
-    def run(self, task: Task) -> Outcome:
-        sides, recipe = self._sides(task), self.recipes[task.dataset][task.method].with_size(task.size)
+    def run(self, task: Task, largest: Size) -> Outcome:
+        """`largest` is the largest size that is planned so far, and changes no result."""
+        sides, recipe = self._sides(task), self.recipes[task.dataset][task.method].with_size(task.size, largest)
         try:
             fitted = recipe.fit(sides.train, self.seeds[task.run], sides.memo)
             features = None if task.size is None else _features(fitted, self.cases[task.dataset].candidates)
             predictions = json.dumps(fitted.predict(sides.test).tolist(), separators=(",", ":"))
         except (Exception, SystemExit) as error:
             return describe(error, stage_of(error, WHILE_RUNNING))
-        seconds = fitted.model_seconds if task.method in self.baselines else fitted.selected.seconds
+        seconds = fitted.selected.seconds if task.method in self.methods else fitted.model_seconds
         return Fit(features, predictions, seconds)
 
     def _sides(self, task: Task) -> _Sides:
-        """Only the latest split is kept, since the tasks of a split follow each other."""
-        if (latest := self._latest) is None or latest.split != (task.dataset, task.run):
-            case = self.cases[task.dataset]
+        """The tasks of a split follow each other, so only the latest split is kept, beside those that are revisited."""
+        kept, case = self._kept, self.cases[task.dataset]
+        if (sides := kept.get(task.split)) is None:
+            n_kept = self.n_revisited if task.run < self.n_revisited and case.dataset.X.size <= _SMALL else 0
+            self._kept = kept = {split: one for split, one in [*kept.items()] if split[1] < n_kept}
             train, test = case.splits[task.run]
-            split, memo = (task.dataset, task.run), self.memos.get((task.dataset, task.run), {})
-            latest = self._latest = _Sides(split, case.dataset.take(train), case.dataset.X[test], memo)
-        return latest
+            sides = kept[task.split] = _Sides(case.dataset.take(train), case.dataset.X[test], {})
+        return sides
 
 
 def _features(fitted: FittedRecipe, planned: Dataset) -> tuple[int, ...]:

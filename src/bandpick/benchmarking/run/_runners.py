@@ -1,9 +1,12 @@
 """Where tasks run: in this process, in supervised local processes, or on the Dask cluster of joblib's backend."""
 
+import io
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from importlib.machinery import PathFinder
+from types import FunctionType
 from typing import Any, TypeAlias
 
 import cloudpickle
@@ -13,36 +16,52 @@ from joblib.parallel import get_active_backend
 from bandpick._fingerprint import is_installed
 from bandpick.benchmarking.records import Task
 from bandpick.benchmarking.run._job import Arrivals, Job
-from bandpick.recipes import Candidate
+from bandpick.recipes import Candidate, Size
 
-Runner: TypeAlias = Callable[[list[Task]], Arrivals]
+Runner: TypeAlias = Callable[[list[Task], Size], Arrivals]  # it takes the tasks, and the largest size of their plan
 
 
-def choose_runner(job: Job, n_jobs: int | None, timeout: float | None) -> Runner:
+@contextmanager
+def runner_for(job: Job, n_jobs: int | None, timeout: float | None, n_tasks: int) -> Iterator[Runner]:
+    """A runner whose workers, and what they have prepared, last until the context ends."""
     backend, _ = get_active_backend()
     if type(backend).__name__ == "DaskDistributedBackend":
         if timeout is not None:
             raise ValueError("Dask cannot stop a running task, so it cannot enforce timeout. Leave out one of the two.")
         from bandpick.benchmarking.run._dask import on_dask
 
-        return partial(on_dask, backend.client, _packed(job))
+        with on_dask(backend.client, _packed(job)[0]) as runner:
+            yield runner
+    elif (n_workers := min(effective_n_jobs(n_jobs), n_tasks)) > 1 or timeout is not None:
+        from bandpick.benchmarking.run._supervisor import Supervisor
 
-    n_workers = effective_n_jobs(n_jobs)
-    if timeout is not None or n_workers > 1:
-        from bandpick.benchmarking.run._supervisor import supervised
-
-        return partial(supervised, _packed(job), n_workers, timeout)
-    return partial(_in_process, job)
-
-
-def _in_process(job: Job, tasks: list[Task]) -> Arrivals:
-    with job.ready():
-        for task in tasks:
-            yield [(task, job.run(task))]
+        with closing(Supervisor(*_packed(job), n_workers, timeout, job.n_revisited > 0)) as supervisor:
+            yield supervisor.run
+    else:
+        yield partial(_in_process, job)
 
 
-def _packed(job: Job) -> bytes:
-    """The job as bytes. Classes from a script, a notebook or a module that is not on the path travel by value."""
+def _in_process(job: Job, tasks: list[Task], largest: Size) -> Arrivals:
+    for task in tasks:
+        yield [(task, job.run(task, largest))]
+
+
+class _Packer(cloudpickle.Pickler):
+    """Notes the packages of all classes and functions that it pickles."""
+
+    packages: set[str]
+
+    def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, type | FunctionType):
+            self.packages.add(str(thing.__module__).partition(".")[0])
+        return super().reducer_override(thing)
+
+
+def _packed(job: Job) -> tuple[bytes, set[str]]:
+    """The job as bytes, and the packages that it needs.
+
+    Classes from a script, a notebook or a module that is not on the path travel by value.
+    """
     parts = {
         label: part
         for recipes in job.recipes.values()
@@ -61,7 +80,10 @@ def _packed(job: Job) -> bytes:
                 cloudpickle.dumps(part)
             except Exception as error:
                 raise TypeError(f"{name} cannot be sent to a worker process: {error}.") from error
-        return cloudpickle.dumps(job)
+        packer = _Packer(file := io.BytesIO())
+        packer.packages = set()
+        packer.dump(job)
+        return file.getvalue(), packer.packages
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)

@@ -22,7 +22,7 @@ class Running:
     timeout: float | None = None
     verbose: bool = True
     error_log_file: Any = None
-    on_progress: Callable[[dict[str, Any]], object] | None = None  # gets the number of tasks `done`, and their `total`
+    on_progress: Callable[[dict[str, Any]], object] | None = None  # see `Progress`
 
     def __post_init__(self) -> None:
         if self.n_jobs is not None and (not np.issubdtype(type(self.n_jobs), np.integer) or not self.n_jobs):

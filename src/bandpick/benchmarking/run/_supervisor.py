@@ -11,51 +11,36 @@ import sys
 import threading
 import time
 from collections import deque
+from collections.abc import Iterator, Set
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import IO, Any, cast
+from typing import Any
 
-from bandpick.benchmarking.records import WHILE_RUNNING, Outcome, Task, WorkerDied, describe
+from bandpick.benchmarking.records import WHILE_RUNNING, Outcome, SplitName, Task, WorkerDied, describe
 from bandpick.benchmarking.run._job import Arrivals
+from bandpick.benchmarking.run._processes import CopiedProcess, can_copy, fresh_process
 from bandpick.benchmarking.run._worker import READY
+from bandpick.recipes import Size
 
 _WAKE_UP = 0.2  # seconds; on Windows, Ctrl-C does not end a wait
-_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-
-# The pipes move off the standard streams before any import, so that nothing that a task prints can enter them.
-_START = """
-import os, pickle, signal, sys
-signal.signal(signal.SIGINT, signal.SIG_IGN)
-orders, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-os.dup2(2, 1)
-sys.path[:] = pickle.load(orders)
-from bandpick.benchmarking.run._worker import serve
-serve(orders, replies)
-"""
 
 
 class _Worker:
     """A process, and a thread that puts `(worker, reply)` into the inbox; the last reply is None."""
 
-    def __init__(self, job: bytes, inbox: SimpleQueue[Any]) -> None:
+    def __init__(self, process: Any, greetings: list[Any], inbox: SimpleQueue[Any]) -> None:
         self.task: Task | None = None
-        self.since = 0.0
-        self.alive = True
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-c", _START],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | dict.fromkeys(_THREAD_COUNTS, "1"),
-            start_new_session=True,  # Ctrl-C is for the parent, which then ends each worker with its children
-        )
-        self._orders, self._replies = cast(IO[bytes], self.process.stdin), cast(IO[bytes], self.process.stdout)
-        self._listener = threading.Thread(target=self._listen, args=(job, inbox), daemon=True)
+        self.since, self.splits = 0.0, list[SplitName]()  # those that it has worked on, the latest last
+        self.alive, self.is_ready, self.process = True, False, process
+        self._orders, self._replies = process.stdin, process.stdout
+        self._listener = threading.Thread(target=self._listen, args=(greetings, inbox), daemon=True)
         self._listener.start()
 
-    def assign(self, task: Task) -> None:
+    def assign(self, task: Task, largest: Size) -> None:
         self.task, self.since = task, time.monotonic()
-        self._send(task)
+        if self.splits[-1:] != [task.split]:
+            self.splits.append(task.split)
+        self._send((task, largest))
 
     def kill(self) -> int:
         """End the process and whatever it started, and return its exit code."""
@@ -75,9 +60,9 @@ class _Worker:
             pickle.dump(message, self._orders)
             self._orders.flush()
 
-    def _listen(self, job: bytes, inbox: SimpleQueue[Any]) -> None:
-        self._send(sys.path)
-        self._send(job)
+    def _listen(self, greetings: list[Any], inbox: SimpleQueue[Any]) -> None:
+        for message in greetings:
+            self._send(message)
         with self._replies, suppress(EOFError, OSError, pickle.UnpicklingError):
             while True:
                 inbox.put((self, pickle.load(self._replies)))
@@ -86,42 +71,80 @@ class _Worker:
         inbox.put((self, None))
 
 
-def supervised(job: bytes, n_workers: int, timeout: float | None, tasks: list[Task]) -> Arrivals:
-    waiting = deque(tasks)
-    inbox: SimpleQueue[Any] = SimpleQueue()
-    workers: list[_Worker] = []
-    try:
-        while waiting or any(worker.task for worker in workers):
-            workers = [worker for worker in workers if worker.alive]
-            while len(workers) < n_workers and sum(worker.task is None for worker in workers) < len(waiting):
-                workers.append(_Worker(job, inbox))
-            ended = []
-            for worker, reply in _drain(inbox):
-                if worker.alive:
-                    ended += _handle_reply(worker, reply, waiting)
-            for worker in workers:
-                if timeout and worker.task and time.monotonic() - worker.since > timeout:
-                    error = TimeoutError(f"The task was stopped after the timeout of {timeout:g} s.")
-                    ended.append((worker.task, describe(error, WHILE_RUNNING)))
-                    worker.kill()
+class _Waiting:
+    """The tasks that no worker has yet. Where those of a split share their work, a worker stays with its split."""
+
+    def __init__(self, tasks: list[Task], by_split: bool) -> None:
+        self._queues: dict[Any, deque[Task]] = {}
+        for task in tasks:
+            self._queues.setdefault(task.split if by_split else None, deque()).append(task)
+        self._halves = {split: by_split * len(queue) / 2 for split, queue in self._queues.items()}
+
+    def __len__(self) -> int:
+        return sum(map(len, self._queues.values()))
+
+    def take(self, worker: _Worker, workers: list[_Worker]) -> Task | None:
+        """The next task for `worker`; None if it would take longer to prepare one than to leave it to another."""
+        busy, known = [one.task.split for one in workers if one.task], {at for one in workers for at in one.splits}
+
+        def effort(split: Any) -> tuple[int, ...]:
+            return [split] != worker.splits[-1:], busy.count(split), split not in worker.splits, split in known
+
+        worthwhile = [
+            split
+            for split, queue in self._queues.items()
+            if queue and (split not in busy or split in worker.splits or len(queue) >= self._halves[split])
+        ]
+        return self._queues[min(worthwhile, key=effort)].popleft() if worthwhile else None
+
+
+class Supervisor:
+    """Keeps its workers until it is closed. `job` is pickled, and refers to the code of `packages`."""
+
+    def __init__(self, job: bytes, packages: Set[str], n_workers: int, timeout: float | None, by_split: bool) -> None:
+        self._job, self._n_workers, self._timeout, self._by_split = job, n_workers, timeout, by_split
+        self._inbox: SimpleQueue[Any] = SimpleQueue()
+        copies = [CopiedProcess() for _ in range(n_workers * can_copy(packages))]  # all before the first thread
+        self._workers = [_Worker(process, [job], self._inbox) for process in copies]
+
+    def run(self, tasks: list[Task], largest: Size) -> Arrivals:
+        waiting, ended = _Waiting(tasks, self._by_split), list[tuple[Task, Outcome]]()
+        while True:
+            self._hand_out(waiting, largest)  # first, so that the workers go on while their results are stored
             yield ended
-    finally:
-        for worker in workers:
+            if not waiting and not any(worker.task for worker in self._workers):
+                return
+            replies = (_outcome(worker, reply) for worker, reply in _drain(self._inbox) if worker.alive)
+            ended = [*filter(None, replies), *self._overdue()]
+
+    def close(self) -> None:
+        for worker in self._workers:
             worker.kill()
 
+    def _hand_out(self, waiting: _Waiting, largest: Size) -> None:
+        self._workers = workers = [worker for worker in self._workers if worker.alive]
+        while len(workers) < self._n_workers and sum(worker.task is None for worker in workers) < len(waiting):
+            workers.append(_Worker(fresh_process(), [sys.path, self._job], self._inbox))
+        for worker in workers:
+            if worker.is_ready and worker.task is None and (task := waiting.take(worker, workers)):
+                worker.assign(task, largest)
 
-def _handle_reply(worker: _Worker, reply: Any, waiting: deque[Task]) -> list[tuple[Task, Outcome]]:
-    """Act on a reply: the worker gets its next task at once, and works while its last is scored and stored."""
-    task = worker.task
-    if task is None and reply != READY:
+    def _overdue(self) -> Iterator[tuple[Task, Outcome]]:
+        for worker in self._workers:
+            if self._timeout and (task := worker.task) and time.monotonic() - worker.since > self._timeout:
+                worker.kill()
+                error = TimeoutError(f"The task was stopped after the timeout of {self._timeout:g} s.")
+                yield task, describe(error, WHILE_RUNNING)
+
+
+def _outcome(worker: _Worker, reply: Any) -> tuple[Task, Outcome] | None:
+    """The task that a reply ends, if any."""
+    if not worker.is_ready and reply != READY:
         raise RuntimeError(f"A worker process could not start. {reply or _cause_of_death(worker.kill())}")
+    task, worker.task, worker.is_ready = worker.task, None, True
     if reply is None:
         reply = describe(WorkerDied(_cause_of_death(worker.kill())), WHILE_RUNNING)
-    elif waiting:
-        worker.assign(waiting.popleft())
-    else:
-        worker.kill()
-    return [] if task is None else [(task, reply)]
+    return None if task is None else (task, reply)
 
 
 def _drain(inbox: SimpleQueue[Any]) -> list[Any]:

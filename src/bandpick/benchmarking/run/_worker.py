@@ -37,7 +37,7 @@ def serve(orders: IO[bytes], replies: IO[bytes]) -> None:
             os._exit(1)
         reply(READY)
         while True:
-            reply(job.run(inbox.get()))
+            reply(job.run(*inbox.get()))
 
 
 def _listen(orders: IO[bytes], inbox: SimpleQueue[Any]) -> None:
