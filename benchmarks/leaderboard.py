@@ -1,4 +1,4 @@
-"""Few bands and the blend against tuned PLS, on 26 real tasks. It takes about 10 minutes of one core.
+"""Few bands and the blend against tuned PLS, on 26 real tasks. It takes about 5 minutes of one core.
 
 Each finished fit is kept in `results/leaderboard/`, so a later call does only the rest; delete that folder after a
 change to the code. To run only some entries, name them: `python benchmarks/leaderboard.py TaughtSearch VIP`. The entry
@@ -28,7 +28,8 @@ from bandpick.models import first_minimum
 from bandpick.recipes import EVENLY_SPACED, FULL_SPECTRUM, Lineup, Recipe, inner_splits, models_of, prepare
 
 RESULTS = Path(__file__).parent / "results" / "leaderboard"
-ROWS, SIZES, RMSE = (60, 300), (5, 10, 20), CRITERIA["rmse"]
+ROWS = {60: 8, 300: 4}  # the most training rows, and the number of splits
+SIZES, RMSE = (5, 10), CRITERIA["rmse"]
 
 # Tasks on typical small calibrations: one scan per sample, and at most 500 channels.
 SMALL = {
@@ -53,8 +54,7 @@ class Entry(NamedTuple):
     method: str
     model: str | None = None
     sizes: tuple = SIZES
-    rows: tuple = ROWS
-    n_splits: int = 8
+    is_quick: bool = False  # whether it runs only on the first split of 60 rows
 
 
 RECIPES = {
@@ -65,11 +65,10 @@ RECIPES = {
     "CARS, auto": Entry("CARS", "auto"),
     "CARS, PLS": Entry("CARS"),
     "abess, PLS": Entry("abess"),
-    "evenly spaced, auto": Entry(EVENLY_SPACED, "auto"),
 }
 QUICK = "CARS CovSel Exchange FiPLS IPLS Jackknife LassoSelector MCUVE MRMR SelectivityRatio SiPLS SMC SPA SparsePLS"
 QUICK += " UVE VIP VIP_SPA"
-SELECTORS = {name: Entry(name, sizes=(10,), rows=(60,), n_splits=2) for name in [*QUICK.split(), EVENLY_SPACED]}
+SELECTORS = {name: Entry(name, sizes=(10,), is_quick=True) for name in [*QUICK.split(), EVENLY_SPACED]}
 ENTRIES = RECIPES | {"TaughtSearch, PLS": SELECTORS["VIP"]._replace(method="TaughtSearch")} | SELECTORS
 
 
@@ -152,10 +151,10 @@ def run(names):
     for task in TASKS:
         for rows in ROWS:
             n_train = min(int(0.75 * len(load(task).X)), rows)
-            for split in range(max(entry.n_splits for entry in ENTRIES.values())):
+            for split in range(ROWS[rows]):
                 memo = {}
                 for name in names:
-                    if split < (entry := ENTRIES[name]).n_splits and rows in entry.rows:
+                    if not (entry := ENTRIES[name]).is_quick or (rows, split) == (60, 0):
                         path = RESULTS / f"{name}-{task}-{n_train}-{split}.json"
                         if not path.exists():
                             write_whole(path, json.dumps(errors(entry, task, n_train, split, memo)))
@@ -174,7 +173,7 @@ def print_table(title, logs_by_column):
     means = pd.DataFrame({column: np.exp(logs.mean()) for column, logs in logs_by_column.items()})
     by_task = [logs.groupby("task") for logs in logs_by_column.values()]
     spread = max(np.sqrt((one.var() / one.count()).sum()).max() / one.ngroups for one in by_task)
-    print(f"\n{title} (standard errors up to {spread:.1%})\n\n{means.round(2).to_string()}")
+    print(f"\n{title} (standard errors up to {spread:.1%})\n\n{means.round(3).to_string()}")
 
 
 def print_tables(logs):
@@ -187,9 +186,10 @@ def print_tables(logs):
         print_table("Selectors with PLS", {"10 bands": logs.loc[60, selectors].dropna()})
     if {"blend", "TaughtSearch"} <= {*logs.columns.get_level_values("name")}:
         ours = logs[[("blend", 0), ("TaughtSearch", 5), ("TaughtSearch", 10)]]
+        ours = ours.join(logs[["Exchange, kernel"]]) if "Exchange, kernel" in logs else ours
         print(f"\nBy task\n\n{np.exp(ours.groupby(['task', 'rows']).mean()).unstack().round(2).to_string()}\n")
         small = np.exp(of_tables(ours.loc[60], SMALL).mean())
-        for (name, size), most in zip(small.index, (0.85, 0.92, 0.87), strict=True):
+        for (name, size), most in zip(small.index[:3], (0.85, 0.92, 0.87), strict=True):
             report(f"{name}, {size or 'all'} bands, small tasks with 60 rows", small[name, size], at_most=most)
 
 

@@ -114,7 +114,7 @@ def test_a_student_fits_a_line_as_scikit_learn_does_and_then_a_curve():
     fit = student.curved
     bumps = np.exp(-(((Z @ fit.to_points)[:, None] - fit.centres) ** 2).sum(axis=2))
     assert fit.fitted == pytest.approx(Z @ fit.coefficients + bumps @ fit.weights + fit.intercepts)
-    assert student.loss < 0.25 * student.linear_loss
+    assert student.loss(student.refocused()) < student.loss(fit) < 0.25 * student.loss(student.linear)
 
 
 def test_a_lesson_lowers_the_error_of_a_model_of_few_rows():

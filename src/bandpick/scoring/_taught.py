@@ -44,8 +44,8 @@ class TaughtProblem:
 
     def rmse(self, columns: Indices) -> float:
         """How closely a kernel model of these columns fits the standardised targets."""
-        loss = Student(self._Z[:, columns], self._Y, self._weights, self._n_measured).loss
-        return float(np.sqrt(loss / self._Y.shape[1]))
+        student = Student(self._Z[:, columns], self._Y, self._weights, self._n_measured)
+        return float(np.sqrt(student.loss(student.curved) / self._Y.shape[1]))
 
 
 def _standardised(X: Floats, weights: Floats) -> Floats:

@@ -17,7 +17,7 @@ from bandpick.models.kernel import shuffled_rows
 
 _MADE_UP = 400
 _MOST_UNLABELLED = 1000
-_SPREAD = 0.35
+_SPREAD, _NOVELTY = 0.35, 0.6
 _NOISE_WIDTH = 8  # in channels
 
 
@@ -64,7 +64,7 @@ def _made_up(X: Floats) -> Floats:
     mixes = centred[first] + _SPREAD * (centred[second] - centred[third])
     if len(X) < min(X.shape[1], _MADE_UP):
         noisy = mixes[: _MADE_UP // 2]
-        noisy += _novelty(centred)[rng.integers(len(X), size=len(noisy))] * _smooth_noise(rng, noisy.shape)
+        noisy += _NOVELTY * _novelty(centred)[rng.integers(len(X), size=len(noisy))] * _smooth_noise(rng, noisy.shape)
     # A mix beyond the range of a column, such as a negative reflectance, is drawn towards the mean as a whole.
     limits = np.where(mixes > 0, centred.max(axis=0), centred.min(axis=0))
     mixes /= np.divide(mixes, limits, out=np.ones_like(mixes), where=limits != 0).max(axis=1, initial=1)[:, None]

@@ -14,6 +14,8 @@ from bandpick.models.kernel import Fit, KernelRegressor
 
 _MEASURED_WEIGHT = 3.5  # of a measured row, against one of the lesson
 _GAMMA, _WHITENING, _FOCUS = 0.2, 0.75, 0.5
+_WHITENED = 7  # further components mostly hold noise, which whitening would magnify
+_REFOCUS = 0.8
 _LANDMARKS = 50
 _LINEAR_PENALTY, _KERNEL_PENALTY = 1e-5, 0.3
 _CLEAR_GAIN, _GAIN_OF_LOGS = 0.05, 0.02
@@ -44,39 +46,56 @@ class Student:
 
     def __init__(self, Z: Floats, Y: Floats, weights: Floats, n_measured: int) -> None:
         """`Z` and `Y` are centred with the `weights`."""
-        weighted, size = Z.T * weights, Z.shape[1]
-        covariance, moments, total = weighted @ Z, weighted @ Y, (weights @ Y**2).sum()
-        variances, axes = np.linalg.eigh(covariance)
-        variances, along = variances.clip(0), axes.T @ moments
-        unexplained = max(1 - (along**2 / (variances[:, None] + 1e-12)).sum() / total, 1e-8)
-        penalty = _LINEAR_PENALTY * size * unexplained / n_measured + 1e-12
-        slopes = axes @ (along / (variances[:, None] + penalty))
-        residuals = Y - Z @ slopes
-        self.linear = Fit(slopes, np.zeros(Y.shape[1]), Y - residuals, residuals)
+        self._Z, self._Y, self._weights, self._n_measured = Z, Y, weights, n_measured
+        weighted, self._total = Z.T * weights, (weights @ Y**2).sum()
+        variances, axes = np.linalg.eigh(weighted @ Z)
+        variances, along = variances.clip(0), axes.T @ (weighted @ Y)
+        self._unexplained = max(1 - (along**2 / (variances[:, None] + 1e-12)).sum() / self._total, 1e-8)
+        self._penalty = _LINEAR_PENALTY * len(axes) * self._unexplained / n_measured + 1e-12
+        variances += self._penalty
+        slopes = axes @ (along / variances[:, None])
+        self.linear = Fit(slopes, np.zeros(Y.shape[1]), fitted := Z @ slopes, Y - fitted)
 
-        factors = (variances + penalty) ** -_WHITENING
-        metric = (1 - _FOCUS) * (axes * factors) @ axes.T / (factors @ variances or 1)
-        metric += _FOCUS * slopes @ slopes.T / (np.vdot(slopes, covariance @ slopes) or 1)
-        to_points = np.linalg.cholesky(_GAMMA * metric)
-        centres = drawn_landmarks(_LANDMARKS, size) @ (axes * np.sqrt(variances)) @ axes.T @ to_points
+        self._root = (axes * np.sqrt(variances)) @ axes.T  # of the covariance
+        factors = (variances + variances[-_WHITENED:][0] * (len(axes) >= _WHITENED)) ** -_WHITENING
+        metric = (1 - _FOCUS) * (axes * factors) @ axes.T / (factors @ variances)
+        self._metric = metric + _FOCUS * slopes @ slopes.T / (np.sum((self._root @ slopes) ** 2) or 1)
+        self.curved = self._with_kernels(self._metric)
+
+    def loss(self, fit: Fit) -> float:
+        return float((self._weights @ fit.residuals**2).sum())
+
+    def refocused(self) -> Fit:
+        """A second fit, whose distances count most where the first one bends (Radhakrishnan et al. 2024)."""
+        first: Any = self.curved
+        points, bending = self._Z @ first.to_points, np.zeros_like(self._metric)
+        similar = kernels(points, first.centres)
+        for weights in first.weights.T:
+            slopes = (similar * weights) @ first.centres - (similar @ weights)[:, None] * points
+            slopes = (slopes - self._weights @ slopes) @ first.to_points.T @ self._root  # by whitened column
+            bending += (slopes.T * self._weights) @ slopes
+        amounts, directions = np.linalg.eigh(bending)
+        amounts, directions = amounts.clip(0) ** 0.75, np.linalg.solve(self._root, directions)
+        metric = (directions * amounts) @ directions.T / (amounts.sum() or 1)
+        return self._with_kernels((1 - _REFOCUS) * self._metric + _REFOCUS * metric)
+
+    def _with_kernels(self, metric: Floats) -> Fit:
+        Z, size, unexplained = self._Z, len(metric), self._unexplained
+        to_points = np.linalg.cholesky(_GAMMA * (metric + 1e-13 * metric.trace() * np.eye(size)))
+        centres = drawn_landmarks(_LANDMARKS, size) @ self._root @ to_points
         features = np.hstack([Z, kernels(Z @ to_points, centres)])
-        mean = weights @ features
-        features -= mean
-        weighted = features.T * weights
-        system = weighted @ features
-        system[:size, :size] += penalty * np.eye(size)
-        norms = kernels(centres, centres) + 1e-4 * np.eye(len(centres))
-        moments = weighted @ Y
+        features -= (mean := self._weights @ features)
+        weighted = features.T * self._weights
+        system, moments = weighted @ features, weighted @ self._Y
+        system[:size, :size] += self._penalty * np.eye(size)
+        norms = np.zeros_like(system)
+        norms[size:, size:] = kernels(centres, centres) + 1e-4 * np.eye(len(centres))
         for _ in range(2):  # the noise lies between what the linear fit leaves and what the kernels leave
-            penalised = system.copy()
-            penalised[size:, size:] += _KERNEL_PENALTY * unexplained / n_measured * norms
-            solution = np.linalg.solve(penalised, moments)
-            unexplained = np.sqrt(
-                unexplained * max(1 - np.vdot(solution, 2 * moments - system @ solution) / total, 1e-8)
-            )
+            solution = np.linalg.solve(system + _KERNEL_PENALTY * unexplained / self._n_measured * norms, moments)
+            left = 1 - np.vdot(solution, 2 * moments - system @ solution) / self._total
+            unexplained = np.sqrt(unexplained * max(left, 1e-8))
         fitted = features @ solution
-        self.curved = Fit(solution[:size], -mean @ solution, fitted, Y - fitted, to_points, centres, solution[size:])
-        self.linear_loss, self.loss = ((weights @ fit.residuals**2).sum() for fit in (self.linear, self.curved))
+        return Fit(solution[:size], -mean @ solution, fitted, self._Y - fitted, to_points, centres, solution[size:])
 
 
 class TaughtRegressor(KernelRegressor):
@@ -107,10 +126,11 @@ class TaughtRegressor(KernelRegressor):
         if rows.X.min() > 0 and X.shape[1] > 1:
             logarithm = Absorbance().fit(rows.X)
             of_logs = taught(logarithm._correct(rows.X))
-            if of_logs[0].loss < (1 - _GAIN_OF_LOGS) * student.loss:
+            if of_logs[0].loss(of_logs[0].curved) < (1 - _GAIN_OF_LOGS) * student.loss(student.curved):
                 self._logarithm, (student, self._mean, factors) = logarithm, of_logs
-        is_curved = self.max_landmarks and student.loss < (1 - _CLEAR_GAIN) * student.linear_loss
-        self._adopt(student.curved if is_curved else student.linear, np.diag(factors), np.diag(scale), level)
+        curved = student.refocused()
+        is_curved = self.max_landmarks and student.loss(curved) < (1 - _CLEAR_GAIN) * student.loss(student.linear)
+        self._adopt(curved if is_curved else student.linear, np.diag(factors), np.diag(scale), level)
         self._flat, self.description_ = y.ndim == 1, self.description_ + " of logarithms" * bool(self._logarithm)
         return self
 

@@ -46,7 +46,7 @@ def views_for(corrections: Any, X: Floats, *, is_spectrum: bool) -> list[View]:
 def _usual(X: Floats) -> list[View]:
     window = min(_WIDE_WINDOW, X.shape[1] // 8 * 2 + 1)
     names = [[f"d1:{window}"], [f"d2:{window}"], ["d2"], ["snv", "d1"], ["snv", "d2"], ["baseline", "snv"]]
-    unscaled = [_view([name])._replace(is_scaled=False) for name in ("d1", f"d2:{window}")]
+    unscaled = [_view([name])._replace(is_scaled=False) for name in ("d1", "d2", f"d2:{window}")]
     views = [*map(_view, names), *unscaled]
     return [*views, _view(["absorbance"])] if X.min() > 0 else views
 
