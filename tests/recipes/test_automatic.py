@@ -9,6 +9,7 @@ from bandpick.criteria import criterion_for
 from bandpick.models.sensors import filter_steps
 from bandpick.recipes import FULL_SPECTRUM, Lineup, models_of
 from bandpick.selectable import automatic_filters
+from bandpick.selectors.indices import IndexSearch
 
 AXIS = np.linspace(1000, 1400, 41)
 
@@ -94,3 +95,17 @@ def test_automatic_filters_lie_where_the_spectrum_was_measured(axis):
 def test_too_few_channels_for_filters_are_refused():
     with pytest.raises(ValueError, match="too few"):
         automatic_filters(np.array([400.0, 500, 600, 700]))
+
+
+def test_automatic_preprocessing_goes_with_indices():
+    dataset, criterion = Dataset(*spectra(scatter=0.4), axis=AXIS), criterion_for(None, False)
+    lineup = Lineup(dataset, criterion, models_of("auto", dataset, criterion), preprocessing=None)
+    fitted = lineup.candidate(IndexSearch(1, "ndi")).with_size(2).fit(dataset, 0)
+    assert np.corrcoef(fitted.predict(dataset.X), dataset.y)[0, 1] > 0.9
+
+
+def test_a_model_of_the_square_root_is_named():
+    X, y = spectra()
+    fitted = recipes(dataset := Dataset(X, y**2, axis=AXIS), "pls:sqrt")["Exchange"].with_size(4).fit(dataset, 0)
+    assert fitted.name.endswith("components of the target's square root")
+    assert fitted.predict(X) == pytest.approx(y**2, abs=0.1)

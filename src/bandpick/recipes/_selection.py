@@ -20,6 +20,7 @@ from bandpick.recipes._estimators import (
 )
 from bandpick.scoring import NOT_SHARED, SharedWork, unshared_seconds
 from bandpick.selectors import FeatureDescriptor, IntervalSelector, NestedSizes, SpectralSelector, is_built_in
+from bandpick.selectors.indices import IndexSearch
 
 SIZE_PARAMETERS = ("n_features_to_select", "k", "max_features", "k_features")
 
@@ -41,7 +42,7 @@ class Selected(NamedTuple):
     @property
     def indices(self) -> Any:
         """The transformer from the chosen columns to their indices, if the selector has chosen indices."""
-        return self.selector.features_ if hasattr(self.selector, "pairs_") else None
+        return self.selector.features_ if isinstance(self.selector, IndexSearch) else None
 
     @property
     def own_model(self) -> Any:

@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 
+from bandpick._arrays import Floats
 from bandpick.data import Dataset
-from bandpick.models import model_named
+from bandpick.models import SelfValidated, model_named
 from bandpick.recipes._choice import Choice, one_of
 from bandpick.recipes._recipe import FittedRecipe, Memo, Recipe
 from bandpick.validation import clear_winner
@@ -36,10 +38,14 @@ class PreprocessingChoice(Choice):
         ridges = [replace(first, model=ridge.set_params(max_landmarks=0)) for first, *_ in options]
 
         def winner(recipes: list[Recipe], least_gain: float = 0.0) -> int:
-            losses = np.array([recipe.fit(dataset, seed, memo).model.held_out_losses_ for recipe in recipes])
+            losses = np.array([_losses(recipe.fit(dataset, seed, memo).model) for recipe in recipes])
             return clear_winner(losses, dataset.design.inner.units, self.caution, least_gain)
 
         best = winner([replace(recipe, selector=None) for recipe in ridges], CLEAR_GAIN)
         if best:  # a correction needs more channels than the bands themselves, so the bands must gain from it too
             best *= winner([ridges[0], ridges[best]])
         return one_of(options[best], self.metric).fit(dataset, seed, memo)
+
+
+def _losses(model: SelfValidated | Pipeline) -> Floats:
+    return (model[-1] if isinstance(model, Pipeline) else model).held_out_losses_

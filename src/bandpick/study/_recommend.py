@@ -63,8 +63,9 @@ def recommend(
     random_state : int or RandomState, optional
         By default the seed of `store`, or else a new one. `Advice.settings` has it.
     model : str, estimator or list of them, default="auto"
-        "pls", "lda", "kernel", "svm", "forest", or any scikit-learn estimator or pipeline. A list is chosen from inside
-        each training set. "auto" stays linear unless a curve clearly helps.
+        "pls", "lda", "kernel", "blend", "svm", "forest", or any scikit-learn estimator or pipeline. A list is chosen
+        from inside each training set. "auto" is taught by a blend of the full spectrum. A name with ":sqrt" after it
+        fits the square root of a skewed target.
     max_error : float or mapping, optional
         The largest error that will do, in the metric's own unit; for several targets, one by each name. It replaces
         the margin, unless both are given.
@@ -75,7 +76,8 @@ def recommend(
         The number of splits, rounded up to a multiple of 5. By default 15, and up to 35 for a close call. With
         batches, there is one split per batch instead.
     preprocessing : list of transformer or of str, or "auto", optional
-        The names are "snv", "msc", "detrend", "smooth", "d1" and "d2". The last three take a window, as in "d1:15".
+        The names are "snv", "msc", "emsc", "absorbance", "baseline", "detrend", "smooth", "d1" and "d2". The last three
+        take a window, as in "d1:15".
         "auto" chooses inside each training set.
     fwhm : float, array-like or "auto", optional
         Select Gaussian filters of this width, in the unit of the axis, and validate on their simulated readings.

@@ -17,7 +17,7 @@ from bandpick.models._filter_bank import (
     placement_fault,
     share_in,
 )
-from bandpick.models._preprocessing import Correction, Detrend, SavitzkyGolay
+from bandpick.models._preprocessing import EMSC, Baseline, Correction, Detrend, SavitzkyGolay
 from bandpick.models._validation import check_number
 from bandpick.models.sensors._bank import NEGLIGIBLE, listed, sampling_notes, sensor_bank
 
@@ -103,7 +103,9 @@ def _whole_filters(axis: Floats, fwhm: float) -> Floats:
 
 
 def _spacing_notes(centres: Floats, preprocessing: Sequence[Any]) -> list[str]:
-    by_column = [type(step).__name__ for step in preprocessing if isinstance(step, SavitzkyGolay | Detrend)]
+    by_column = [
+        type(step).__name__ for step in preprocessing if isinstance(step, SavitzkyGolay | Detrend | EMSC | Baseline)
+    ]
     steps = np.diff(centres)
     ratios = steps[1:] / steps[:-1]
     if not by_column or ((ratios > 1 / _UNEVEN) & (ratios < _UNEVEN)).all():
