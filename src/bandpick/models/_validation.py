@@ -83,9 +83,10 @@ def check_targets(y: Any, n_samples: int, *, classes: bool) -> np.ndarray:
         if len(pd.unique(values.ravel())) < 2:
             raise ValueError("y is constant: it holds only one class, so there is nothing to tell apart.")
         return values.ravel()
+    values = np.where(pd.isna(values), np.nan, values) if values.dtype == object else values
     try:
-        values = check_array(np.where(pd.isna(values), np.nan, values) if values.dtype == object else values,
-                             dtype=np.float64, ensure_2d=False, ensure_all_finite=False)  # fmt: skip
+        if values.dtype != np.float64:  # the check takes longer than the fit of a small model
+            values = check_array(values, dtype=np.float64, ensure_2d=False, ensure_all_finite=False)
     except (TypeError, ValueError) as error:
         raise ValueError(f"y must hold numbers, or else only class labels and go with PLSDA: {error}") from error
     _require_finite(values, "y")

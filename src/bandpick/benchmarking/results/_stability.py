@@ -180,11 +180,20 @@ class ToleranceScore(PairwiseStabilityScore):
         super().__init__(metric_name)
         self.tolerance: float = float(tolerance)
 
+    def evaluate_stability(self, meta_data: dict[str, Any], selections: Selections, features: Any = None) -> float:
+        """The mean over all pairs of selections; NaN for fewer than two."""
+        if len(selections) < 2:
+            return math.nan
+        axis, columns = meta_data.get("axis"), np.concatenate([*selections]).astype(np.intp)
+        bands = columns if axis is None else np.asarray(axis, dtype=float)[columns]
+        sizes = np.array([len(selection) for selection in selections])
+        starts, reach = sizes.cumsum() - sizes, self.tolerance * (1 + _ROUNDING)
+        is_near = [(np.abs(bands - own[:, None]) <= reach).any(axis=0) for own in np.split(bands, starts[1:])]
+        matched = np.add.reduceat(np.array(is_near, dtype=np.intp), starts, axis=1)
+        return float(((matched + matched.T) / (sizes + sizes[:, None]))[np.tri(len(sizes), k=-1, dtype=bool)].mean())
+
     def pairwise_sim_func(self, meta_data: dict[str, Any], set_1: Indices, set_2: Indices) -> float:
-        axis = meta_data.get("axis")
-        axis = np.arange(meta_data["n_features"]) if axis is None else np.asarray(axis, dtype=float)
-        near = np.abs(np.subtract.outer(axis[set_1], axis[set_2])) <= self.tolerance * (1 + _ROUNDING)
-        return float((near.any(axis=1).sum() + near.any(axis=0).sum()) / (len(set_1) + len(set_2)))
+        return self.evaluate_stability(meta_data, [set_1, set_2])
 
 
 class NogueiraScore(StabilityScore):

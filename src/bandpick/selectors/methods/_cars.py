@@ -56,8 +56,12 @@ class CARS(Convertible, PointMethod):
         alive = np.tile(scorer.all_columns, (n_runs, 1))  # all runs advance together, one per row
         tables, counts, rmse = [], np.empty((n_runs, n_steps), int), np.full((n_runs, n_steps), np.nan)
         for step, quota in enumerate(self._progress(decay(scorer.n_columns, least, n_steps))):
-            contestants, drawn = _contest(scorer, alive, quota, share, rng)
-            alive = survivors(contestants, drawn, least if self.resample else quota)
+            fewest = least if self.resample else quota
+            if alive.shape[1] > fewest:
+                running = alive[:, fewest] >= 0  # the others can lose no column, so they need no fit
+                alive = _renewed(
+                    alive, running, survivors(*_contest(scorer, alive[running], quota, share, rng), fewest)
+                )
             tables.append(alive)
             counts[:, step] = (alive >= 0).sum(axis=1)
             if size is None or step == n_steps - 1:
@@ -70,6 +74,13 @@ class CARS(Convertible, PointMethod):
         history = {"run": runs, "round": rounds, "n_columns": counts.ravel(), "rmse": rmse.ravel()}
         winner = answers[best(-rmse[np.arange(n_runs), steps])]
         return SearchResult(winner, history, importance, {"feature_importance_": importance})
+
+
+def _renewed(table: Indices, which: Mask, rows: Indices) -> Indices:
+    """A subset table with some of its rows replaced by others, none of which is shorter than a row that stays."""
+    renewed = table[:, : rows.shape[1]].copy()
+    renewed[which] = rows
+    return renewed
 
 
 def _contest(
