@@ -61,6 +61,15 @@ def test_an_inconclusive_verdict_names_a_choice_a_chance_and_a_number_of_samples
     assert f"About {advice.samples_needed} samples" in str(advice).replace("\n", " ")
 
 
+def test_a_selection_that_probably_fails_is_not_the_best_choice():
+    few = DATA.take(np.arange(40))
+    cost, (low, _) = (first := advise(few, sizes=2, margin=1.0)).cost, first.cost_interval
+    advice = advise(few, sizes=2, margin=0.8 * low + 0.2 * cost)
+    assert (advice.outcome, advice.candidates["standing"].item()) == ("keep_full_spectrum", "unclear")
+    assert f"{advice.chance:.0%} chance" in advice.headline
+    assert len(advice.recommended_model.channels) == 6
+
+
 def test_a_test_set_that_contradicts_the_verdict_changes_the_outcome():
     is_test = np.arange(300) >= 200
     varied = X * np.where(is_test[:, None], [1, 1, 5, 5, 5, 5], 1)  # the other columns matter more there
@@ -69,6 +78,9 @@ def test_a_test_set_that_contradicts_the_verdict_changes_the_outcome():
     advice = advise(Dataset(varied, y, test=is_test), max_error=1.6)
     assert (advice.outcome, advice.chance < 0.01) == ("keep_full_spectrum", True)
     assert "test set does not confirm" in advice.headline
+    limit = advice.error * 1.02
+    assert advise(DATA.take(~is_test), max_error=limit).outcome != "select"
+    assert advise(Dataset(varied, y, test=is_test), max_error=limit).chance < 0.01
 
 
 def test_a_close_call_gets_more_splits_and_another_requirement_refits_only_the_last_models(tmp_path, monkeypatch):

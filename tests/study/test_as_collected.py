@@ -32,6 +32,8 @@ def rows_of(dataset, **settings):
         ({"herd": [f"H{block}" for block in BLOCK]}, "batches"),
         ({"measured": DAYS}, "time"),
         ({"scan_date": DAYS.strftime("%Y-%m-%d")}, "time"),
+        ({"scanned": DAYS.strftime("%m/%d/%Y")}, "time"),
+        ({"Date": DAYS.strftime("%d %b %Y")}, "time"),
         ({"lon": EAST, "lat": NORTH}, "places"),
         ({".geo": [f'{{"type":"Point","coordinates":[{x},{y}]}}' for x, y in zip(EAST, NORTH, strict=True)]}, "places"),
     ],
@@ -52,6 +54,30 @@ def test_drift_shows_in_the_order_of_the_rows_and_a_period_is_never_interpolated
     for train, test in advice.held_out.splits:
         assert train.max() < test.min() - 12 or train.min() > test.max() + 12
     assert sorted(np.concatenate([test for _, test in advice.held_out.splits])) == list(range(120))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"integration_time": np.full(120, 50)},
+        {"minutes": np.arange(120) / 4},
+        {"shift": np.where(BLOCK < 5, "early", "late")},
+        {"lon": RNG.uniform(0, 9, 120), "lat": RNG.uniform(0, 9, 120)},
+    ],
+)
+def test_no_other_column_hides_a_drift(fields):
+    rng = np.random.default_rng(1)
+    walks = Dataset(rng.normal(size=(120, 30)).cumsum(axis=0), rng.normal(size=120).cumsum(), fields=fields)
+    assert rows_of(walks).validated_on == "time"
+
+
+def test_dilution_series_are_left_out_whole_and_are_no_drift():
+    rng, series = np.random.default_rng(0), np.arange(120) // 8
+    y = rng.uniform(0, 20, 15)[series] + 0.2 * (np.arange(120) % 8)
+    readings = rng.normal(size=(15, 30))[series] + 0.1 * y[:, None] + rng.normal(0, 0.4, (120, 30))
+    rows = rows_of(Dataset(readings, y))
+    assert rows.validated_on == "batches"
+    assert (pd.Series(rows.studied.batches).groupby(series).nunique() == 1).mean() > 0.8
 
 
 def test_under_a_trend_the_guess_to_beat_is_the_nearest_period():

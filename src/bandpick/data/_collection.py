@@ -7,6 +7,7 @@ import pandas as pd
 
 from bandpick._arrays import Floats
 from bandpick.data._dataset import Dataset
+from bandpick.data._dates import dates_in
 
 SAMPLE = "sample|specimen|id|group|subject|patient|animal|plot|polygon|parcel|probe|muestra|amostra|échantillon"
 BATCH = (
@@ -40,11 +41,21 @@ def times(dataset: Dataset) -> dict[str, pd.Series]:
     """The columns that give every row a time, as dates or as numbers."""
     found = {}
     for name, column in own_columns(dataset).items():
-        if says(name, TIME) and column.dtype.kind not in "Miuf":
-            column = pd.to_datetime(column, errors="coerce", format="ISO8601", utc=True).dt.tz_localize(None)
+        if column.dtype.kind not in "Mbiuf":
+            column = _as_dates(column, name)
         if (column.dtype.kind == "M" or says(name, TIME)) and column.notna().mean() > 0.9:
             found[name] = column.ffill().bfill()
     return found
+
+
+def _as_dates(column: pd.Series, name: str) -> pd.Series:
+    """Text that is no dates stays as it is. Under a name that says time, a few cells may be something else."""
+    texts = column.astype(str).astype(object).where(column.notna(), None)
+    if (dates := dates_in(texts, name, np.zeros(len(column)), None)) is not None:
+        return pd.Series(dates, column.index)
+    if says(name, TIME):
+        return pd.to_datetime(column, errors="coerce", format="ISO8601", utc=True).dt.tz_localize(None)
+    return column
 
 
 def coordinates(dataset: Dataset) -> Floats | None:

@@ -76,10 +76,8 @@ def _about_samples(study: Assessment) -> Iterator[str]:
         named = [f"{faults[str(kind)]}: {_named(rows['id'])}." for kind, rows in study.outliers.groupby("kind")]
         count = study.outliers["row"].nunique()
         yield (
-            f"{count} {'row is an outlier' if count == 1 else 'rows are outliers'}. {' '.join(named)} "
-            f"The held-out {study.error_name} is {figure(study, study.recommended_error)} with "
-            f"{'it' if count == 1 else 'them'} and {figure(study, found.error_without_outliers)} without. "
-            "No outlier was dropped: exclude a sample only if you find a fault in it."
+            f"{count} {'row is an outlier, and was' if count == 1 else 'rows are outliers, and were'} kept. "
+            f"{' '.join(named)} Exclude a sample only if you find a fault in it."
         )
     if found.test and found.test["outliers"] and not study.dataset.classes:
         ids = [found.test["ids"][row] for row in found.test["outliers"]]
@@ -95,13 +93,14 @@ def _about_batches(study: Assessment) -> Iterator[str]:
     merits = study.findings.full_merit_by_batch if study.recommends_full else study.findings.merit_by_batch
     for target in dict.fromkeys(merit["target"] for merit in merits):
         batches = {one["rows"]: one["figures"] for one in merits if one["target"] == target}
+        hardest = "The hardest " + {"time": "period", "places": "place"}.get(study.validated_on, "batch")
         if study.dataset.classes:
             name, worst = min(batches.items(), key=lambda batch: batch[1]["accuracy"])
-            yield f"The hardest batch is {name}, with an accuracy of {worst['accuracy']:.1%}."
+            yield f"{hardest} is '{name}', with an accuracy of {worst['accuracy']:.1%}."
         else:
             name, worst = max(batches.items(), key=lambda batch: batch[1]["rmse"])
             yield (
-                f"The hardest batch{f' for {target}' * (study.dataset.n_targets > 1)} is {name}, with an RMSE of "
+                f"{hardest}{f' for {target}' * (study.dataset.n_targets > 1)} is '{name}', with an RMSE of "
                 f"{figure(study, worst['rmse'])} and a bias of {like_error(study, worst['bias'], worst['rmse'], '+')}."
             )
 

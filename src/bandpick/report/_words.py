@@ -20,6 +20,7 @@ from bandpick.report._terms import (
 from bandpick.verdict import Assessment
 
 _WORTH_TELLING = 0.2  # a chance
+_RULED_OUT = ("worse", "loses a class", "outdone", "failed")
 
 
 def headline(study: Assessment) -> str:
@@ -31,9 +32,10 @@ def headline(study: Assessment) -> str:
         return f"Select {_measured(study)}: {where}, {required(study)}."
     if found.is_contradicted:
         decision = {"inconclusive": "Inconclusive", "out_of_reach": "Out of reach"}.get(study.outcome, f"Keep {full}")
-        return f"{decision}: the test set does not confirm that {required(study)}."
+        subject = full if study.outcome == "out_of_reach" else _measured(study)
+        return f"{decision}: the test set does not confirm that, with {subject}, {required(study, subject != full)}."
     if study.outcome == "out_of_reach":
-        return f"Out of reach: {where}, not even with {full} is it true that {required(study)}."
+        return f"Out of reach: {where}, even {full} cannot meet the requirement that {required(study, margin=False)}."
     if study.outcome == "inconclusive":
         if study.chance is None:
             return f"Inconclusive: these {samples(study)} cannot tell whether, with {kept(study)}, {required(study)}."
@@ -43,9 +45,11 @@ def headline(study: Assessment) -> str:
         )
     if study.requirement.max_error is not None and found.full_chance is not None:
         return (
-            f"Keep {full}: no selection is shown to be good enough, and with {full} there is "
-            f"{percent(found.full_chance)} chance that, {where}, {required(study, margin=False)}."
+            f"Keep {full}: it has {percent(found.full_chance)} chance that, {where}, {required(study, margin=False)}, "
+            "and no selection is shown to be good enough."
         )
+    if study.chance is not None and not study.candidates["standing"].isin(_RULED_OUT).all():
+        return f"Keep {full}: the best selection has {percent(study.chance)} chance that, {where}, {required(study)}."
     return f"Keep {full}: {where}, every selection {_shortfall(study)}."
 
 
@@ -76,7 +80,7 @@ def paragraphs(study: Assessment) -> list[str]:
 def _bands(study: Assessment) -> str:
     if study.outcome == "no_signal":
         return ""
-    text = f"The best candidate is {study.method} with {kept(study)}: {_positions(study)}."
+    text = f"The best candidate is {study.method} with {_measured(study)}: {_positions(study)}."
     if study.selectable.device.is_simulated:
         return f"{text} {device(study)}"
     return f"{text} {needs(study)}" if study.findings.n_inputs > len(study.columns) else text
@@ -111,12 +115,11 @@ def accuracy(study: Assessment) -> list[str]:
     """How close single results of the model to use are to the reference values."""
     if study.dataset.classes or study.outcome == "no_signal":
         return []
-    is_named = bool(study.dataset.target_names) or study.dataset.n_targets > 1
     bounds = [
-        in_unit(study, f"±{figure(study, within)}", relative=False) + f" {target}" * is_named
+        in_unit(study, figure(study, within), relative=False) + f" for {target}" * (study.dataset.n_targets > 1)
         for target, within in study.targets["within"].items()
     ]
-    return [f"95% of the held-out results lie within {listed(bounds)}."]
+    return [f"95% of the held-out results differ from the reference value by at most {listed(bounds)}."]
 
 
 def _test_set(study: Assessment) -> str:
@@ -139,16 +142,20 @@ def _validation(study: Assessment) -> str:
 def _next_step(study: Assessment) -> str:
     more = f"more {study.selectable.noun(2)}"
     if study.outcome == "no_signal":
+        if study.dataset.batches is not None:
+            return f"There is no model to use. If there is a signal, it needs more samples {_spread(study)}."
         return "There is no model to use. Check that the targets match the rows; a weak signal needs more samples."
     if study.findings.is_contradicted:
-        return "Add samples like those of the test set to the calibration, and run the study again."
+        text = f"The chance that the best candidate meets the requirement is {study.chance or 0:.0%}. "
+        text *= study.outcome == "inconclusive"
+        return f"{text}Add samples like those of the test set to the calibration, and run the study again."
     if study.outcome == "out_of_reach":
         return "The limit needs better reference values, more samples or another instrument."
     if study.outcome == "keep_full_spectrum":
         if not study.recommends_full:
             return f"If that cost is too high, try {more} or another device."
-        has_hope = (study.chance or 0) > _WORTH_TELLING
-        return f"The {kept(study)} would meet the requirement with {percent(study.chance or 0)} chance." * has_hope
+        has_hope = (study.chance or 0) > _WORTH_TELLING and study.requirement.max_error is not None
+        return f"The best candidate has {percent(study.chance or 0)} chance of meeting the requirement." * has_hope
     if study.outcome == "inconclusive":
         return _what_settles(study)
     lowest, margin = study.candidates.loc[study.candidates["error"].idxmin()], study.requirement.margin
@@ -170,11 +177,14 @@ def _what_settles(study: Assessment) -> str:
     design = study.dataset.design
     text = f"About {study.samples_needed:,} samples in all would settle it"
     if design.units is not design.samples:
-        spread = {"time": "over a longer time", "places": "from more places"}
-        text += f", if they come {spread.get(study.validated_on, 'from more batches')}"
+        text += f", if they come {_spread(study)}"
     error = in_unit(study, figure(study, study.error_interval[1]))
-    shown = f" What these data do show is that the {study.error_name} is at most {error}."
+    shown = f" These data already show that the {study.error_name} is at most {error}."
     return f"{text}." + shown * (study.error_interval[1] < study.mean_error)
+
+
+def _spread(study: Assessment) -> str:
+    return {"time": "from a longer time", "places": "from more places"}.get(study.validated_on, "from more batches")
 
 
 def _positions(study: Assessment) -> str:

@@ -138,8 +138,8 @@ def _keep_together(studied: Dataset, validation: str) -> tuple[str, list[str]]:
     if validation == "auto" and (found := same_sample(studied))[1]:
         studied.groups, signs = found
         reasons.append(
-            f"By {' and by '.join(signs)}, the {len(studied.X):,} rows are {studied.groups.max() + 1:,} samples. "
-            "The rows of a sample were never on both sides of a split."
+            f"The {len(studied.X):,} rows are {studied.groups.max() + 1:,} samples, as shown by "
+            f"{' and by '.join(signs)}. The rows of a sample were kept together."
         )
     if studied.batches is None and (n_groups := studied.design.samples.max() + 1) < _LEAST_SAMPLES:
         studied.batches = studied.groups
@@ -152,8 +152,8 @@ def _keep_together(studied: Dataset, validation: str) -> tuple[str, list[str]]:
         studied.batches = blocks.labels
         return blocks.kind, [
             *reasons,
-            f"Leaving out {blocks.words} gave a quick model {rise:.1f} times the error of leaving out random rows, "
-            "so the study was validated in that way.",
+            f"The validation left out {blocks.words}, because in a quick trial that gave {rise:.1f} times the error "
+            "of leaving out random rows.",
         ]
     if confounded:
         reasons.append(

@@ -6,6 +6,7 @@ from ._given import resolve_folds as resolve_folds
 from ._paired import clear_winner as clear_winner
 from ._paired import standard_error as standard_error
 from ._probe import Probe as Probe
+from ._probe import Rise as Rise
 from ._splitters import InterleavedKFold as InterleavedKFold
 from ._splitters import KennardStone as KennardStone
 from ._splitters import group_numbers as group_numbers

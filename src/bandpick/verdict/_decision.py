@@ -16,6 +16,7 @@ from bandpick.verdict._trial import Trial
 
 _LOST_RECALL = 0.15  # of one class; a wider margin allows more
 _PLAIN_SIGNAL = 2 / 3  # of the guess's error; a few batches may be too few to prove even this
+_POOR_CHANCE, _FAIR_CHANCE = 0.25, 0.5  # of the best candidate, and of the full spectrum
 _SEED_SHARE = 0.3  # of a standard error: the least that another pass is taken to move a figure
 
 
@@ -62,12 +63,17 @@ def decide(
     is_ruled_out = beyond | is_barred
     if requirement.max_error is not None and passes[FULL]:  # then the full spectrum is the safe answer
         is_ruled_out |= ~_within_limits(demands, excess)
+    chances = np.array([demand.chance(allowed) for demand in demands])
+    hardest = int(chances[:, winner].argmin())
+    chance, full_chance = float(chances[hardest, winner]) * (not loses_class[winner]), _full_chance(demands)
     if not _has_signal(trial, evidence, competes):
         outcome = "no_signal"
     elif passes[winner]:
         outcome = "select"
     elif is_ruled_out[competes].all():
         outcome = "out_of_reach" if beyond[FULL] else "keep_full_spectrum"
+    elif chance < _POOR_CHANCE and full_chance > _FAIR_CHANCE:
+        outcome = "keep_full_spectrum"
     else:
         outcome = "inconclusive"
 
@@ -79,8 +85,6 @@ def decide(
         "no skill",
     ]
     standings = np.select([passes, beyond, loses_class, is_behind, within], words, "unclear").tolist()
-    chances = np.array([demand.chance(allowed) for demand in demands])
-    hardest = int(chances[:, winner].argmin())
     # The allowance is itself uncertain, so it raises only the upper end.
     errors = evidence.on_new_samples(allowed(evidence))._replace(low=evidence.on_new_samples().low)
     return Decision(
@@ -89,8 +93,8 @@ def decide(
         errors,
         standings,
         picked,
-        chance=float(chances[hardest, winner]) * (not loses_class[winner]),
-        full_chance=_full_chance(demands),
+        chance=chance,
+        full_chance=full_chance,
         growth=_growth(*(float(end[winner]) for end in excess[hardest])),
         is_close=outcome != "no_signal" and _is_close(demands, excess, competes & ~is_barred),
     )
@@ -106,10 +110,9 @@ def after_test(decision: Decision, validation: list[Demand], test: list[Demand])
 
     A test set contradicts a promise if it breaks it, and by more than its own chance variation explains.
     """
-    own = {"select": (decision.winner, -1), "keep_full_spectrum": (FULL, FULL)}
-    if decision.outcome not in own:
+    if decision.outcome in ("no_signal", "out_of_reach"):
         return decision
-    validated, tested = own[decision.outcome]
+    validated, tested = (FULL, FULL) if decision.outcome == "keep_full_spectrum" else (decision.winner, -1)
     broken = [
         (demand, found)
         for demand, promised in zip(test, validation, strict=True)
