@@ -53,18 +53,17 @@ def test_each_target_has_its_own_limit():
 
 
 def test_an_inconclusive_verdict_names_a_choice_a_chance_and_a_number_of_samples():
-    advice = advise(DATA.take(np.arange(40)), sizes=2, margin=1.0)
+    few = DATA.take(np.arange(40))
+    advice = advise(few, sizes=4, methods=[Scripted([0, 1, 2, 3])], margin=0.8)
     assert advice.outcome == "inconclusive"
     assert 0.05 < advice.chance < 0.95
     assert advice.samples_needed > 40
-    assert f"2 bands, with a {advice.chance:.0%} chance" in advice.headline.replace("an ", "a ")
+    assert f"4 bands, with a {advice.chance:.0%} chance" in advice.headline.replace("an ", "a ")
     assert f"About {advice.samples_needed} samples" in str(advice).replace("\n", " ")
 
 
 def test_a_selection_that_probably_fails_is_not_the_best_choice():
-    few = DATA.take(np.arange(40))
-    cost, (low, _) = (first := advise(few, sizes=2, margin=1.0)).cost, first.cost_interval
-    advice = advise(few, sizes=2, margin=0.8 * low + 0.2 * cost)
+    advice = advise(DATA.take(np.arange(40)), sizes=2, margin=1.0)
     assert (advice.outcome, advice.candidates["standing"].item()) == ("keep_full_spectrum", "unclear")
     assert f"{advice.chance:.0%} chance" in advice.headline
     assert len(advice.recommended_model.channels) == 6

@@ -162,7 +162,7 @@ def _next_step(study: Assessment) -> str:
     if (
         margin is None
         or lowest["n_bands"] <= study.n_bands
-        or study.error <= study.criterion.limit(lowest["error"], margin)
+        or study.error <= study.criterion.limit(lowest["error"], margin / (1 + study.dataset.classes))
     ):
         return ""
     return (

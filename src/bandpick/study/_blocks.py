@@ -19,6 +19,7 @@ _LEAST_ROWS = 20
 _STANDARD_ERRORS = 3.5
 _LEAST_RISE = 1.05
 _SERIES_STEP = 0.2  # the median step of the target over the root mean square one; noise or a random walk gives 0.67
+_LEAST_JUMPS = 5
 _CONFINED = 0.85  # a class with this share of its rows in one block can hardly be learnt without it
 _MOST_CONFINED = 0.1  # the share of all rows that such classes may hold
 
@@ -97,13 +98,11 @@ def _by_order(dataset: Dataset) -> Iterator[Blocks]:
     """An order that comes from sorting by the target says nothing. One that follows another column may be time."""
     samples, rows = dataset.design.samples, pd.Series(np.arange(1, len(dataset.X) + 1))
     targets = [column for _, column in pd.DataFrame(np.asarray(dataset.y)).items()]
-    if any(_is_sorted(column, samples, not dataset.classes) for column in targets):
-        return
     is_explained = any(_is_sorted(column, samples, is_measured(column)) for column in own_columns(dataset).values())
     bar = _DOUBTFUL if is_explained or coordinates(dataset) is not None else _IN_ORDER
     if not dataset.classes and (series := _series(targets[0], samples)) is not None:
         yield Blocks("batches", _periods(rows, series, "rows "), "whole series of neighbouring rows", bar)
-    else:
+    elif not any(_is_sorted(column, samples, not dataset.classes) for column in targets):
         yield Blocks("time", _periods(rows, samples, "rows "), "whole stretches of the file", bar)
 
 
@@ -112,12 +111,11 @@ def _series(target: pd.Series, samples: Indices) -> Indices | None:
 
     A drift has no such breaks. Each series is a batch, so a model may learn from those on both sides of it.
     """
-    steps = target.groupby(samples, sort=False).mean().diff().abs()
-    typical = np.sqrt((steps**2).mean())
-    is_smooth = typical < target.std()  # unrelated neighbours differ by 1.4 times that
-    if not is_smooth or steps.median() > _SERIES_STEP * typical or (steps > typical).sum() < _N_BLOCKS // 2:
-        return None
-    return (steps > typical).cumsum()[samples].to_numpy()
+    signed = target.groupby(samples, sort=False).mean().diff()
+    steps, typical = signed.abs(), np.sqrt((signed**2).mean())
+    is_smooth = steps.median() < _SERIES_STEP * typical and typical < target.std()  # unrelated rows give 1.4 times that
+    is_sorted, jumps = abs(signed.sum()) > steps.sum() / 2, steps > typical
+    return jumps.cumsum()[samples].to_numpy() if is_smooth and not is_sorted and jumps.sum() >= _LEAST_JUMPS else None
 
 
 def _periods(when: pd.Series, together: Indices, prefix: str = "") -> NDArray[Any]:

@@ -110,15 +110,20 @@ def after_test(decision: Decision, validation: list[Demand], test: list[Demand])
 
     A test set contradicts a promise if it breaks it, and by more than its own chance variation explains.
     """
+
+    def broken_by(validated: int, tested: int) -> list[tuple[Demand, Estimate]]:
+        return [
+            (demand, found)
+            for demand, promised in zip(test, validation, strict=True)
+            if (found := demand.excess()).value[tested] > 0 and found.low[tested] > promised.excess().value[validated]
+        ]
+
     if decision.outcome in ("no_signal", "out_of_reach"):
         return decision
+    if broken_by(decision.winner, -1):
+        decision = replace(decision, chance=min(decision.chance, *(float(demand.chance()[-1]) for demand in test)))
     validated, tested = (FULL, FULL) if decision.outcome == "keep_full_spectrum" else (decision.winner, -1)
-    broken = [
-        (demand, found)
-        for demand, promised in zip(test, validation, strict=True)
-        if (found := demand.excess()).value[tested] > 0 and found.low[tested] > promised.excess().value[validated]
-    ]
-    if not broken:
+    if not (broken := broken_by(validated, tested)):
         return decision
     outcome = "inconclusive" if decision.outcome == "select" else decision.outcome
     if any(found.low[tested] > 0 for demand, found in broken if demand.reference != GUESS):
@@ -127,7 +132,6 @@ def after_test(decision: Decision, validation: list[Demand], test: list[Demand])
     return replace(
         decision,
         outcome=outcome,
-        chance=min(decision.chance, *(float(demand.chance()[-1]) for demand in test)),
         full_chance=min(decision.full_chance, _full_chance(test)),
         is_close=False,
         is_contradicted=True,
