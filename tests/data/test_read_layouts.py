@@ -347,6 +347,10 @@ EXPORTS = {
         " {};  950.0;  11.0; 2000.0;{}\n",
         "",
     ),
+    "raw readings under any name": ("nm,I0,Échantillon brut,Réflectance (%)\n", "{},5000,2300,{}\n", ""),
+    "a second axis": ("Wavelength,Wavenumber (cm-1),Intensity\n", "{0},1{0},{1}\n", ""),
+    "wider settings below": ("Longitud de onda,Valor\n", "{},{}\n", "\nTerms:,1.5,2.5,3.5,4.5,5.5\nGain:,16\n"),
+    "a log of numbers below": ("Wavelength,Abs\n", "{},{}\n", "\nLog\n" + "09:10:11,lamp,1,27.5,41.2\n" * 12),
     "counts only": ("Wave ;Sample ;Dark ;Reference;Scope\n[nm] ;[counts] ;[counts] ;[counts]\n\n", "{};{};0;0\n", ""),
 }
 
@@ -359,7 +363,7 @@ def test_an_export_of_one_spectrum_is_one_sample_and_a_folder_of_them_is_a_table
     dataset = read_dataset(path.parent)
     assert (dataset.X.tolist(), dataset.ids.tolist()) == ([list(SPECTRUM), list(SPECTRUM[::-1])], ["a", "b"])
     assert dataset.axis.tolist() == list(POSITIONS)
-    assert dataset.unit == ("nm" if "[nm]" in top else None)
+    assert dataset.unit == ("nm" if "[nm]" in top or top.startswith("nm,") else None)
 
 
 def test_another_column_of_an_export_can_be_chosen(csv):
@@ -367,6 +371,43 @@ def test_another_column_of_an_export_can_be_chosen(csv):
     path = csv(top + "".join(map(row.format, POSITIONS, SPECTRUM)))
     assert read_dataset(path, value_column="dark").X.tolist() == [[11] * 14]
     assert len(read_dataset(path, samples_in="columns").X) == 4
+
+
+def test_two_forms_of_one_spectrum_are_not_two_samples(csv):
+    for name in "ab":
+        path = csv("nm,Absorbance,%T\n" + "".join(map("{},{},50\n".format, POSITIONS, SPECTRUM)), f"scans/{name}.csv")
+    for source in (path, path.parent):
+        with pytest.raises(ValueError, match="'Absorbance', '%T'. Set `value_column`"):
+            read_dataset(source)
+    assert read_dataset(path.parent, value_column="absorbance").X.tolist() == [list(SPECTRUM)] * 2
+
+
+def test_settings_may_stand_beside_the_spectrum(csv):
+    rows = [line(x, y, *(["", "gain", 16] if x < 503 else [])) for x, y in zip(POSITIONS, SPECTRUM, strict=True)]
+    assert read_dataset(csv("nm,Abs,,Setting,Value\n" + "".join(rows))).X.tolist() == [list(SPECTRUM)]
+
+
+def test_spaces_may_separate_whole_positions_from_decimal_commas(csv):
+    text = "".join(f"{400 + 2 * n} {y}\n".replace(".", ",") for n, y in enumerate(SPECTRUM))
+    assert read_dataset(csv(text)).X.tolist() == [list(SPECTRUM)]
+
+
+@pytest.mark.parametrize("header", ["Wavelength 1,a,Wavelength 2,b", "nm,a,nm.1,b", "Wavelength,a,x,b"])
+def test_a_further_axis_is_no_sample_whatever_its_title(csv, header):
+    text = header + "\n" + "".join(line(x, TABLE[x].S1, x + 0.1, TABLE[x].S2) for x in AXIS)
+    assert read_dataset(csv(text)).X.tolist() == TABLE[AXIS][:2].to_numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "choice"),
+    [("{}_refl", "{}_raw", {"features": "*_refl"}), ("{}", "{}.1", {"ignore": "*.1"})],
+)
+def test_two_blocks_side_by_side_are_not_one_spectrum(csv, first, second, choice):
+    blocks = [TABLE[AXIS].rename(columns=form.format) for form in (first, second)]
+    path = csv(pd.concat([TABLE.fat, *blocks], axis=1).to_csv())
+    with pytest.raises(ValueError, match="`features`"):
+        read_dataset(path, "fat")
+    assert_known(read_dataset(path, "fat", **choice))
 
 
 def test_a_dark_reading_among_unknown_columns_is_pointed_out(csv):
@@ -403,8 +444,9 @@ def test_a_scene_and_a_table_refuse_each_other_s_options(csv):
         read_dataset(cube)
 
 
-def test_names_above_the_axis_need_not_be_numbers_from_one(csv):
-    names = line("leaf", "fat", *(f"Var{number}" for number in range(2, 12)))
+@pytest.mark.parametrize("prefix", ["Var", ""])
+def test_names_above_the_axis_need_not_be_numbers_from_one(csv, prefix):
+    names = line("leaf", "fat", *(f"{prefix}{number}" for number in range(2, 12)))
     assert_known(read_dataset(csv(names + line("shift", "NaN", *AXIS) + BODY), "fat"))
 
 
@@ -413,8 +455,9 @@ def test_points_in_the_header_separate_thousands_above_decimal_commas(csv):
     assert_known(read_dataset(csv(f"{header}\n{BODY.replace(',', ';').replace('.', ',')}"), "fat"))
 
 
-def test_a_numbered_band_may_state_its_wavelength(csv):
-    labels = (f"band {number} ({position} Nanometers)" for number, position in enumerate(AXIS, 1))
+@pytest.mark.parametrize("form", ["band {} ({} Nanometers)", "b{}_{}nm", "{1} nm (band {0})", "Канал {}: {} нм"])
+def test_a_numbered_band_may_state_its_wavelength(csv, form):
+    labels = (form.format(number, position) for number, position in enumerate(AXIS, 1))
     assert_known(dataset := read_dataset(csv(line("sample", "fat", *labels) + BODY), "fat"))
     assert dataset.unit == "nm"
 

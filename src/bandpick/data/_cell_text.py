@@ -74,6 +74,8 @@ class NumberFormat:
     @classmethod
     def of(cls, rows: list[list[str]], decimal: str | None, source: str, separator: str = "") -> "NumberFormat":
         """Work out how the first rows of a file write their numbers, unless `decimal` states it."""
+        if separator == "," and not any("," in "".join(row) for row in rows):
+            return cls(decimal or ".")
         rows = [[plain(cell) if cell and looks_numeric(cell) else "" for cell in row] for row in rows]
         rows = [rows[place] for place in surely_data([len(row) - row.count("") for row in rows])]
         if separator == "," and not any("," in cell for row in rows for cell in row):
@@ -112,8 +114,9 @@ class NumberFormat:
 
     def value_of(self, text: str) -> float:
         """Return the number, or NaN for a missing value, or infinity for any other text."""
-        number = np.nan if looks_missing(text) else self.parse(text)
-        return np.inf if number is None else number
+        if text[:1].isalpha() or (number := self.parse(text)) is None:
+            return np.nan if looks_missing(text) else np.inf
+        return number
 
     def parse(self, text: str) -> float | None:
         """Return the number, or None if there is none.

@@ -14,7 +14,7 @@ from bandpick._arrays import Floats
 from bandpick.data._cell_text import NumberFormat, plain
 
 _UNITS = {
-    "nm": r"nm|nanomet(?:er|re)s?",
+    "nm": r"nm|nanomet(?:er|re)s?|нм",
     "µm": r"[uμ]m|micromet(?:er|re)s?|microns?",
     "cm-1": r"cm[ ^.]?-?1|1/cm",
     "ppm": "ppm",
@@ -27,13 +27,15 @@ _POSITION = re.compile(
     r"(?P<number>(?(prefix)|[+-]?)(?:[1-9]\d{0,2}(?:[ ']\d{3})+|\d+)(?:[.,]\d+)*(?:e[+-]?\d+)?)"
     rf"[ _.]?[(\[]?(?P<unit>{_ANY_UNIT})?[)\].]?"
 )
-_IN_BRACKETS = re.compile(rf"[^(\[]+[(\[](\d[\d.,]* ?(?:{_ANY_UNIT}))[)\]]")
+_WITH_UNIT = re.compile(rf"(?<![\d.,])\d[\d.,]* ?(?:{_ANY_UNIT})(?![a-z])")
+_WITH_SUFFIX = re.compile(r"(\d[\d.]*)_(\D+)")
 _THOUSAND = re.compile(r"[1-9][.,]\d{3}(?![\deE])")
 _TIME_PREFIX = re.compile(r".*\b(t|doy|day|date|week|year)\b\W*|(ndvi|evi|ndwi|savi|lai)\W*")
 _LONGEST_POSITION = 200
+_ANY_WORDS = "("  # stands for the prefix of labels that each have their own
 _AXIS_PREFIX = re.compile(r"(x|w|wl|wn|nm|nir|abs|spc|λ|lambda|wave[a-z]*)[ _.]?")
 _AXIS_NAME = re.compile(
-    r"wave_? ?(length|number|len)|wellen|longueur|lambda|λ|shift|\bx.?axis"
+    r"wave_? ?(length|number|len)|wellen|longueur|d[ei'] ?onda|golflengte|волн|波[长長数]|lambda|λ|shift|\bx.?axis"
     rf"|^(wl|wn|freqs?|{_ANY_UNIT})$|^#?(waves?|wavel|wvl|wav)\W*({_ANY_UNIT})?\W*$"
 )
 _QUANTITY = re.compile(
@@ -69,10 +71,8 @@ def position_of(label: str, numbers: NumberFormat) -> Position | None:
     if len(label) > _LONGEST_POSITION:
         return None
     text = plain(label).lower()
-    if (inner := _IN_BRACKETS.fullmatch(text)) and (position := position_of(inner[1], numbers)):
-        return position._replace(prefix="(")
-    if (match := _POSITION.fullmatch(text)) is None:
-        return None
+    if (match := _POSITION.fullmatch(text)) is None or (match["unit"] and (match["prefix"] or "").endswith(("(", "["))):
+        return _position_among_words(text, numbers)
     number = match["number"].replace(" ", "").replace("'", "")
     if number != match["number"] and match["prefix"] and not _AXIS_PREFIX.fullmatch(match["prefix"]):
         return None  # "Band 1 450" is not at 1450
@@ -82,6 +82,17 @@ def position_of(label: str, numbers: NumberFormat) -> Position | None:
     if value is None or not math.isfinite(value):
         return None
     return Position(match["prefix"] or "", value, match["unit"] and unit_in(match["unit"]))
+
+
+def _position_among_words(text: str, numbers: NumberFormat) -> Position | None:
+    """Take the only number that has a unit, or the number before a word, as in 900_raw."""
+    if len(found := _WITH_UNIT.findall(text)) == 1 and found[0] != text:
+        prefix, position = _ANY_WORDS, position_of(found[0], numbers)
+    elif match := _WITH_SUFFIX.fullmatch(text):
+        prefix, position = f"{match[2]}:", position_of(match[1], numbers)
+    else:
+        return None
+    return position and position._replace(prefix=prefix)
 
 
 def axis_families(labels: Sequence[str], numbers: NumberFormat) -> list[dict[int, float]]:
@@ -102,7 +113,7 @@ def axis_families(labels: Sequence[str], numbers: NumberFormat) -> list[dict[int
         values = np.array(list(family.values()))
         is_numbering = values[0] < 20 and (np.diff(values) == 1).all()
         is_time = _TIME_PREFIX.fullmatch(prefix.replace("_", " ")) or values.min() > 190_000
-        if prefix == "(":
+        if prefix == _ANY_WORDS:
             likely += [family] * (len(set(values)) == len(values))
         elif not prefix or units:
             certain.append(family)

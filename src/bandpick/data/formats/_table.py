@@ -133,8 +133,10 @@ class Table:
     @cached_property
     def numeric(self) -> Mask:
         """Which columns hold at least as many numbers as texts, and at least one."""
-        values = self.cells.values
-        return np.count_nonzero(np.isfinite(values), axis=0) >= np.count_nonzero(np.isinf(values), axis=0).clip(1)
+        is_numeric = np.isfinite(self.cells.values).all(axis=0) & (len(self.cells) > 0)
+        mixed = self.cells.values[:, ~is_numeric]
+        is_numeric[~is_numeric] = np.isfinite(mixed).sum(axis=0) >= np.isinf(mixed).sum(axis=0).clip(1)
+        return is_numeric
 
     def find(self, name: str) -> int | None:
         """Find a column by its exact name, or else in any letter case, or else without its unit in brackets."""

@@ -49,8 +49,10 @@ def read_text(path: Path, hints: Hints) -> list[Table]:
         rest = _parsed(records[n_head:], width, separator, numbers, _text_columns(head, hints))
     except (csv.Error, pd.errors.ParserError) as error:
         raise ValueError(f"{source} is not a table: {str(error).strip()}. Check its quotes.") from None
+    del lines, found, records  # the text is as large as the table
     top = slice(len(head)), np.arange(width), Cells.of(np.array(head, dtype=object), numbers)
-    cells = Cells.assembled(rows, np.arange(width) + 1, [top, *pieces_of(rest, slice(len(head), None), numbers)])
+    pieces = chain([top], pieces_of(rest, slice(len(head), None), numbers))
+    cells = Cells.assembled(rows, np.arange(width) + 1, pieces)
     table = Table(
         source, [""] * width, cells, numbers=numbers, known="cells", is_encoding_guessed=encoding in _CODE_PAGES
     )
@@ -84,8 +86,9 @@ def _lines(path: Path, encoding: str | None) -> tuple[list[str], str]:
         if encoding in _CODE_PAGES[1:]:
             warnings.warn(f"{path.name} was read as {encoding}. If its text looks wrong, set `encoding`.", stacklevel=2)
     try:
-        with path.open(encoding=encoding) as file:
-            return [line.replace("\0", "").strip("\ufeff\n") for line in file], encoding
+        with path.open(encoding=encoding, buffering=1 << 20) as file:
+            lines = file if encoding == "ascii" else (line.replace("\0", "") for line in file)
+            return [line.strip("\ufeff\n") for line in lines], encoding
     except UnicodeError:
         raise ValueError(f"{path.name} is not {encoding} text. Set `encoding`, or save it as UTF-8.") from None
     except LookupError:
@@ -106,12 +109,13 @@ def _dialect(separator: str) -> dict[str, Any]:
 def _separator(all_lines: list[str]) -> str:
     """Of the marks that most rows of data have, choose the one that splits them into the most numbers.
 
-    `csv.Sniffer` takes decimal commas for the separator, and gives up on rows of unequal length.
+    `csv.Sniffer` gives up on rows of unequal length, and is misled by decimal commas and by marks inside ids.
+    CleverCSV does better, but is compiled and has no wheels for the newest Python.
     """
     lines = [line[:500] for line in all_lines[:_HEAD_ROWS] if line.strip()]
     lines = [lines[row] for row in surely_data([len(re.findall(r"\d+", line)) for line in lines])[-9:]]
     marks = [mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) > len(lines)]
-    if not marks or (marks == [","] and all(re.search(r"\d,\d+ +-?\d+,\d", line) for line in lines)):
+    if not marks or (marks == [","] and all(re.search(r"\d +-?\d+,\d", line) for line in lines)):
         marks.append(" ")
 
     def fit(mark: str) -> tuple[int, bool]:
@@ -190,6 +194,8 @@ class _Stream:
 def _parsed(records: Any, width: int, separator: str, numbers: NumberFormat, as_written: list[int]) -> pd.DataFrame:
     if not records:
         return pd.DataFrame()
+    # Skipping spaces slows pandas down, and later ones do no harm unless they stand before a quote.
+    is_padded = separator == " " or f"{separator} " in records[0] or any('"' in row and ' "' in row for row in records)
     stream: Any = _Stream(chain([separator.join(map(str, range(width)))], records), width)
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):  # a column may hold some text
         return pd.read_csv(
@@ -199,6 +205,7 @@ def _parsed(records: Any, width: int, separator: str, numbers: NumberFormat, as_
             skip_blank_lines=False,
             keep_default_na=False,
             na_values=list(NO_LABEL),
-            **_dialect(separator),
+            delimiter=separator,
+            skipinitialspace=is_padded,
             **_EXACT,
         )

@@ -88,7 +88,7 @@ def _on_axis(table: Table, families: list[list[int]], free: list[int]) -> list[i
     chosen, *rivals = families
     if rivals and len(rivals[0]) >= min(3, len(chosen)):
         firsts = [table.labels[family[0]] for family in families]
-        pattern = re.sub(r"[\d.,]*\d.*", "*", max(firsts, key=lambda label: label[0].isalpha()))
+        pattern = re.sub(r"\d[\d.,]*", "*", max(firsts, key=lambda label: label[0].isalpha()))
         raise ValueError(
             f"{table.source} has several sets of spectral columns, which start at {listed(firsts)}. "
             f"Set `features` to a pattern for those to use, such as {pattern!r}."
@@ -127,6 +127,11 @@ def _check_course(table: Table, chosen: list[int]) -> None:
             )
     if (steps < 0).sum() == 1 and abs(np.diff(values)[steps.argmin()]) > np.ptp(values) / 2:
         before, after = values[steps.argmin() :][:2]
+        if abs(after - values[0]) < abs(values[1] - values[0]):
+            raise ValueError(
+                f"The axis of {table.source} starts anew at {table.labels[chosen[steps.argmin() + 1]]!r}, so it holds "
+                "two sets of spectra. Save each as its own file, or choose one with `features` or `ignore`."
+            )
         warnings.warn(f"The axis of {table.source} leaps from {before:g} to {after:g}. Check its header.", stacklevel=2)
 
 

@@ -120,7 +120,9 @@ def _read_folder(asked: TableRequest, skip: Path | None) -> list[Table]:
         kinds[known if (known := formats[path]) and known.name in _IN_PARTS else TEXT].append(path)
     chosen = max(kinds, key=lambda kind: len(kinds[kind]))
     hints = _for_targets(asked) if n_measured and chosen.is_instrument else replace(asked, of_targets=True)
-    others = _tables([path for path in general if path not in exports], replace(hints, channel_column=None))
+    others = _tables(
+        [path for path in general if path not in exports], replace(hints, channel_column=None), not kinds[chosen]
+    )
     if not kinds[chosen]:
         return _one_file_per_date(others, name, asked)
     if unread := [path.name for kind, found in kinds.items() if kind is not chosen for path in found]:
@@ -160,12 +162,14 @@ def _exports(paths: list[Path], hints: Hints) -> dict[Path, Table]:
     return spectra
 
 
-def _tables(paths: list[Path], hints: Hints) -> dict[Path, list[Table]]:
+def _tables(paths: list[Path], hints: Hints, are_all: bool) -> dict[Path, list[Table]]:
     tables = {}
     for path in paths:
         try:
             tables[path] = _read_file(path, hints)
         except (ValueError, ImportError) as error:
+            if are_all and isinstance(error, AmbiguousFile):  # it may be why no spectra were found
+                raise
             warnings.warn(f"A file was left out. {error}", stacklevel=2)
     return tables
 

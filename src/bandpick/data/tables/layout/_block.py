@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from bandpick._arrays import Indices, Mask
 from bandpick.data._cell_text import looks_missing, surely_data
-from bandpick.data._labels import counts, folded, is_even, is_ordered, names_an_axis, names_ids, runs_as_axis, unit_in
+from bandpick.data._labels import folded, is_even, is_ordered, names_an_axis, names_ids, runs_as_axis, unit_in
 from bandpick.data._messages import AmbiguousFile
-from bandpick.data.formats import Hints, Table, spread
+from bandpick.data.formats import Cells, Hints, Table, spread
 
 SETTING = re.compile(r"^(#.|//|%|;|>>>|\*|```)|[:=]$|=")
 UNIT_OR_TYPE = re.compile(
@@ -23,7 +24,8 @@ _MOST_ABOVE = 1000  # rows
 
 def below_header(grid: Table, hints: Hints) -> Table:
     """Return the rows below the header, with its labels."""
-    grid = grid.take(grid.cells.filled().any(axis=1))
+    if not grid.cells.take(columns=slice(4)).filled().any(axis=1).all():
+        grid = grid.take(grid.cells.filled().any(axis=1))
     if hints.header and hints.header not in grid.cells.rows:
         raise ValueError(f"{grid.source} has nothing in row {hints.header}, which is given as the `header`.")
     if not len(grid.cells):
@@ -52,7 +54,7 @@ class _Block:
     def __init__(self, grid: Table, start: int, hints: Hints) -> None:
         self.grid, self.asked, cells = grid, set(map(folded, hints.text_columns)), grid.cells
         n_numbers = np.count_nonzero(np.isfinite(cells.values[start:]), axis=1)
-        data = start + np.array(surely_data(n_numbers))
+        data = start + np.array(surely_data(n_numbers * _along_an_axis(cells.take(slice(start, None)), n_numbers)))
         sample = grid.take(spread(data, 50))
         self.used = np.flatnonzero(sample.cells.filled().any(axis=0))
         self.numeric = np.flatnonzero(sample.numeric)
@@ -149,7 +151,8 @@ class _Block:
         positions = list(next(iter(replace(self.grid, labels=labels).families), {}).values())
         if 2 * len(positions) <= len(self.numeric):
             return bool(self.n_texts[row])
-        return counts(positions) or not (labels[self.used[0]] or self.n_texts[row])
+        is_numbering = positions[0] < 100 and (np.diff(positions) == 1).all()
+        return is_numbering or not (labels[self.used[0]] or self.n_texts[row])
 
     def merged(self, upper: list[str], row: int) -> list[str]:
         """A row of positions often leaves the names of the other columns to the row above."""
@@ -171,8 +174,23 @@ class _Block:
     def unit_above(self, row: int) -> str | None:
         """The header's own first cells come before the titles above it, which may describe another axis."""
         titles = self.grid.cells.take(slice(row + 1), slice(20))
-        rows = (titles.texts(place)[: 3 if place == row else None] for place in range(row, -1, -1))
-        return next(filter(None, (unit_in(" ".join(filter(names_an_axis, texts))) for texts in rows)), None)
+        own = list(filter(names_an_axis, titles.texts(row)[:3]))
+        own[1:] = filter(UNIT_OR_TYPE.fullmatch, own[1:])  # a second title belongs to a second axis
+        above = (filter(names_an_axis, titles.texts(place)) for place in range(row - 1, -1, -1))
+        return next(filter(None, (unit_in(" ".join(texts)) for texts in (own, *above))), None)
+
+
+def _along_an_axis(cells: Cells, n_numbers: Indices) -> Mask:
+    """Where a column of positions holds a good part of the numbers, wider rows of settings or a log do not count."""
+    first = cells.values[:, cells.take(columns=slice(4)).filled().any(axis=0).argmax()]
+    run = longest_run(np.isfinite(first) & (n_numbers > 1))
+    holds_axis = len(run) > 10 and is_even(first[run]) and 4 * n_numbers[run].sum() > n_numbers.sum()
+    return np.isin(np.arange(len(first)), run) | (not holds_axis)
+
+
+def longest_run(is_inside: Mask) -> Indices:
+    rows = np.flatnonzero(is_inside)
+    return max(np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1), key=len)
 
 
 def within_header(table: Table, hints: Hints) -> Table:

@@ -20,6 +20,7 @@ _STATISTIC = re.compile(
     r"|(0\w* )?(percent|quart|quant)ile( 0)?|%? ?rsd ?%?|cv ?%|mittelwert|summe|moyenne|promedio|ø)[:.]?"
 )
 _PERHAPS_STATISTIC = re.compile(r"(sum|min|max|s[de]|sem|var|cv|count|n|range|0 ?%)[:.]?")
+_NUMBER = re.compile(r"\d+(\.\d+)?")
 _MOST_CHECKED = 2000
 
 
@@ -31,9 +32,10 @@ def _forms(table: Table) -> tuple[pd.Series, Mask]:
         first = table.cells.take(columns=slice(4))
         is_text = np.isinf(first.values)
         titles = first.words[(first.codes * is_text)[np.arange(len(first)), is_text.argmax(axis=1)]].tolist()
-    forms = pd.Series(re.sub(r"\d+(\.\d+)?", "0", "\0".join(titles).lower()).split("\0")[: len(titles)], dtype=object)
-    distinct = forms[~pd.Series(titles, dtype=object).duplicated()]
-    return forms, forms.isin(distinct[distinct.duplicated() & (distinct != "0%")]).to_numpy()
+    rows, distinct = pd.factorize(np.array(titles, dtype=object))
+    forms = pd.Series([_NUMBER.sub("0", title.lower()) for title in distinct], dtype=object)
+    is_sample = forms.duplicated(keep=False) & (forms != "0%")
+    return forms[rows].reset_index(drop=True), is_sample.to_numpy()[rows]
 
 
 def _named(forms: pd.Series, pattern: re.Pattern[str]) -> Mask:

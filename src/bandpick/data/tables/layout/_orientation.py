@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from bandpick._arrays import Floats, Indices
+from bandpick._arrays import Floats
 from bandpick.data._cell_text import as_texts
 from bandpick.data._labels import (
     counts,
@@ -25,14 +25,18 @@ from bandpick.data._labels import (
 )
 from bandpick.data._messages import AmbiguousFile, listed
 from bandpick.data.formats import Hints, Table, spread, without_ties
-from bandpick.data.tables.layout._block import UNIT_OR_TYPE, within_header
+from bandpick.data.tables.layout._block import UNIT_OR_TYPE, longest_run, within_header
 from bandpick.data.tables.layout._stack import stacked
 
+_RESULT = re.compile(
+    r"(absor[bp]|refle[ckx]|transmi|extin[ck]t)\w*(ance|anz|ancia|anza|ion)|(ir)?radiance|abs|refl|% ?[rt]|[rt] ?%"
+)
 _BASELINE = re.compile(
     r"(dark|dunkel|white|ref(erence|erenz)?|background|blank)( (ref(erence)?|counts|signal|spectrum))?"
 )
 _SIGNAL = re.compile(r"(sample|probe|target|raw|scope)( (counts|signal|spectrum|data))?")
 _UNCERTAINTY = re.compile(r"(.+ )?(std?\.? ?(dev\w*)?|sd|standard deviation|err(or)?|uncertainty|sigma|noise|fwhm)")
+_MOST_READINGS = 8  # in the export of one spectrum
 
 
 def _positions(table: Table, column: int) -> Floats:
@@ -43,11 +47,6 @@ def _positions(table: Table, column: int) -> Floats:
     found = (position_of(text, table.numbers) for text in texts)
     values[is_text] = np.array([one.value if one and one.prefix in ("", "x") else np.nan for one in found])[rows]
     return values
-
-
-def _longest_run(positions: Floats) -> Indices:
-    rows = np.flatnonzero(~np.isnan(positions))
-    return max(np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1), key=len)
 
 
 def find_axis_column(table: Table, hints: Hints) -> int | None:
@@ -67,7 +66,7 @@ def _holds_axis(table: Table, column: int, hints: Hints) -> bool:
     """Ids may be numbers too, so a column that runs as an axis does must also be titled as one, or stand alone."""
     if np.isnan(_positions(table.take(spread(range(len(table.cells)), 50)), column)).all():
         return False
-    rows = _longest_run(positions := _positions(table, column))
+    rows = longest_run(~np.isnan(positions := _positions(table, column)))
     down, label, body = positions[rows], table.labels[column], table.take(rows)
     asked_are_columns = any(table.find(name) not in (None, column) for name in hints.text_columns)
     if asked_are_columns or len(set(down)) < max(2, 0.8 * len(rows)) or not is_ordered(down):
@@ -132,8 +131,10 @@ def transposed(table: Table, axis_column: int, hints: Hints) -> Table:
     if table.named and axis_column == np.flatnonzero(table.labels).max(initial=0) > 0:
         return _swapped(table.take(columns=[axis_column, *places[:axis_column]]), hints)
     numbers = table.cells.values[np.isfinite(table.cells.values[:, axis_column])]
-    is_copy = (numbers == numbers[:, [axis_column]]).all(axis=0) & (len(numbers) > 0)
-    is_axis = is_copy | [bool(label) and other == label for other in table.labels]
+    step = np.abs(np.diff(numbers[:, axis_column])).min(initial=np.inf if len(numbers) > 1 else 0)
+    is_copy = (np.abs(numbers - numbers[:, [axis_column]]) <= step / 2).all(axis=0) & (len(numbers) > 0)
+    stems = np.array([re.sub(r"[\W_]*\d+$", "", other) if names_an_axis(label) else other for other in table.labels])
+    is_axis = is_copy | ((stems == stems[axis_column]) & bool(label))
     starts = [axis_column, *places[is_axis & (places > axis_column)], len(places)]
     blocks = [_swapped(table.take(columns=places[start:stop]), hints) for start, stop in pairwise(starts)]
     if len(blocks) == 1:
@@ -155,10 +156,13 @@ def transposed(table: Table, axis_column: int, hints: Hints) -> Table:
 def _swapped(table: Table, hints: Hints) -> Table:
     """The first column has the axis. Rows above or below it hold properties of the samples, or are left out."""
     positions, cells = _positions(table, 0), table.cells
-    rows = _longest_run(positions)
+    rows = longest_run(~np.isnan(positions))
     if len(rows) < 2:  # named features
         rows = np.arange(len(cells))
     used = np.flatnonzero(np.isin(cells.columns, within_header(table.take(rows), hints).cells.columns))
+    # Settings may stand beside the spectra, beyond an empty column.
+    is_beyond = np.cumsum(np.diff(cells.columns[used]) > 1) > 0
+    used = np.delete(used, 1 + np.flatnonzero(is_beyond & (cells.take(rows, used[1:]).filled().mean(axis=0) < 0.5)))
     if len(used) < 2:
         raise ValueError(f"{table.source} has an axis but no column of values. Check `separator` and `samples_in`.")
     is_outside = np.isin(np.arange(len(cells)), rows, invert=True)
@@ -203,12 +207,26 @@ def _result_column(table: Table, hints: Hints) -> int | None:
         return None
     filled = np.flatnonzero(np.isfinite(table.cells.values).any(axis=0)).tolist()
     names = {place: re.sub(r"\s*[(\[].*", "", folded(table.labels[place])) for place in filled if place}
-    baselines = [place for place, name in names.items() if _BASELINE.fullmatch(name)]
-    signals = [place for place, name in names.items() if _SIGNAL.fullmatch(name)]
-    errors = [place for place, name in names.items() if _UNCERTAINTY.fullmatch(words_in(name))]
+    names = {place: name for place, name in names.items() if not names_an_axis(name)}
+    computed = [place for place, name in names.items() if _RESULT.fullmatch(name.replace("é", "e"))]
+    if 1 < len(filled) - 1 <= _MOST_READINGS and len({names[place] for place in computed}) == len(computed) > 0:
+        if len(computed) == 1:
+            return computed[0]
+        labels = [table.labels[place] for place in computed]
+        raise AmbiguousFile(
+            f"{table.source} holds one spectrum as {listed(labels)}. Set `value_column` to one of them, or "
+            "`samples_in` to 'columns' if each is a sample.",
+            "The file holds one spectrum in several forms. Which should be read?",
+            "value_column",
+            dict(zip(labels, labels, strict=True)),
+        )
+    baselines, signals, errors = (
+        [place for place, name in names.items() if kind.fullmatch(words_in(name))]
+        for kind in (_BASELINE, _SIGNAL, _UNCERTAINTY)
+    )
     results = [place for place in names if place not in baselines + signals + errors]
     is_known = len(results) <= 1 and len(signals) <= 2 and all(names_a_quantity(names[place]) for place in results)
-    if is_known and ((results and (baselines or errors)) or len(baselines) > 1):
+    if is_known and ((results and len(filled) > 2 and not (signals and len(names) == 2)) or len(baselines) > 1):
         return next(iter(results + signals), None)
     if dark := [table.labels[place] for place, name in names.items() if name in ("dark", "dunkel")]:
         warnings.warn(

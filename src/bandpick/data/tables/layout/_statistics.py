@@ -19,21 +19,25 @@ _DEVIATIONS = [0, 1, -1, 1.96, -1.96, 2, -2, 3, -3]
 def equal_to_statistics(table: Table, forms: Indices) -> Mask:
     """Rows of one form, such as P5 and P95 or S1 to S30, count only if all of them do. So no numbered sample does."""
     found = np.zeros(len(forms), dtype=bool)
-    if forms.max() == 0:
+    places = [
+        place for place in spread(np.flatnonzero(table.numeric), 30) if not names_bookkeeping(table.labels[place])
+    ]
+    if forms.max() == 0 or len(places) < 3:
         return found
-    places = spread(np.flatnonzero(table.numeric), 30 if len(forms) < 1000 else 8)
-    values = table.parsed([place for place in places if not names_bookkeeping(table.labels[place])])[0]
-    if values.shape[1] < 3:
-        return found
-    rounding = _rounding(values)
-    # In a design of mixtures without noise, or on one curve at several heights, a real sample may equal the mean.
-    some = np.nan_to_num(values[spread(range(len(values)), 50)] / np.median(rounding, axis=0)).clip(-1e100, 1e100)
-    is_noisy = np.linalg.matrix_rank(some, np.sqrt(some.size) + 1e-12 * abs(some).max()) > min(5, min(some.shape) // 2)
+    values = table.parsed(spread(places, 30 if len(forms) < 1000 else 8).tolist())[0]
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        is_noisy = _are_noisy(values[spread(range(len(values)), 50)])
         for rows, samples in _places(table, forms, found):
-            is_equal, is_outside = _compared(values[rows], rounding[rows], values[samples])
+            is_equal, is_outside = _compared(values[rows], values[spread(samples, 20_000)])
             found[rows] |= is_equal & (is_noisy or (is_equal & is_outside).any())
     return pd.Series(found).groupby(forms).transform("all").to_numpy()
+
+
+def _are_noisy(values: Floats) -> bool:
+    """Among mixtures without noise, or on one curve at several heights, a real sample may equal the mean."""
+    scaled = np.nan_to_num(values / np.median(_rounding(values), axis=0)).clip(-1e100, 1e100)
+    rank = np.linalg.matrix_rank(scaled, np.sqrt(scaled.size) + 1e-12 * np.abs(scaled).max())
+    return bool(rank > min(5, min(scaled.shape) // 2))
 
 
 def _places(table: Table, forms: Indices, found: Mask) -> Iterator[tuple[Indices, Indices]]:
@@ -41,8 +45,9 @@ def _places(table: Table, forms: Indices, found: Mask) -> Iterator[tuple[Indices
     rows = np.arange(len(forms))
     runs = (run for run in pairwise([0, *np.flatnonzero(np.diff(forms)) + 1]) if run[1] - run[0] > 1)
     for number, (start, stop) in enumerate(runs):
-        if number < 3 or found.any():
-            yield rows[stop : stop + 6], rows[start:stop]
+        if number > 2 and not found[:start].any():
+            break
+        yield rows[stop : stop + 6], rows[start:stop]
     texts = [table.cells.levels(place) for place in np.flatnonzero(~table.numeric)[:6]]
     classes = [levels == level for levels in (forms, *texts) if levels.max() < 24 for level in range(levels.max() + 1)]
     for order in (rows, rows[::-1]):
@@ -53,7 +58,7 @@ def _places(table: Table, forms: Indices, found: Mask) -> Iterator[tuple[Indices
                 yield from ((end, samples[own[samples]]) for own in classes if 2 < own[samples].sum() < len(samples))
 
 
-def _compared(rows: Floats, rounding: Floats, samples: Floats) -> tuple[Mask, Mask]:
+def _compared(rows: Floats, samples: Floats) -> tuple[Mask, Mask]:
     """Return which rows equal a statistic to their last digit and copy no sample, and which lie outside the samples."""
     n, mean = np.isfinite(samples).sum(axis=0), np.nanmean(samples, axis=0)
     deviation = np.nanstd(samples, axis=0, ddof=1)
@@ -64,7 +69,7 @@ def _compared(rows: Floats, rounding: Floats, samples: Floats) -> tuple[Mask, Ma
         [*quantiles, *(mean + np.outer(_DEVIATIONS, deviation)), n, n * mean, quantiles[-1] - quantiles[0]]
         + [kind for one in spreads for kind in (one, one**2, one / np.sqrt(n), one / mean, 100 * one / mean)]
     )
-    tolerance = 2 * rounding + 0.002 * np.fmin(high - low, np.abs(rows))
+    tolerance = 2 * _rounding(rows) + 0.002 * np.fmin(high - low, np.abs(rows))
     n_close = (np.abs(rows[:, None] - statistics) <= tolerance[:, None]).sum(axis=2).max(axis=1)
     # A blank of zeros is so coarsely rounded that it is close to any deviation.
     is_precise = np.nanmedian(tolerance / np.maximum(high - low, np.abs(rows - median)), axis=1) < 0.3
