@@ -18,7 +18,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, cross_val_predict
 
 from bandpick import read_dataset, recommend
-from bandpick.recipes import EvenlySpaced
+from bandpick.recipes._baselines import EvenlySpaced
 
 warnings.filterwarnings("ignore", "The least populated class")
 folder = data_folder().parent / "scenes"
