@@ -21,7 +21,7 @@ def test_two_commands_go_from_cloudy_dates_and_polygons_to_a_map(tmp_path, monke
     write_shapes(tmp_path / "fields.gpkg", fields, crop=np.where(is_rye, "rye", "oat").ravel().tolist())
 
     study = "--labels fields.gpkg --target crop --sizes 1 --runs 5 --model lda --out study"
-    done = CliRunner().invoke(main, f"run stack --nodata 0 {study}")
+    done = CliRunner().invoke(main, f"run stack {study}")
     assert done.exit_code == 0, done.output
     assert "36 polygons" in " ".join(done.output.split())
     assert load_model("study/model.json").channels.tolist() == ["B04_2020-05-20", "B08_2020-05-20"]
@@ -29,7 +29,7 @@ def test_two_commands_go_from_cloudy_dates_and_polygons_to_a_map(tmp_path, monke
     for path in (tmp_path / "stack").iterdir():
         if "20200520" not in path.name:
             path.unlink()
-    done = CliRunner().invoke(main, "predict study stack --nodata 0 --out map.tif")
+    done = CliRunner().invoke(main, "predict study stack --out map.tif")
     assert done.exit_code == 0, done.output
     with rasterio.open("map.tif") as file:
         np.testing.assert_array_equal(file.read(1), 1 + truth)

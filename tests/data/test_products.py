@@ -203,6 +203,7 @@ def test_the_rarer_entries_of_envi_headers(tmp_path, read):
         dataset = read(source)
         np.testing.assert_allclose(dataset.axis, [400, 500, 500, 600], atol=0.002)
         np.testing.assert_array_equal(dataset.X, CUBE.reshape(4, -1).T * [0.5, 1, 1, 2])
+    np.testing.assert_array_equal(read(write_raster(tmp_path / "a.tif", CUBE)).X, CUBE.reshape(4, -1).T)
     header, values = write_envi(tmp_path / "c.hdr", CUBE, data_ignore_value="-3.40282347e+38"), CUBE.astype(">f4")
     values[1, 0, 0] = np.finfo("float32").min
     header.write_text(header.read_text().replace("data type = 2", "data type = 4"))

@@ -98,6 +98,16 @@ def test_the_real_next_year(real_data, tmp_path):
     assert "this season only" in " ".join(advice.verdict)
 
 
+def test_a_mark_that_the_study_takes_for_a_gap_is_one_in_the_map_too(tmp_path):
+    folder = write_season(tmp_path / "2020", date(2020, 4, 1), n_dates=3)
+    with rasterio.open(folder / "NDVI_2020-04-13.tif", "r+") as file:
+        file.write(file.read() * (np.arange(24) % 3 > 0))
+    dataset = read_dataset(folder, labels=write_raster(tmp_path / "labels.tif", CROPS), block=4)
+    assert np.isnan(dataset.X).mean(axis=0).tolist() == [0, 1 / 3, 0]
+    model = recommend(dataset, 1, **QUICK).full_model
+    np.testing.assert_array_equal(mapped(model, folder, tmp_path)[0], CROPS)
+
+
 def test_a_season_that_ends_too_early_is_refused_with_the_missing_time(model, tmp_path):
     with pytest.raises(ValueError, match=r"1 of the times.*2021-05-31 \(for NDVI_2020-05-31\)"):
         mapped(model, write_season(tmp_path / "early", date(2021, 4, 6), n_dates=4), tmp_path)

@@ -56,6 +56,8 @@ def is_raster(path: Path) -> bool:
 
 def envi_header(path: Path) -> dict[str, str]:
     """Return the entries of the file's ENVI header, without braces and with keys such as band_names; or none."""
+    if path.suffix.lower() in _RASTERS and any(path.with_suffix(end).is_file() for end in _ENVI_DATA):
+        return {}  # the header is that of the ENVI image that this file was made from
     beside = (path.with_name(stem + end) for stem in (path.name, path.stem) for end in (".hdr", ".HDR"))
     if (header := next((file for file in beside if file.is_file()), None)) is None:
         return {}

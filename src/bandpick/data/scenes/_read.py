@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from bandpick._arrays import Floats, Indices, Mask
 from bandpick.data._choices import Names, as_list, in_axis_range, rows_of_test
+from bandpick.data._cleaning import cleaned
 from bandpick.data._columns import Columns, label_text
 from bandpick.data._dataset import Dataset
 from bandpick.data._fields import distinctly_labelled
@@ -62,6 +63,7 @@ def read_scene(
 
     The arguments are those of `read_dataset`. Without labels, a lattice of pixels is read.
     """
+    given = dict(locals())
     _check_options(group, block, max_pixels, period)
     path = None if labels is None else data_file(Path(labels).expanduser())
     opened = partial(
@@ -71,6 +73,10 @@ def read_scene(
         bands = _chosen_bands(scene, as_list(features), as_list(ignore), axis_range)
         labelled, seasons = _labels(scene, bands, path, layer, as_list(target), classes, batch, max_pixels)
         read = Features(scene, bands, labelled, seasons, period)
+    if nodata is None and scene.has_dates and (mark := _gap_mark(read.X, read.columns)) is not None:
+        dataset = read_scene(**given | {"nodata": mark})  # so that maps take it for a gap, as the study would
+        dataset.notes.append(f"The value {mark:.9g} marks the gaps of this series, and was taken for no data.")
+        return dataset
     notes = scene.notes + labelled.notes + read.notes
     labelled, columns = labelled.take(read.has_data), read.columns
     fields = {"group": group, "batch": batch, "test": test and test.partition("=")[0].strip()}
@@ -102,7 +108,14 @@ def read_scene(
     grouping = [] if path is None else _grouping_notes(dataset, place, block)
     decisions = [*scene.decisions, *read.decisions, *(Decision("block", text) for text in grouping[:1])]
     dataset.notes = notes + grouping
-    dataset.origin = Origin(opened, read.views, read.record | {"masks": masks}, read.sample, read.clouds, decisions)
+    dataset.origin = Origin(
+        opened,
+        read.views,
+        read.record | {"masks": masks, "nodata": float(nodata) if nodata is not None and np.isfinite(nodata) else None},
+        read.sample,
+        read.clouds,
+        decisions,
+    )
     return dataset
 
 
@@ -223,6 +236,12 @@ def _field(labelled: LabelledPixels, option: str, name: str | None, path: Path |
     if option != "test" and values.isna().any():
         raise ValueError(f"Feature {values.isna().idxmax()} of {path.name} has no {name!r}. Give every shape one.")
     return values.to_numpy()
+
+
+def _gap_mark(X: Floats, columns: Columns) -> float | None:
+    """Return the commonest of the values that only stand for gaps, such as -9999, or 0 in all bands of a date."""
+    marks = pd.Series(X[np.isnan(cleaned(X, None, columns, False).X)]).dropna()
+    return None if marks.empty else float(marks.mode()[0])
 
 
 def _warn_of_suspect_values(X: Floats, columns: Columns) -> None:

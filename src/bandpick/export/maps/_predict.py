@@ -84,7 +84,7 @@ def predict_raster(
     picture : bool, default=True
         Also save a picture with a legend, under the same name with .png.
     nodata, table : optional
-        As in `read_dataset`.
+        As in `read_dataset`. By default, `nodata` is that of the study.
     axis : array-like, optional
         The wavelength or name of each of the scene's bands, in place of its own.
     n_jobs : int, default=-1
@@ -96,7 +96,7 @@ def predict_raster(
     if out.suffix.lower() not in (".tif", ".tiff"):
         raise ValueError(f"A map is a GeoTIFF, so `out` must end in .tif, unlike {out.name}.")
     n_threads, record = min(effective_n_jobs(n_jobs), _MOST_THREADS), SceneRecord.of(model.document)
-    smooth = _window(model, record, smooth)
+    smooth, nodata = _window(model, record, smooth), record.nodata if nodata is None else nodata
     with open_scene(scene, table=table, nodata=nodata, masks=record.masks) as opened:
         if out.exists() and any(path.exists() and out.samefile(path) for path in set(opened.paths)):
             raise ValueError(f"{out} is a file of the scene itself. Choose another `out`.")

@@ -16,6 +16,7 @@ class SceneRecord(NamedTuple):
     level: str | None
     period: int | str | None
     masks: bool
+    nodata: float | None
     bands: dict[str, str]
     area: Area | None
     season: Floats | None
@@ -33,6 +34,7 @@ class SceneRecord(NamedTuple):
                 entry.get("level"),
                 period if period in (None, "month") else count("period", period, 2, 183),
                 bool(entry.get("masks", True)),
+                None if entry.get("nodata") is None else float(entry["nodata"]),
                 dict(entry.get("bands", {})),
                 area and Area(area["crs"], numbers("bounds", area["bounds"], (4,)).tolist()),
                 None if season is None else numbers("season", season, (len(document["channels"]), None)),
