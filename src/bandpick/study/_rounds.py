@@ -135,7 +135,7 @@ class Rounds:
         """A finished study keeps its splits when only its requirement changes."""
         if self._spec.n_runs or self._lineup.dataset.batches is not None:
             return (self._spec.n_runs or _RUNS[0],)
-        runs = _RUNS if self._lineup.dataset.design.samples.max() < _MANY_SAMPLES else _RUNS_IF_MANY
+        runs = _RUNS if self._lineup.dataset.design.samples.max() + 1 < _MANY_SAMPLES else _RUNS_IF_MANY
         if running.store and running.store.exists() and stored_seed(running.store) is not None:
             then = read(running.store).annotation.get("advice", {}).get("settings", {})
             if StudySpec.fitted_part(then | {"n_runs": None}) == StudySpec.fitted_part(self._spec.settings):

@@ -13,10 +13,12 @@ from bandpick._arrays import Floats
 from bandpick.benchmarking.records import WHILE_RUNNING, Case, Fit, Outcome, SplitName, Task, describe
 from bandpick.data import Dataset
 from bandpick.recipes import Candidate, FittedRecipe, Memo, Size, during, stage_of
+from bandpick.scoring import SharedWork
 
 # Each item holds the tasks that have ended since the last one. It is empty when a runner is only waiting.
 Arrivals: TypeAlias = Generator[list[tuple[Task, Outcome]], None, None]
-_SMALL = 1_000_000  # values; the work on several splits of larger data would take too much memory
+# Up to so many values in the data, a revisited split keeps all of its work, or else its rows and its blend.
+_KEEPS_ALL, _KEEPS_BLEND = 1_000_000, 25_000_000
 
 
 class _Sides(NamedTuple):
@@ -65,10 +67,13 @@ class Job:
         """The tasks of a split follow each other, so only the latest split is kept, beside those that are revisited."""
         kept, case = self._kept, self.cases[task.dataset]
         if (sides := kept.get(task.split)) is None:
-            n_kept = self.n_revisited if task.run < self.n_revisited and case.dataset.X.size <= _SMALL else 0
+            n_kept = self.n_revisited * (task.run < self.n_revisited and case.dataset.X.size <= _KEEPS_BLEND)
             self._kept = kept = {split: one for split, one in [*kept.items()] if split[1] < n_kept}
             train, test = case.splits[task.run]
             sides = kept[task.split] = _Sides(case.dataset.take(train), case.dataset.X[test], {})
+        for other in [*kept.values()]:
+            if other is not sides and case.dataset.X.size > _KEEPS_ALL:
+                other.memo.pop(SharedWork, None)
         return sides
 
 
