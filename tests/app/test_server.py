@@ -137,7 +137,8 @@ def test_the_page_does_not_grow_with_the_number_of_spectra(client):
 
 def test_the_command_line_continues_a_study_and_the_app_follows(client, tmp_path):
     def command():
-        return shlex.split(html.unescape(re.search(r'id="command">(.*?)<', client.get(address).text)[1]))[1:]
+        words = re.search(r'id="command">(.*?)</code>', client.get(address).text)[1]
+        return shlex.split(html.unescape(re.sub("</?span>", "", words)))[1:]
 
     X, y = spectra(30, 12, bands=(3, 8))
     table = pd.DataFrame(X, columns=range(900, 912)).assign(kind=np.where(y > 1, "high", "low"))
@@ -156,7 +157,9 @@ def test_the_command_line_continues_a_study_and_the_app_follows(client, tmp_path
     assert [one["size"] for one in plotted(client.get(address).text)["candidates"]] == [2, 3]
 
     seen = {"file": form["file"]}
-    assert "already seen 30 of these spectra" in client.get(f"{address}use/", query_string=seen).text
+    page = client.get(f"{address}use/", query_string=seen).text
+    assert len(re.findall(r"<td>(high|low)</td><td>\d+\.\d%</td>", page)) == 30
+    assert "already seen 30 of these spectra" in page
     assert "already seen" in client.post(f"{address}use/adapt", data=seen, headers=OWN).json["error"]
 
     (tmp_path / "studies" / "a-kind" / "app.json").write_text('{"version": 2}')

@@ -87,7 +87,7 @@ def _model(study: StudyFolder) -> ExportedModel:
 
 def _applied(study: StudyFolder, model: ExportedModel, options: Options) -> dict[str, Any]:
     try:
-        shown = {"predictions": _predictions(model, options)}
+        shown = {"predictions": _on_the_page(_predictions(model, options), model)}
     except REFUSALS as error:
         return {"problem": Problem.of(error, options)}
     try:
@@ -102,6 +102,14 @@ def _applied(study: StudyFolder, model: ExportedModel, options: Options) -> dict
 
 def _predictions(model: ExportedModel, options: Options) -> pd.DataFrame:
     return predict_file(model, check=False, readings=None, **_of_spectra(options))
+
+
+def _on_the_page(table: pd.DataFrame, model: ExportedModel) -> pd.DataFrame:
+    """The probability of every class is left to the file."""
+    if model.classes is None or "confidence" not in table:
+        return table
+    table = table.drop(columns=[f"p_{label}" for label in model.classes])
+    return table.assign(confidence=table["confidence"].map(lambda share: f"{min(share, 0.999):.1%}", "ignore"))
 
 
 def _of_spectra(options: Options) -> dict[str, Any]:

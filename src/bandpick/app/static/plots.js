@@ -179,7 +179,7 @@ export function mountPlots(leaveOut) {
   const data = JSON.parse($("#plot").textContent);
   let width;
   function draw() {
-    if (width === $(".plot").clientWidth) return;
+    if (width === $(".plot").clientWidth || $(".plot").clientWidth < 100) return;
     width = $(".plot").clientWidth;
     if ($("#spectra")) return drawFile(data, leaveOut);
     drawCurve(data);
