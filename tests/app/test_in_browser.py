@@ -75,6 +75,7 @@ def page(browser, address):
 
 def meat(rows):
     data = load_tecator()
+    data = data.take(np.unique(data.groups, return_index=True)[1])  # each spectrum once
     table = pd.DataFrame(data.X[rows, ::3], columns=[f"{at:g} nm" for at in data.axis[::3]])
     table.insert(0, "fat", data.y[rows])
     table.insert(0, "sample", [f"S{row}" for row in rows])
@@ -145,6 +146,7 @@ def test_from_a_dropped_file_to_an_adapted_model(page, folder, tmp_path):
     for words in ("More options", "Methods and models"):
         page.get_by_text(words).click()
     page.locator("#study-options").get_by_text("Validation", exact=True).first.click()
+    page.select_option("[name=reference]", "same")
     for name, text in (QUICK | {"sizes": "three"}).items():
         page.fill(f"[name={name}]", text)
     page.click("#run")

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 from flask import Blueprint, Response, abort, render_template, request, send_file, url_for
 
+from bandpick._labels import id_text
 from bandpick.app._commands import Options
 from bandpick.app._studies import StudyFolder
 from bandpick.app._workspace import REFUSALS, cautions
@@ -19,7 +20,7 @@ from bandpick.export import ExportedModel, adaptation_words, load_model, predict
 from bandpick.study import CANDIDATE, MODEL
 
 page = Blueprint("use", __name__, url_prefix="/studies/<name>/use")
-_MOST_ROWS = 200
+_MOST_ROWS, _MOST_NAMED = 200, 10
 _OF_LAB_VALUES = ("target", "targets_from", "group")
 
 
@@ -117,8 +118,13 @@ def _of_spectra(options: Options) -> dict[str, Any]:
 
 
 def _with_lab_values(study: StudyFolder, model: ExportedModel, options: Options) -> Dataset:
-    if count := study.advice.count_studied(read_inputs(**_of_spectra(options)).frame):
-        raise ValueError(f"The study has already seen {count:,} of these spectra. Only new samples can test its model.")
+    inputs = read_inputs(**_of_spectra(options))
+    if rows := study.advice.copies_among(inputs.frame):
+        names = ", ".join(id_text(row + 1 if inputs.ids is None else inputs.ids[row]) for row in rows[:_MOST_NAMED])
+        raise ValueError(
+            f"The study has already seen {len(rows):,} of these spectra, such as {names}. "
+            "Only new samples can test its model, so remove those from the file."
+        )
     return read_samples(model, labelled=True, **_reading(options))
 
 
