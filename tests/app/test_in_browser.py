@@ -75,7 +75,7 @@ def page(browser, address):
 
 def meat(rows):
     data = load_tecator()
-    data = data.take(np.unique(data.groups, return_index=True)[1])  # each spectrum once
+    data = data.take(np.random.default_rng(0).permutation(np.unique(data.groups, return_index=True)[1]))  # no twins
     table = pd.DataFrame(data.X[rows, ::3], columns=[f"{at:g} nm" for at in data.axis[::3]])
     table.insert(0, "fat", data.y[rows])
     table.insert(0, "sample", [f"S{row}" for row in rows])
@@ -122,11 +122,11 @@ def printed(*arguments):
 
 
 def test_from_a_dropped_file_to_an_adapted_model(page, folder, tmp_path):
-    table = meat(np.arange(60))
-    table.loc[7, ["sample", "fat"]] = ODD_ONE, 95.0
+    table = meat(np.arange(80))
+    table.loc[7, ["sample", "fat"]] = ODD_ONE, table.loc[7, "fat"] + 30
     drop(page, meat=table.to_csv(index=False))
     expect(page.locator("#target")).to_have_value("fat")
-    expect(page.locator("#colours")).to_have_text(f"fat: {table['fat'].min():g}95")
+    expect(page.locator("#colours")).to_have_text(f"fat: {table['fat'].min():g}{table['fat'].max():g}")
 
     # Open and ask
     plot = page.locator("#spectra").bounding_box()
