@@ -16,6 +16,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+import bandpick.app
 from bandpick import Advice, load_model, load_tecator
 from bandpick.cli._main import main
 
@@ -247,9 +248,8 @@ def test_a_run_survives_a_reload_a_second_tab_a_stop_and_a_restart(browser, tmp_
             expect(first.locator("#done")).to_contain_text("fits")
             assert int(first.inner_text("#done").split()[0]) >= before
         expect(first.locator("#error")).to_contain_text("The app does not answer")
-        with running_app(tmp_path) as address:
-            first.goto(address)
-            expect(first.locator(".studies li")).to_contain_text("Stopped")
+    restarted = bandpick.app.create_app(tmp_path, main).test_client()
+    assert "The study is stopped" in restarted.get("/studies/meats-fat/").text
 
 
 def test_a_bad_file_gets_a_sentence_and_an_ambiguous_one_a_question(page, address):
