@@ -52,7 +52,7 @@ class TaughtSearch(PointMethod):
     >>> meat = load_tecator()
     >>> search = TaughtSearch(5).fit(meat.X[:60], meat.y[:60], unlabelled=meat.X[60:])
     >>> search.transform(meat.X).shape
-    (240, 5)
+    (215, 5)
     """
 
     n_starts: int = 32
