@@ -307,7 +307,8 @@ def _window_weights(width: int, polyorder: int, deriv: int) -> Floats:
     """The weight of each channel of a window (rows) in the result at each of its places (columns)."""
     legendre, places = np.polynomial.legendre, np.linspace(-1, 1, width)
     polynomials = np.linalg.pinv(legendre.legvander(places, polyorder))
-    return legendre.legval(places, legendre.legder(polynomials, deriv, scl=2 / max(width - 1, 1)))
+    derivatives = legendre.legder(polynomials, deriv, scl=2 / max(width - 1, 1))
+    return np.asarray(legendre.legval(places, derivatives), dtype=float)
 
 
 @cache

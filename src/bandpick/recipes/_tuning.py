@@ -34,7 +34,7 @@ class PreprocessingChoice(Choice):
             by_steps.setdefault(option.preprocessing, []).append(option)
         options = list(by_steps.values())
         # With one object for the model, all the methods and sizes of a split share its fits to all columns.
-        ridge = memo.setdefault("ridge", model_named("kernel", dataset.classes, self.metric))
+        ridge: Any = memo.setdefault("ridge", model_named("kernel", dataset.classes, self.metric))
         ridges = [replace(first, model=ridge.set_params(max_landmarks=0)) for first, *_ in options]
 
         def winner(recipes: list[Recipe], least_gain: float = 0.0) -> int:

@@ -18,7 +18,7 @@ class TaughtProblem:
 
     def __init__(self, scorer: EngineScorer, lesson: Lesson) -> None:
         self.classes = classes = isinstance(scorer.y, pd.Categorical)
-        Y = np.eye(lesson.fitted.shape[1])[pd.factorize(scorer.y.codes, sort=True)[0]] if classes else scorer.y
+        Y = np.eye(lesson.fitted.shape[1])[pd.factorize(scorer.y, sort=True)[0]] if classes else scorer.y
         Y = Y.reshape(len(Y), -1)
         splits = None if scorer.n_groups > 0.8 * len(Y) else scorer.splits  # a few replicates need no folds
         X, full = scorer.X, full_fit(scorer.X, scorer.Y, splits)

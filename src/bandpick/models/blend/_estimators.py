@@ -69,7 +69,7 @@ class _Blend(BaseEstimator):
                 scores = (view.corrected(X) - mean) @ axes
                 ridge = Ridge(scores, targets.Y, targets.group)
                 fit = best_kernels(ridge, scores, targets.Y, targets.group, self._GEOMETRIES, _MOST_LANDMARKS)
-                to_points = ridge.axes @ fit.to_points
+                to_points = ridge.axes @ np.asarray(fit.to_points)
                 fits.append(fit._replace(coefficients=ridge.axes @ fit.coefficients, to_points=to_points))
         return fitted
 

@@ -82,7 +82,7 @@ class Ridge:
         points, (centres, inverse) = self.scores @ to_points, nystroem(self.landmarks(n_landmarks) @ to_points)
         features = blas.dtrmm(1, inverse, kernels(points, centres).T, lower=True, overwrite_b=True).T
         fit = self._with_features(features)
-        return fit._replace(to_points=to_points, centres=centres, weights=inverse.T @ fit.weights)
+        return fit._replace(to_points=to_points, centres=centres, weights=inverse.T @ np.asarray(fit.weights))
 
     def _with_features(self, features: Floats) -> Fit:
         """Fit the scores together with more features, which get a penalty of their own."""
