@@ -24,7 +24,7 @@ class GroupFits:
         self._by_width = []  # the groups of one width, their columns, and the products of those
         for width in np.unique(widths):
             groups = np.flatnonzero(widths == width)
-            columns = np.array([members[group] for group in groups])
+            columns = np.array([members[group] for group in groups.tolist()])
             self._by_width.append((groups, columns, np.array([problem.products(own)[:, own] for own in columns])))
 
     def losses_with(self, chosen: list[int], size: int) -> Floats:
