@@ -94,9 +94,26 @@ def test_a_sensors_readings_are_matched_by_the_names_of_its_bands():
     for values, labels, options in [
         (np.column_stack([Y, readings]), ["B2", "b8a", "B8", "B7"], ""),
         (readings, ["B8A", "B8", "B7"], "--readings"),
+        (readings, ["B8A", "B08", "B07"], ""),
+        (readings, ["Band 8a", "SR_B8", "band_07"], "--readings"),
         (np.column_stack([X, 0 * readings]), [*AXIS, "B8A", "B8", "B7"], ""),  # spectra come first
     ]:
         assert predict(values, labels, options)[0]["fat"].tolist() == pytest.approx(pipeline.predict(X))
+
+
+@pytest.mark.parametrize(
+    ("names", "labels", "wrong"),
+    [
+        (["green", "red_edge", "nir"], ["NIR", "other", "Green"], "NIR"),
+        (["green", "red_edge", "nir"], ["Green", "Red", "NIR"], "Red"),
+        (["B4", "B7", "B8"], ["B03", "B07", "B08"], "B03"),
+        (["a", "b", "c"], [940, 920, 960], "940"),
+    ],
+)
+def test_a_label_that_contradicts_its_position_is_refused(names, labels, wrong):
+    weights = FilterBank(6, CENTRES, AXIS).fit(X).weights_.toarray()
+    saved(SensorBank(6, CENTRES, AXIS, weights, names, "a sensor"))
+    assert f"The column '{wrong}' stands where" in predict(X @ weights.T, labels, "--readings", code=1)[1]
 
 
 @pytest.mark.parametrize("names", [None, [f"ndvi_t{i:02}" for i in range(40)]])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 from bandpick import Dataset, Detrend, FilterBank, SavitzkyGolay
-from bandpick.models.sensors import SENSORS, filter_steps, sensor_bank, sensor_steps, sensor_table
+from bandpick.models.sensors import SENSORS, filter_bank, holds_absorbances, sensor_bank, sensor_table, spacing_notes
 
 AXIS = np.arange(400.0, 2501, 2)
 WITH_GAP = AXIS[(AXIS <= 1350) | (AXIS >= 1450)]
@@ -27,7 +27,7 @@ def readings(sensor, dataset):
 @pytest.mark.parametrize("name", SENSORS)
 def test_every_sensor_has_a_source_and_reads_a_ramp_at_its_centres(name):
     table = SENSORS[name].sort_values("centre")
-    values, bank, notes = readings(name, spectra(np.arange(300.0, 2600)))
+    values, bank, notes = readings(f"{name}:all", spectra(np.arange(-100.0, 2600)))
     np.testing.assert_allclose(values[1], table["centre"] / 1000, rtol=1e-6)
     assert (bank.band_names, notes) == (table["band"].tolist(), "")
     assert table["source"].str.len().min() > 20
@@ -44,7 +44,7 @@ def test_names_are_forgiving_and_the_catalogue_cannot_be_changed():
 
 
 def test_bands_off_the_axis_or_in_a_gap_are_left_out_and_named():
-    _, bank, notes = readings("sentinel-2", spectra(WITH_GAP[WITH_GAP >= 500]))
+    _, bank, notes = readings("sentinel-2:all", spectra(WITH_GAP[WITH_GAP >= 500]))
     assert bank.band_names == ["B3", "B4", "B5", "B6", "B7", "B8", "B8A", "B9", "B11", "B12"]
     assert "B1 (442.7 nm), B2 (492.4 nm), B10 (1375 nm)" in notes
     assert "A (12%)" in readings("as7265x", spectra(AXIS))[2]
@@ -67,8 +67,8 @@ def test_the_unit_of_the_axis_changes_the_centres_but_no_reading(axis, unit, cen
 
 def test_a_sensors_own_readings_are_not_filtered_again():
     dataset = spectra(SENSORS["as7265x"]["centre"].to_numpy()[1:])
-    (bank,), notes = sensor_steps(dataset, "as7265x")
-    np.testing.assert_array_equal(bank.transform(dataset.X), dataset.X)
+    bank, notes = sensor_bank("as7265x", dataset)
+    np.testing.assert_array_equal(bank.fit_transform(dataset.X), dataset.X)
     assert len(notes) == 2
     assert "A (410 nm)" in notes[1]
 
@@ -150,24 +150,42 @@ def test_bad_sensors_are_named(sensor, dataset, message):
 )
 def test_filters_that_cannot_be_simulated_are_refused(axis, settings, message):
     with pytest.raises(ValueError, match=message):
-        filter_steps(spectra(axis), *settings)
+        filter_bank(spectra(axis), *settings)
 
 
 def test_no_filter_is_offered_within_a_width_of_an_end_or_a_gap():
-    (bank, noise), notes = filter_steps(spectra(WITH_GAP), 10, noise=0.01)
-    np.testing.assert_array_equal(bank.centres_, np.r_[410:1341:2, 1460:2491:2])
-    assert (noise.sigma, notes) == (0.01, [])
+    bank, notes = filter_bank(spectra(WITH_GAP), 10)
+    np.testing.assert_array_equal(bank.centres, np.r_[410:1341:2, 1460:2491:2])
+    assert notes == []
 
 
 def test_flattering_or_meaningless_settings_are_noted():
-    def notes(steps, *settings):
-        return " ".join(steps(spectra(WITH_GAP), *settings)[1])
+    assert "400 (50%), 1350 (50%)" in filter_bank(spectra(WITH_GAP), 10, [400, 900, 1350])[1][0]
+    assert "from 20 to 200" in spacing_notes(np.array([500, 520, 720]), [SavitzkyGolay(3, 1, 1)])[0]
+    assert spacing_notes(np.array([500, 520, 540]), [Detrend()]) == []
 
-    assert "without noise" in notes(filter_steps, 10)
-    assert "without noise" in notes(sensor_steps, "rededge")
-    assert "400 (50%), 1350 (50%)" in notes(filter_steps, 10, [400, 900, 1350], 0.1)
-    assert "from 20 to 200" in notes(filter_steps, 10, [500, 520, 720], 0.1, [SavitzkyGolay(3, 1, 1)])
-    assert notes(filter_steps, 10, [500, 520, 540], 0.1, [Detrend()]) == ""
+
+@pytest.mark.parametrize(
+    ("name", "unused"),
+    [("sentinel2", {"B9", "B10"}), ("s2c", {"B9", "B10"}), ("landsat8", {"B8", "B9"}), ("rededge-p", {"pan"})],
+)
+def test_cirrus_water_vapour_and_panchromatic_bands_are_left_out_unless_asked_for(name, unused):
+    dataset, bands = spectra(np.arange(300.0, 2600)), set(SENSORS[name]["band"])
+    _, bank, notes = readings(name, dataset)
+    assert set(bank.band_names) == bands - unused
+    assert all(band in notes for band in unused)
+    for asked in (f"{name}:all", SENSORS[name]):
+        assert set(readings(asked, dataset)[1].band_names) == bands
+    own = spectra(np.sort(SENSORS[name]["centre"].to_numpy()))
+    values, bank, _ = readings(name, own)
+    np.testing.assert_array_equal(values, own.X[:, np.isin(own.axis, bank.centres)])
+    assert set(bank.band_names) == bands - unused
+
+
+def test_absorbances_are_told_from_reflectances_and_counts():
+    absorbance = np.array([0.2 + AXIS / 1e4 + np.exp(-(((AXIS - 1450) / 40) ** 2)) * depth for depth in (0.3, 0.5)])
+    assert holds_absorbances(absorbance) and holds_absorbances(absorbance + 2)
+    assert not any(holds_absorbances(scale * 10**-absorbance) for scale in (1, 100, 1e4))
 
 
 def test_the_table_of_a_sensor_stands_in_for_its_file(tmp_path):

@@ -6,7 +6,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from bandpick import Dataset, Exchange
 from bandpick.criteria import criterion_for
-from bandpick.models.sensors import filter_steps
+from bandpick.models.sensors import filter_bank
 from bandpick.recipes import FULL_SPECTRUM, Lineup, models_of
 from bandpick.selectable import automatic_filters
 from bandpick.selectors.indices import IndexSearch
@@ -71,7 +71,7 @@ def test_the_bands_get_preprocessing_only_if_it_clearly_helps(scatter, is_correc
 
 def test_few_filters_get_no_derivative():
     dataset = Dataset(*spectra(scatter=0.4), axis=AXIS)
-    device = tuple(filter_steps(dataset, 150)[0])
+    device = (filter_bank(dataset, 150)[0].fit(dataset.X),)
     assert [one.preprocessing for one in recipes(dataset, device=device, preprocessing=None)["Exchange"].options] == [
         ()
     ]
@@ -89,7 +89,7 @@ def test_automatic_filters_lie_where_the_spectrum_was_measured(axis):
     assert (centres - widths >= axis.min() - 1e-9).all()
     assert (centres + widths <= axis.max() + 1e-9).all()
     dataset = Dataset(np.random.default_rng(0).normal(size=(5, len(axis))), np.arange(5.0), axis=axis)
-    assert filter_steps(dataset, widths, centres, 0.01)[1] == []
+    assert filter_bank(dataset, widths, centres)[1] == []
 
 
 def test_too_few_channels_for_filters_are_refused():

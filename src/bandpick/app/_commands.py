@@ -14,7 +14,7 @@ from bandpick.models.sensors import SENSORS
 
 Options = dict[str, list[str]]  # the texts for each parameter of a command; a flag has "yes" or "no"
 
-_WITHHELD = {"out", "overwrite", "scheduler", "quiet", "progress", "as_json"}
+_WITHHELD = {"out", "overwrite", "scheduler", "quiet", "progress", "as_json", "standards"}
 _LABELS = {
     "axis_range": "Leave out a range",
     "centres": "Filter centres",

@@ -80,6 +80,25 @@ Examples:
 @click.option("--sensor", metavar="NAME|FILE", help="Select bands of this sensor, such as AS7265x or Sentinel-2.")
 @click.option("--noise", type=float, metavar="SD", help="The noise of a filter's reading.")
 @click.option(
+    "--tolerances",
+    metavar="NAME=SD,NAME=SD",
+    help="How the device's units differ in centre, width, gain and offset, as in centre=2,gain=0.5%. By default as "
+    "typical ones do; 0 is an ideal device.",
+)
+@click.option(
+    "--zeroed", type=click.IntRange(min=0), metavar="N", help="Known samples that each unit is zeroed on. By default 5."
+)
+@click.option(
+    "--spectra", type=click.Choice(["absorbance", "light"]), help="What filters are simulated from. By default a guess."
+)
+@click.option(
+    "--standards",
+    nargs=2,
+    type=click.Path(exists=True, path_type=Path),
+    metavar="FILE FILE",
+    help="The same few samples on this instrument and on another, to select bands that work on both.",
+)
+@click.option(
     "--pattern", "fgroups", metavar="REGEX", help="Select whole groups: columns whose names give the same match."
 )
 @click.option("--indices", type=click.Choice(["ndi", "ratio"]), help="Select indices of two bands.")

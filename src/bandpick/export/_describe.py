@@ -24,7 +24,7 @@ from bandpick.models import FilterBank
 _VERIFIED_ROWS = 500
 
 
-def describe(pipeline: Any, dataset: Dataset, noise: float) -> dict[str, Any]:
+def describe(pipeline: Any, dataset: Dataset, noise: float, varied: Floats | None) -> dict[str, Any]:
     """Return the whole document, once it has been seen to predict what the pipeline does."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")  # it may have been fitted on a frame
@@ -42,7 +42,7 @@ def describe(pipeline: Any, dataset: Dataset, noise: float) -> dict[str, Any]:
         outputs = program.run(values, are_inputs=False).prediction
         _verify(pipeline, dataset.X, program, outputs, document["classes"])
 
-    inputs = program.inputs(values)
+    inputs = program.inputs(values) if varied is None else varied[usable][:, program.places]
     if program.filling is not None:
         inputs = program.filling.apply(inputs)
     if noise:
@@ -100,6 +100,7 @@ def _model_fields(pipeline: Any, dataset: Dataset) -> dict[str, Any]:
         "channels": inputs.tolist() if filters is None else _channels(filters),
         "n_filters": None if bank is None else len(labels),
         "filters": filters,
+        **({"absorbance": True} if bank is not None and bank.absorbance else {}),
         "bands": labels[columns[used]].tolist(),
         **chained([step.entry() for step in (*preprocessing, Take(len(labels), columns), *equation)]),
     }

@@ -92,7 +92,7 @@ def read_samples(model: ExportedModel, path: str | PathLike[str], *, labelled: b
         reading = {name: value for name, value in reading.items() if name not in ("target", "targets_from")}
     if reading.get("resample") and model._columns.axis is not None:
         reading["resample"] = tuple(model.channels)
-    filters = model.filters["name"] if model.filters is not None and "name" in model.filters else []
+    filters = _reading_labels(model, path, reading)
     channels: Any = model.channels if model._columns.are_named else []
     # The model's names settle which columns are features. A file without them may still hold the dates of another year.
     for names in filter(len, [] if reading.get("features") else (filters, channels)):
@@ -100,6 +100,17 @@ def read_samples(model: ExportedModel, path: str | PathLike[str], *, labelled: b
         with suppress(ValueError):
             return read_dataset(path, target, **named)
     return read_dataset(path, target, **reading)
+
+
+def _reading_labels(model: ExportedModel, path: Any, reading: dict[str, Any]) -> list[str]:
+    """Return the names of the model's filters as the file spells them; nothing if they have no names."""
+    if model.filters is None or "name" not in model.filters:
+        return []
+    with suppress(ValueError):
+        labels = read_inputs(path, **reading | {"features": "*"}).frame.columns
+        if matches := model._matcher.named_readings(labels):
+            return labels[np.concatenate(matches)].tolist()
+    return model.filters["name"].tolist()
 
 
 def _located(model: ExportedModel, path: Any, readings: bool | None, reading: Any) -> tuple[Any, Indices, bool]:
@@ -115,7 +126,7 @@ def _located(model: ExportedModel, path: Any, readings: bool | None, reading: An
 
     # Unless the reader is asked for them by name, it takes labels such as B2 and B3 for positions on an axis.
     channel_names: Any = model.channels if model._columns.are_named else []
-    if model.filters is None or "name" not in model.filters or readings is False:
+    if readings is False or not (names := _reading_labels(model, path, reading)):
         try:
             return read(channel_names)
         except ValueError:
@@ -124,10 +135,10 @@ def _located(model: ExportedModel, path: Any, readings: bool | None, reading: An
             raise
     if readings:
         with suppress(ValueError):
-            return read(model.filters["name"])
+            return read(names)
     try:
         return read(channel_names)
     except ValueError:
         with suppress(ValueError):
-            return read(model.filters["name"])
+            return read(names)
         raise

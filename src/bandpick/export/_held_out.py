@@ -57,7 +57,8 @@ def _scores(refits: Iterable[tuple[FittedRecipe, Indices]], X: Floats, classes: 
 def class_scores(fit: FittedRecipe, X: Floats, classes: pd.Index) -> Floats:
     """Return the scores that the exported fit would give. A class that it has not seen scores minus infinity."""
     *transformers, model = parts(fit.model)
-    values, scores = fit.prepared.transform(X)[:, fit.selected.columns], np.full((len(X), len(classes)), -np.inf)
+    values = fit.prepared.for_test(X, fit.recipe.units, fit.dataset.X).values[:, fit.selected.columns]
+    scores = np.full((len(X), len(classes)), -np.inf)
     for transformer in transformers:
         values = transformer.transform(values)
     for step in read_steps(entries(model, predicts=True), values.shape[1]):

@@ -1,5 +1,6 @@
 """Find the columns that a model needs among those of a user's table."""
 
+import re
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,7 @@ import pandas as pd
 from bandpick._arrays import Floats, Indices
 from bandpick.data import Columns, Dataset, label_text, positions_of
 from bandpick.export._season import at_own_times
+from bandpick.models.sensors import SENSORS
 
 _SAME_CENTRE = 0.05  # of a filter's width
 
@@ -107,6 +109,8 @@ class Matcher:
                 f"The model needs the readings of {len(self._filters)} filters, not {n_columns}. Label the columns by "
                 f"the filters' centres ({centres}), or give exactly these readings in this order."
             )
+        if labels is not None:
+            self._check_order(labels, matches)
         in_order = all(place in match for place, match in enumerate(matches))
         if labels is not None and self._are_on_axis(labels) and not in_order:
             warnings.warn(
@@ -115,13 +119,36 @@ class Matcher:
             )
         return np.arange(n_columns)
 
+    def _check_order(self, labels: Any, matches: list[Indices]) -> None:
+        """Refuse to go by position if a label says that its column is another filter, or another band of the sensor."""
+        filters = self._filters
+        own = [*map(band_key, filters["name"])] if "name" in filters else []
+        sensors = ({*map(band_key, table["band"])} for table in SENSORS.values())
+        known = set(own).union(*(bands for bands in sensors if own and bands.issuperset(own)))
+        for place, label in enumerate(labels):
+            is_elsewhere = place not in matches[place] and any(place in match for match in matches)
+            if is_elsewhere or (band_key(label) in known and band_key(label) != own[place]):
+                wanted = filters["name"].tolist() if own else [*map(label_text, filters["centre"])]
+                raise ValueError(
+                    f"The column {label_text(label)!r} stands where the model expects the reading of {wanted[place]}. "
+                    f"Label the columns {', '.join(wanted[:10])}{', ...' * (len(wanted) > 10)}."
+                )
+
+    def named_readings(self, labels: Any) -> list[Indices] | None:
+        """For each filter the one column that has its name, if each has one. Spelling counts only where it must."""
+        if self.filters is None or "name" not in self.filters:
+            return None
+        for key in (str, band_key):
+            offered = np.array([*map(key, labels)], dtype=object)
+            if _one_each(matches := [np.flatnonzero(offered == key(name)) for name in self.filters["name"]]):
+                return matches
+        return None
+
     def _reading_matches(self, labels: Any) -> list[Indices]:
         """Find for each filter the columns that are labelled by its name, or else by its centre."""
         labels, filters = [] if labels is None else labels, self._filters
-        if "name" in filters:
-            offered = np.array([str(label).strip().casefold() for label in labels], dtype=object)
-            if _one_each(matches := [np.flatnonzero(offered == name.casefold()) for name in filters["name"]]):
-                return matches
+        if matches := self.named_readings(labels):
+            return matches
         positions = positions_of(labels)
         gaps = (np.abs(positions - centre) / fwhm for centre, fwhm in filters[["centre", "fwhm"]].to_numpy())
         return [np.flatnonzero(gap <= np.fmin.reduce(gap, initial=_SAME_CENTRE)) for gap in gaps]
@@ -139,6 +166,12 @@ class Matcher:
         others = np.delete(positions_of(labels), np.concatenate(matches))
         centres, widths = self._filters[["centre", "fwhm"]].to_numpy().T
         return not (np.abs(others[:, None] - centres) <= widths).any()
+
+
+def band_key(name: Any) -> str:
+    """What all spellings of a band's name share: "Band 04" is "SR_B4" and "b4", and "Red edge" is "red_edge"."""
+    letters = re.sub(r"[\W_]", "", str(name).casefold()).replace("nearinfrared", "nir")
+    return re.sub(r"^(sr)?b(and)?0*(?=\d)", "b", letters)
 
 
 def _one_each(matches: list[Indices]) -> bool:

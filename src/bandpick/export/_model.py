@@ -94,7 +94,7 @@ class ExportedModel:
         self._verdict_words = verdict_words(self.verdict, is_adapted=bool(self.adaptations))
 
     @classmethod
-    def from_pipeline(cls, pipeline: Any, dataset: Dataset, noise: float = 0.0) -> Self:
+    def from_pipeline(cls, pipeline: Any, dataset: Dataset, noise: float = 0.0, varied: Floats | None = None) -> Self:
         """Export a fitted scikit-learn pipeline or estimator, and verify the export against its own predictions.
 
         Parameters
@@ -105,6 +105,8 @@ class ExportedModel:
             The rows that it was fitted on, for the axis, the names, the range and the test cases.
         noise : float, default=0
             The standard deviation of the noise that a real device adds to each reading. The range allows for it.
+        varied : ndarray, optional
+            The same rows as other units or instruments measure them, with all filters or channels. They give the range.
 
         Raises
         ------
@@ -113,7 +115,7 @@ class ExportedModel:
         """
         from bandpick.export._describe import describe  # loading and predicting need no scikit-learn
 
-        return cls(describe(pipeline, dataset, noise))
+        return cls(describe(pipeline, dataset, noise, varied))
 
     @classmethod
     def from_document(cls, document: Any, source: str = "The document") -> Self:

@@ -45,7 +45,7 @@ class Program:
     width, places : int and ndarray
         The length of the vector `SPECTRUM` in the document, and where the inputs stand in it.
     device : Step or None
-        Turns the channels into the readings.
+        Turns the light of the channels into that which passes the filters.
     parameters : dict of ndarray
         The values that can be set at run time, as the document gives them.
     outputs : dict of slice
@@ -67,7 +67,7 @@ class Program:
             self.device = _device(filters, self.channels, width)
             width = count("n_filters", document["n_filters"], 1, MOST_COLUMNS)
             inputs = _ascending("the filters' columns", [entry["column"] for entry in filters], width)
-        self.width, self.places = width, inputs
+        self.width, self.places, self._is_absorbance = width, inputs, document.get("absorbance") is True
         self.parameters = {name: numbers(name, value, (None,)) for name, value in dict(document["parameters"]).items()}
         lengths = {name: len(value) for name, value in self.parameters.items()}
 
@@ -89,7 +89,9 @@ class Program:
 
     def inputs(self, values: NDArray[Any]) -> Floats:
         """Return the inputs for rows that hold the values of the channels."""
-        return values if self.device is None else self.device.apply(values)
+        if self.device is None:
+            return values
+        return -np.log10(self.device.apply(10.0**-values)) if self._is_absorbance else self.device.apply(values)
 
     def completed(self, inputs: Floats) -> Floats:
         """Return the inputs as the range sees them: with their gaps filled, or else at the calibration's means."""

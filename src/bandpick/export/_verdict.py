@@ -43,4 +43,6 @@ def verdict_words(verdict: dict[str, Any], *, is_adapted: bool) -> str:
             ends = numbers("the verdict's interval", verdict["error_interval"], (2,))
             error += " ({} to {})".format(*map(criterion.error_text, ends))
         words += f" The model's expected {criterion.name} is {error}{unit}."
+    if (count := verdict.get("zeroed")) and isinstance(count, int) and not is_adapted:
+        words += f" That holds once each unit is zeroed on {count} sample{'s' * (count > 1)} of known value."
     return words.strip()

@@ -35,13 +35,16 @@ class FilterBank(TransformerMixin, BaseEstimator):
     axis : array-like of shape (n_features,), optional
         The position of each column, at any spacing and in any order. By default, the numeric labels of a frame, or
         else the column numbers.
+    absorbance : bool, default=False
+        Whether the spectra are absorbances, or log(1/R). A filter then averages the light, ``10 ** -X``, and its
+        reading is an absorbance again.
 
     Attributes
     ----------
     axis_ : ndarray of shape (n_features,)
     centres_, fwhm_ : ndarray of shape (n_filters,)
     weights_ : sparse array of shape (n_filters, n_features)
-        The readings are ``X @ weights_.T``. Each row sums to 1.
+        The light that passes the filters is ``light @ weights_.T``. Each row sums to 1.
 
     Examples
     --------
@@ -50,10 +53,11 @@ class FilterBank(TransformerMixin, BaseEstimator):
     array([[0.925, 0.95 ]])
     """
 
-    def __init__(self, fwhm: Any, centres: Any = None, axis: Any = None) -> None:
+    def __init__(self, fwhm: Any, centres: Any = None, axis: Any = None, absorbance: bool = False) -> None:
         self.fwhm = fwhm
         self.centres = centres
         self.axis = axis
+        self.absorbance = absorbance
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Lay the filters over the axis. The values in `X` play no part."""
@@ -79,7 +83,12 @@ class FilterBank(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Floats:
         """The readings, with one column per filter."""
         check_is_fitted(self, "weights_")
-        return np.ascontiguousarray(check_spectra(X, self, reset=False) @ self.weights_.T)
+        passed = np.ascontiguousarray(self.light_of(check_spectra(X, self, reset=False)) @ self.weights_.T)
+        return -np.log10(passed) if self.absorbance else passed
+
+    def light_of(self, X: Floats) -> Floats:
+        """What the filters average."""
+        return 10.0**-X if self.absorbance else X
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         """The centres, as text."""

@@ -10,6 +10,7 @@ from bandpick.criteria import Loss
 from bandpick.data import Dataset
 from bandpick.models import model_named
 from bandpick.models.derived import GapFiller
+from bandpick.models.variation import Standards, Units
 from bandpick.recipes import _automatic
 from bandpick.recipes._baselines import (
     EVENLY_SPACED,
@@ -44,6 +45,8 @@ class Lineup:
         Whether to expect gaps even if `dataset` has none, as when its test set does.
     unlabelled : Dataset or None
         Rows without a target, to be taught on.
+    units, standards
+        As for `Recipe`. The full spectrum gets only the standards.
     """
 
     dataset: Dataset
@@ -55,6 +58,8 @@ class Lineup:
     selectable: Bands = field(default_factory=Bands)
     has_gaps: bool = False
     unlabelled: Dataset | None = None
+    units: Units | None = None
+    standards: Standards | None = None
 
     @cached_property
     def gap_filler(self) -> GapFiller | None:
@@ -93,14 +98,15 @@ class Lineup:
     def candidate(self, selector: Any, searched_size: int | None = None, *, is_taught: bool = True) -> Candidate:
         """The recipe for one selector. None keeps all that the device reads."""
         base = Recipe(selector, None, None, self.preprocessing or (), self.device, self.gap_filler, searched_size)
+        base = replace(base, units=self.units, standards=self.standards)
         recipes = [replace(base, model=model, teacher=self.teacher if is_taught else None) for model in self.models]
         if self.preprocessing is None:
             return _automatic.with_automatic_preprocessing(recipes, self.dataset, self.criterion.key)
         return one_of(recipes, self.criterion.key)
 
     def _reference(self) -> Candidate:
-        plain = replace(self, device=()).candidate(None, is_taught=False)
+        plain = replace(self, device=(), units=None).candidate(None, is_taught=False)
         if self.tunes_reference:
-            blend = Recipe(model=self.teacher.blend, gap_filler=self.gap_filler)
+            blend = Recipe(model=self.teacher.blend, gap_filler=self.gap_filler, standards=self.standards)
             return _automatic.tuned_reference(blend, plain.options, self.criterion.key)
         return plain

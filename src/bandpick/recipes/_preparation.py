@@ -7,7 +7,7 @@ last step that makes new ones, or the raw spectra if none does.
 import copy
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,13 +16,14 @@ import pandas as pd
 from bandpick._arrays import Floats, Indices
 from bandpick.data import Dataset
 from bandpick.models import Correction, FilterBank
+from bandpick.models.variation import Readings, Standards, Units
 from bandpick.recipes._estimators import seeded_copy
 from bandpick.recipes._stages import during, global_seed
 
 
 @dataclass
 class Prepared:
-    """Fitted transformers, and the training rows after them."""
+    """Fitted transformers, and the training rows after them. With `units`, the first step is their nominal bank."""
 
     steps: list[Any]
     rows: Dataset  # `X` is the output of the last step
@@ -30,21 +31,38 @@ class Prepared:
     origins: Indices  # for each column of `rows`, its number among those of `offered`
     maker: Any  # the step that made the offered columns; None if they are the raw ones
     seed: int
-    _latest: tuple[Floats, Floats] | None = field(default=None, init=False)
+    units: Units | None = None
+    standards: Standards | None = None
+    _latest: tuple[Floats, Units | None, Readings] | None = field(default=None, init=False)
 
-    def transform(self, X: Floats) -> Floats:
+    def for_fit(self, X: Floats, draw: int) -> Floats:
+        """Apply the steps to rows that a model learns from, each as another unit or instrument measures it."""
+        rng = np.random.default_rng([self.seed, draw])
+        X = X if self.standards is None else self.standards.for_fit(X, rng)
+        with global_seed(self.seed + draw):
+            return through(self.steps, X) if self.units is None else through(self.steps[1:], self.units.for_fit(X, rng))
+
+    def for_test(self, X: Floats, units: Units | None, training: Floats) -> Readings:
         """Apply the steps to other rows. The latest result is kept, since all recipes of a split ask for the same."""
-        if (latest := self._latest) is None or latest[0] is not X:
-            with global_seed(self.seed + 1):  # test rows must not repeat the training rows' draws
-                latest = self._latest = X, through(self.steps, X)
-        return latest[1]
+        if (latest := self._latest) is None or latest[0] is not X or latest[1] is not units:
+            # Test rows must not repeat the training rows' draws.
+            read = Readings(X) if units is None else units.for_test(X, training, np.random.default_rng([self.seed, 1]))
+            with global_seed(self.seed + 1):
+                values = through(self.steps if units is None else self.steps[1:], read.values)
+            latest = self._latest = X, units, read._replace(values=values)
+        return latest[2]
 
 
 @during("Preprocessing")
-def prepare(steps: Sequence[Any], dataset: Dataset, seed: int) -> Prepared:
+def prepare(
+    steps: Sequence[Any], dataset: Dataset, seed: int, units: Units | None = None, standards: Standards | None = None
+) -> Prepared:
     """Fit copies of the steps, one after the other."""
     with global_seed(seed):
-        return _fitted(steps, dataset, seed)
+        prepared = replace(_fitted(steps, dataset, seed), units=units, standards=standards)
+    if units or standards:
+        prepared.rows.X = prepared.for_fit(dataset.X, 0)
+    return prepared
 
 
 def _fitted(steps: Sequence[Any], dataset: Dataset, seed: int) -> Prepared:

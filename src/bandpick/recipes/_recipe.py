@@ -18,6 +18,7 @@ from bandpick.data import Dataset
 from bandpick.engine import working_seconds
 from bandpick.models import PLS, PLSDA, FilterBank
 from bandpick.models.blend import Lesson, lesson_from
+from bandpick.models.variation import Standards, Units
 from bandpick.recipes._baselines import GivenColumns
 from bandpick.recipes._estimators import fit_estimator, seeded_copy
 from bandpick.recipes._names import model_words, steps_words
@@ -56,6 +57,10 @@ class Recipe:
         the others share what does not depend on the size.
     teacher : Teacher or None
         It gives a lesson to a selector or model that takes one.
+    units : Units or None
+        The real units of the device, which the recipe is fitted for and tested on.
+    standards : Standards or None
+        Samples on a second instrument, which the recipe is fitted for too.
     """
 
     selector: Any = None
@@ -66,6 +71,8 @@ class Recipe:
     gap_filler: Any = None
     searched_size: int | None = None
     teacher: Teacher | None = None
+    units: Units | None = None
+    standards: Standards | None = None
 
     @property
     def options(self) -> tuple["Recipe", ...]:
@@ -80,7 +87,8 @@ class Recipe:
     @property
     def fingerprint(self) -> str:
         """A digest of every part that decides the result at a given size."""
-        return fingerprint(self.selector, self.model, self.preprocessing, self.device, self.gap_filler, self.teacher)
+        parts = self.selector, self.model, self.preprocessing, self.device, self.gap_filler, self.teacher
+        return fingerprint(*parts, self.units, self.standards)
 
     def with_size(self, size: Size | None, largest: Any = None) -> Self:
         """The same recipe at another size. `largest` replaces its `searched_size`, if it has one."""
@@ -89,8 +97,8 @@ class Recipe:
     def fit(self, dataset: Dataset, seed: int, memo: Memo | None = None) -> "FittedRecipe":
         """Fit every part on all rows of `dataset`."""
         memo = {} if memo is None else memo
-        steps = (*self.device, *self.preprocessing)
-        prepared = _shared(memo, steps, lambda: prepare(steps, dataset, seed))
+        steps, variation = (*self.device, *self.preprocessing), (self.units, self.standards)
+        prepared = _shared(memo, (*steps, *variation), lambda: prepare(steps, dataset, seed, *variation))
         lesson_for = partial(self._lesson_for, dataset=dataset, prepared=prepared, memo=memo)
 
         def fitted() -> FittedRecipe:
@@ -115,8 +123,7 @@ class Recipe:
 
         def as_prepared() -> Lesson:
             lesson = _shared(memo, (teacher,), raw)
-            with global_seed(prepared.seed + 2):  # noise of its own
-                return lesson._replace(X=through(prepared.steps, lesson.X))
+            return lesson._replace(X=prepared.for_fit(lesson.X, 2))
 
         return _shared(memo, (teacher, prepared), as_prepared)
 
@@ -189,8 +196,22 @@ class FittedRecipe:
 
     @property
     def complete_spectra(self) -> Floats:
-        """The training rows as the selector saw them."""
-        return self.recipe._without_gaps(self.prepared.rows.X)
+        """The training rows as the selector saw them, but for the variation between units and instruments."""
+        is_varied = self.recipe.units or self.recipe.standards
+        return self.recipe._without_gaps(
+            through(self.prepared.steps, self.dataset.X) if is_varied else self.prepared.rows.X
+        )
+
+    @property
+    def varied_inputs(self) -> Floats | None:
+        """The training rows as other units and instruments measure them, before any zeroing; None without those."""
+        units, standards, rng = self.recipe.units, self.recipe.standards, np.random.default_rng(self.prepared.seed)
+        if not units and not standards:
+            return None
+        X = self.dataset.X if standards is None else standards.for_fit(self.dataset.X, rng)
+        if units is None:
+            return through(self.prepared.steps[: len(self.recipe.device)], X) if self.recipe.device else X
+        return replace(units, zeroed=0).for_fit(X, rng)
 
     @property
     def filter_bank(self) -> FilterBank | None:
@@ -205,15 +226,20 @@ class FittedRecipe:
         count = getattr(last, "n_components_", None)
         return None if count is None else int(count)
 
+    def on(self, units: Units | None) -> Self:
+        """The same fit, predicting on other units, or on the nominal device."""
+        return replace(self, recipe=replace(self.recipe, units=units))
+
     def predict(self, X: Floats) -> NDArray[Any]:
-        """Predict from raw spectra, through the simulated device and its noise, in the shape of the targets."""
+        """Predict from raw spectra, on new units of the simulated device, in the shape of the targets."""
         with during("Preprocessing"):
-            chosen = self.prepared.transform(X)[:, self.selected.columns]
+            read, y = self.prepared.for_test(X, self.recipe.units, self.dataset.X), np.asarray(self.dataset.y)
         with during("Prediction"):
-            predicted = np.asarray(self.model.predict(chosen)).reshape(len(X), *np.asarray(self.dataset.y).shape[1:])
+            chosen = read.values[:, self.selected.columns]
+            predicted = np.asarray(self.model.predict(chosen)).reshape(len(chosen), *y.shape[1:])
             if not self.dataset.classes and not np.isfinite(predicted).all():
                 raise ValueError("The model predicts NaN or infinity.")
-        return floored(predicted, self._never_negative)
+        return floored(read.zeroed(predicted, y), self._never_negative)
 
     def cross_validate(self, splits: Sequence[Split]) -> NDArray[Any]:
         """A prediction for each row from a model fitted without it, on the columns that all rows have chosen.
@@ -237,7 +263,7 @@ class FittedRecipe:
 
     @cached_property
     def pipeline(self) -> Pipeline:
-        """All parts as one scikit-learn pipeline. The simulated noise stays out, since a real device brings its own."""
+        """All parts as one scikit-learn pipeline. It simulates the nominal device, with no noise."""
         n_device, selector = len(self.recipe.device), self.selected.selector
         filters = [] if self.filter_bank is None else [self.filter_bank]
         if selector is None or self.recipe.gap_filler is not None or self.selected.indices is not None:

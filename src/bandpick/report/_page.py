@@ -11,7 +11,7 @@ from bandpick._labels import id_text
 from bandpick.benchmarking.results import in_words, look_of
 from bandpick.data import label_text
 from bandpick.drawing import page_environment
-from bandpick.report import _figures, _roc, _samples, _scene, _tables, _terms
+from bandpick.report import _devices, _figures, _roc, _samples, _scene, _tables, _terms
 from bandpick.report._cautions import cautions
 from bandpick.report._details import details
 from bandpick.report._words import accuracy, headline, paragraphs
@@ -55,6 +55,7 @@ def render_report(advice: Assessment, template: str = "report.html") -> str:
         nouns=advice.selectable.noun(2),
         reference=_terms.reference(advice),
         terms=_terms,
+        devices=_devices,
         figures=_figures,
         roc=_roc,
         samples=_samples,

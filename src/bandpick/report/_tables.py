@@ -102,7 +102,7 @@ def settings(study: Assessment) -> dict[str, str]:
     """What it takes to repeat the study, under the names of `recommend`'s arguments. Unused options are left out."""
     given = study.settings | {"fgroups": study.settings["fgroups"] and list(study.selectable.members or ())}
     if not study.selectable.device.is_simulated:
-        given["noise"] = None
+        given["noise"] = given["zeroed"] = None
     return {
         name: in_words(value) for name, value in (given | {"versions": study.versions}).items() if value is not None
     }

@@ -2,6 +2,7 @@
 
 from bandpick.data import label_text
 from bandpick.report._details import device, needs
+from bandpick.report._devices import holds_on
 from bandpick.report._scene import map_words
 from bandpick.report._terms import (
     capital,
@@ -73,7 +74,7 @@ def _shortfall(study: Assessment) -> str:
 
 def paragraphs(study: Assessment) -> list[str]:
     """What follows the headline."""
-    parts = _bands, _expectation, _test_set, _validation, map_words, _next_step
+    parts = _bands, _expectation, holds_on, _test_set, _validation, map_words, _next_step
     return [text for part in parts if (text := part(study))]
 
 

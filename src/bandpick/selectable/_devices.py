@@ -1,6 +1,6 @@
 """What measures the bands: the spectrometer itself, or filters or a sensor that are simulated from its spectra."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,17 +9,19 @@ import pandas as pd
 
 from bandpick._arrays import Floats
 from bandpick.data import Dataset
-from bandpick.models.sensors import filter_steps, sensor_steps
+from bandpick.models import FilterBank
+from bandpick.models.sensors import filter_bank, sensor_bank, spacing_notes
+from bandpick.models.variation import TOLERANCES, Units
 
 _FILTERS_PER_AXIS = (100, 50, 25, 12)  # how many filters of each width fit side by side
 _CENTRES_PER_WIDTH = 4
+_MOST_ABSORBANCE = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Device:
     """The spectrometer that measured the data. Its readings are the columns as they are."""
 
-    noise: float = 0.0
     noun: ClassVar = "band"
     is_simulated: ClassVar = False
     is_real_sensor: ClassVar = False  # whose few bands are all there, so that using them all is a baseline
@@ -29,66 +31,91 @@ class Device:
         """Whether the readings suit derivatives."""
         return True
 
-    def steps(self, dataset: Dataset, preprocessing: Sequence[Any]) -> tuple[list[Any], list[str]]:
-        """The transformers from spectra to readings, and what the user should know about them."""
-        return [], []
+    def built(self, dataset: Dataset, preprocessing: Sequence[Any]) -> tuple[tuple[Any, ...], Units | None, list[str]]:
+        """The transformers from spectra to nominal readings, the real units, and what the user should know."""
+        return (), None, []
 
     def sentence(self, widths: Any, unit: str) -> str:
         """How it was simulated. `widths` are those of the chosen bands."""
         return ""
 
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Simulated(Device):
+    """Its fields are the study's settings of the same names. Without `tolerances`, all units are alike."""
+
+    spectra: str | None = None
+    tolerances: Mapping[str, Any] | None = None
+    noise: float | None = None
+    zeroed: int = 0
+    is_simulated = True
+
+    def built(self, dataset: Dataset, preprocessing: Sequence[Any]) -> tuple[tuple[Any, ...], Units | None, list[str]]:
+        is_absorbance, largest = self.spectra == "absorbance", np.nanmax(np.abs(dataset.X))
+        if is_absorbance and largest > _MOST_ABSORBANCE:
+            raise ValueError(f"The spectra reach {largest:.3g}, which no absorbance does. Give `spectra` as light.")
+        bank, notes = self._bank(dataset)
+        bank.set_params(absorbance=is_absorbance).fit(dataset.X)
+        tolerances = dict.fromkeys(TOLERANCES, 0) | dict(self.tolerances or {})
+        units = (
+            Units(bank, tolerances, self.noise or 0, self.zeroed) if self.noise or any(tolerances.values()) else None
+        )
+        return (bank,), units, notes + spacing_notes(bank.centres_, preprocessing)
+
+    def _bank(self, dataset: Dataset) -> tuple[FilterBank, list[str]]:
+        raise NotImplementedError
+
     @property
-    def _noise_words(self) -> str:
-        return f"noise of {self.noise:g}" if self.noise else "no added noise"
+    def _how(self) -> str:
+        noise = f"noise of {self.noise:g}" if self.noise else "no added noise"
+        kind = "absorbances" if self.spectra == "absorbance" else "proportional to light"
+        return f"{noise}, taking the spectra as {kind}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Filters(Device):
+class Filters(_Simulated):
     """Gaussian filters: one at each channel, those of a catalogue, or several widths if `fwhm` is "auto"."""
 
     fwhm: float | Sequence[float] | str
     centres: Sequence[float] | None = None
     noun = "filter"
-    is_simulated = True
 
     @property
     def is_evenly_spaced(self) -> bool:
         return self.fwhm != "auto" and self.centres is None
 
-    def steps(self, dataset: Dataset, preprocessing: Sequence[Any]) -> tuple[list[Any], list[str]]:
+    def _bank(self, dataset: Dataset) -> tuple[FilterBank, list[str]]:
         if self.fwhm != "auto":
-            return filter_steps(dataset, self.fwhm, self.centres, self.noise, preprocessing)
+            return filter_bank(dataset, self.fwhm, self.centres)
         if self.centres is not None:
             raise ValueError("`fwhm` auto makes its own catalogue of filters. With `centres`, give their widths.")
         if dataset.axis is None:
             raise ValueError("Filters need an axis. Give the data set its wavelengths.")
-        widths, centres = automatic_filters(dataset.axis)
-        return filter_steps(dataset, widths, centres, self.noise, preprocessing)
+        return filter_bank(dataset, *automatic_filters(dataset.axis))
 
     def sentence(self, widths: Any, unit: str) -> str:
         widths = widths if self.fwhm == "auto" else self.fwhm
         width = f"{np.min(widths):.4g}" + (f" to {np.max(widths):.4g}" if np.ptp(widths) else "")
-        return f"The device was simulated with filters {width}{unit} wide and {self._noise_words}."
+        return f"The device was simulated with filters {width}{unit} wide and {self._how}."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Sensor(Device):
+class Sensor(_Simulated):
     """A real sensor, by its name or as a table of its bands."""
 
     sensor: str | pd.DataFrame
-    is_simulated = True
     is_real_sensor = True
 
     @property
     def is_evenly_spaced(self) -> bool:
         return False
 
-    def steps(self, dataset: Dataset, preprocessing: Sequence[Any]) -> tuple[list[Any], list[str]]:
-        return sensor_steps(dataset, self.sensor, self.noise, preprocessing)
+    def _bank(self, dataset: Dataset) -> tuple[FilterBank, list[str]]:
+        return sensor_bank(self.sensor, dataset)
 
     def sentence(self, widths: Any, unit: str) -> str:
         name = self.sensor if isinstance(self.sensor, str) else self.sensor.attrs.get("name", "a table of bands")
-        return f"The sensor ({name}) was simulated with {self._noise_words}."
+        return f"The sensor ({name}) was simulated with {self._how}."
 
 
 def automatic_filters(axis: Floats) -> tuple[Floats, Floats]:

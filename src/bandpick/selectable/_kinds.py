@@ -12,6 +12,7 @@ from sklearn.base import clone
 from bandpick.criteria import Loss
 from bandpick.data import Columns, bands_and_dates, dates_of
 from bandpick.models.derived import check_kind
+from bandpick.models.variation import ZEROED
 from bandpick.selectable._devices import Device, Filters, Sensor
 from bandpick.selectable._searches import BandsOnDates, FirstDates
 from bandpick.selectors import DEFAULT_METHODS, StepwiseSelection, TaughtSearch, forward_search
@@ -267,15 +268,14 @@ def selectable_for(
     *,
     fwhm: Any,
     centres: Any,
-    noise: float,
     sensor: Any,
     fgroups: Any,
     indices: str | None,
     select: str | None = None,
-    **_: Any,
+    **others: Any,
 ) -> Bands:
     """What a study with these settings selects. `fgroups` holds a label for each column."""
-    device, names = _device(fwhm, centres, noise, sensor), [str(label) for label in columns.labels]
+    device, names = _device(fwhm, centres, sensor, others), [str(label) for label in columns.labels]
     if select not in (None, "columns"):
         if device.is_simulated or indices is not None or fgroups is not None:
             raise ValueError(f"`select` {select} goes with no `fgroups`, `fwhm`, `sensor` or `indices`.")
@@ -312,15 +312,15 @@ def _of_series(select: str | None, names: list[str]) -> Bands:
     return (Dates if select == "dates" else EarliestDates)(of_columns=dates, names=names)
 
 
-def _device(fwhm: Any, centres: Any, noise: float, sensor: Any) -> Device:
+def _device(fwhm: Any, centres: Any, sensor: Any, settings: Mapping[str, Any]) -> Device:
+    simulation = {name: settings[name] for name in ("spectra", "tolerances", "noise", "zeroed") if name in settings}
     if sensor is not None:
         if fwhm is not None or centres is not None:
             raise ValueError("A sensor has its own centres and widths. Give either `sensor`, or `fwhm` and `centres`.")
-        return Sensor(noise, sensor=sensor)
+        return Sensor(sensor=sensor, **simulation)
     if fwhm is not None:
-        return Filters(noise, fwhm=fwhm, centres=centres)
-    if noise or centres is not None:
-        raise ValueError(
-            "`noise` and `centres` describe a filter device. Give the width of its filters too, as `fwhm`."
-        )
+        return Filters(fwhm=fwhm, centres=centres, **simulation)
+    given = simulation | {"centres": centres, "zeroed": simulation.get("zeroed", ZEROED) != ZEROED}
+    if name := next((name for name, value in given.items() if value), None):
+        raise ValueError(f"`{name}` describes a filter device. Give its filters' width too, as `fwhm`, or a `sensor`.")
     return Device()

@@ -79,6 +79,10 @@ class Advice(Assessment):
         The figures of merit for "calibration", "validation" and "test". Several targets add a first level.
     merit_by_batch, merit_by_class : DataFrame or None
         The figures of merit of the held-out predictions.
+    tolerance_errors : DataFrame
+        For a device, the error on `unzeroed` and on `zeroed` units: with no tolerance, each alone, and all together.
+    transfer : dict or None
+        With `standards`: their number, and how far the two instruments' results differ, with and without using them.
     outliers : DataFrame
         The `id`, `row` (of `dataset`), `kind` ("reference" or "spectrum") and `size` of each, the worst first.
     model : ExportedModel or None
@@ -125,7 +129,7 @@ class Advice(Assessment):
             summary[name] = _records(getattr(self, name))
         for name in ("merit", "merit_by_batch", "merit_by_class"):
             summary[name] = None if (table := getattr(self, name)) is None else _records(table.reset_index())
-        return summary
+        return summary | {"tolerance_errors": self.findings.unit_errors, "transfer": self.transfer}
 
     def write_model(self, path: str | PathLike[str]) -> Path:
         """Write the model that the verdict recommends as JSON, for `load_model`, and return the path.

@@ -24,8 +24,12 @@ def recommend(
     n_runs: int | None = None,
     preprocessing: Any = None,
     fwhm: Any = None,
-    noise: float = 0.0,
+    noise: float | None = None,
     centres: Any = None,
+    tolerances: Any = None,
+    zeroed: int = 5,
+    spectra: str | None = None,
+    standards: Any = None,
     n_jobs: int | None = 1,
     store: str | PathLike[str] | None = None,
     timeout: float | None = None,
@@ -82,10 +86,23 @@ def recommend(
     fwhm : float, array-like or "auto", optional
         Select Gaussian filters of this width, in the unit of the axis, and validate on their simulated readings.
         "auto" offers several widths.
-    noise : float, default=0.0
-        The standard deviation of the noise added to each reading, in the unit of the spectra.
+    noise : float, optional
+        The standard deviation of the noise added to each reading, in the unit of the spectra. By default it is 0.01 %
+        of their size, and 0 for an ideal device.
     centres : array-like, optional
         A catalogue of filters to choose from. By default there is one at each channel.
+    tolerances : mapping or 0, optional
+        The standard deviations between the units of a device: of each filter's "centre" and "width", in the unit of the
+        axis or as a share of the width such as "5%"; of its "gain", as a share of the reading; and of its "offset", in
+        the unit of the spectra. Those left out are typical: 5 %, 5 %, 0.5 %, and 0.1 % of the size of the spectra.
+        0 is an ideal device.
+    zeroed : int, default=5
+        How many samples of known value each unit measures to remove its bias. Units that tell classes are not zeroed.
+    spectra : {"absorbance", "light"}, optional
+        Whether the spectra are absorbances, or proportional to the light that filters average. By default a guess.
+    standards : pair of Dataset or of path, optional
+        The same few samples on the calibration's instrument and on another, paired by id or else by order. They need no
+        targets. The bands and the models are then made to work on both.
     n_jobs, store, timeout, verbose
         As for `benchmark`. `Advice.load` reads the store.
     reference : {"tuned", "same"}, default="tuned"

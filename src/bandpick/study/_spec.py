@@ -13,11 +13,13 @@ from bandpick._lists import listed
 from bandpick._plain import from_plain, to_plain
 from bandpick.models import check_count, check_number
 from bandpick.models.sensors import sensor_table
+from bandpick.models.variation import ZEROED, checked_tolerances, paired_tables
 from bandpick.selectable import SELECTIONS
 from bandpick.selectors import selector_named
 from bandpick.validation import N_FOLDS
 
 Auto = Literal["auto"]
+_MOST_ZEROED = 50
 
 
 def _setting(default: Any, tidy: Callable[[Any], Any] = lambda value: value, *, fits: bool = True) -> Any:
@@ -76,6 +78,12 @@ def _widths(fwhm: Any) -> float | tuple[float, ...]:
     return widths[0] if len(widths := _numbers(fwhm)) == 1 else widths
 
 
+def _zeroed(count: Any) -> int:
+    if (count := check_count("`zeroed`", count, 0)) > _MOST_ZEROED:
+        raise ValueError(f"`zeroed` may be at most {_MOST_ZEROED} samples, since more gain less than 1%.")
+    return count
+
+
 def _one_of(argument: str, *choices: str) -> Callable[[Any], str]:
     def tidy(value: Any) -> str:
         if not isinstance(value, str) or value not in choices:
@@ -113,8 +121,12 @@ class StudySpec:
     preprocessing: Sequence[Any] | Auto = _setting((), _or_auto(_names_or_objects("preprocessing")))
     fwhm: float | tuple[float, ...] | Auto | None = _setting(None, _or_auto(_widths))
     centres: tuple[float, ...] | None = _setting(None, _numbers)
-    noise: float = _setting(0.0, lambda noise: check_number("`noise`", noise, 0, low_allowed=True))
+    noise: float | None = _setting(None, lambda noise: check_number("`noise`", noise, 0, low_allowed=True))
     sensor: str | pd.DataFrame | None = _setting(None, sensor_table)
+    tolerances: dict[str, float | str] | None = _setting(None, checked_tolerances)
+    zeroed: int = _setting(ZEROED, _zeroed)
+    spectra: Literal["absorbance", "light"] | None = _setting(None, _one_of("spectra", "absorbance", "light"))
+    standards: list[pd.DataFrame] | None = _setting(None, paired_tables)
     select: str | None = _setting(None, _one_of("select", *SELECTIONS))
     fgroups: Any = _setting(None)
     indices: Literal["ndi", "ratio"] | None = _setting(None, _one_of("indices", "ndi", "ratio"))

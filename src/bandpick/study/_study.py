@@ -14,6 +14,8 @@ from bandpick.criteria import criterion_for
 from bandpick.data import Dataset, label_text
 from bandpick.export import unexportable
 from bandpick.models import FilterBank
+from bandpick.models.sensors import holds_absorbances
+from bandpick.models.variation import Standards, typical_device
 from bandpick.recipes import FULL_SPECTRUM, Lineup, Memo, models_of, selectors_of, steps_of
 from bandpick.selectable import default_selection, selectable_for
 from bandpick.selectors import group_labels, groups_by_pattern, with_metric
@@ -83,10 +85,21 @@ class Study:
             )
         if names := unexportable([*(steps or ()), *(one for one in models if one is not None)]):
             warnings.warn(f"{', '.join(names)} cannot be exported, so this study may give no model file.", stacklevel=4)
-        device, notes = selectable.device.steps(dataset, steps or ())
+        device, units, notes = selectable.device.built(dataset, steps or ())
+        standards = Standards.of(spec.standards, dataset.columns) if spec.standards else None
         has_gaps, is_tuned = test is not None and bool(np.isnan(test.X).any()), spec.reference == "tuned"
         lineup = Lineup(
-            dataset, criterion, models, (*device,), steps, is_tuned, selectable, has_gaps, self._rows.unlabelled
+            dataset,
+            criterion,
+            models,
+            device,
+            steps,
+            is_tuned,
+            selectable,
+            has_gaps,
+            self._rows.unlabelled,
+            units,
+            standards,
         )
         self._notes += notes
         if lineup.gap_filler is not None:
@@ -110,7 +123,17 @@ def completed(spec: StudySpec, dataset: Dataset) -> StudySpec:
         sizes=(selectable.fixed_sizes or "auto") if spec.sizes == "auto" else spec.sizes,
         methods=spec.methods or selectable.default_methods(dataset.columns),
         metric=criterion_for(spec.metric, dataset.classes).key,
+        **(_simulation(spec, dataset) if selectable.device.is_simulated else {"noise": 0.0}),
     )
+
+
+def _simulation(spec: StudySpec, dataset: Dataset) -> dict[str, Any]:
+    """Zeroing subtracts from a quantity, and units that are all alike need none."""
+    device = typical_device(dataset.X, spec.tolerances, spec.noise)
+    return device | {
+        "zeroed": spec.zeroed if any(device["tolerances"].values()) and not dataset.classes else 0,
+        "spectra": spec.spectra or ("absorbance" if holds_absorbances(dataset.X) else "light"),
+    }
 
 
 def _group_of_each_column(fgroups: Any, dataset: Dataset) -> list[Any]:

@@ -92,4 +92,5 @@ def _defaults_of_version_1(given: dict[str, Any]) -> dict[str, Any]:
         "sizes": "auto" if given.keys() & {"fgroups", "sensor", "indices"} else (5, 10, 20),
         "model": "pls",
         "reference": "tuned" if "auto" in given.get("model", ()) else "same",
+        **({"tolerances": 0, "spectra": "light"} if given.keys() & {"fwhm", "sensor"} else {}),
     }

@@ -26,7 +26,7 @@ from bandpick.verdict._requirement import Requirement
 from bandpick.verdict._review import target_names
 
 _DAY_ONE = date(1900, 1, 1).toordinal()  # smaller times are steps, or days of any year
-_SELECTED = ("fwhm", "centres", "noise", "sensor", "select", "fgroups", "indices")
+_SELECTED = ("fwhm", "centres", "noise", "tolerances", "zeroed", "spectra", "sensor", "select", "fgroups", "indices")
 
 
 class Assessment:
@@ -69,6 +69,8 @@ class Assessment:
         self.merit_by_batch = self._merit_table(found.merit_by_batch, "batch") if found.merit_by_batch else None
         self.merit_by_class = pd.DataFrame(found.merit_by_class).set_index("class") if found.merit_by_class else None
         self.outliers = pd.DataFrame(found.outliers, columns=["id", "row", "kind", "size"])
+        errors = pd.DataFrame(found.unit_errors, columns=["source", "unzeroed", "zeroed"])
+        self.tolerance_errors, self.transfer = errors.set_index("source").astype(float), found.transfer
 
     @cached_property
     def predictions(self) -> pd.DataFrame:

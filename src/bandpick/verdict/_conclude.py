@@ -18,6 +18,7 @@ from bandpick.verdict._held_out import Contender
 from bandpick.verdict._judge import Judgement
 from bandpick.verdict._outliers import residual_outliers
 from bandpick.verdict._review import merits, review
+from bandpick.verdict._robustness import transfer, unit_errors
 from bandpick.verdict._shipping import shipped_document
 from bandpick.verdict._trial import Trial
 
@@ -78,6 +79,8 @@ def conclude(
         naive_error=criterion.error(dataset.y, shipped.cross_validate(held_out.first_pass)),
         full_merit=full_merits["merit"],
         full_merit_by_batch=full_merits["merit_by_batch"],
+        unit_errors=unit_errors(shipped, held_out, winner, criterion),
+        transfer=transfer(reference if is_full else shipped),
         **indices,
         **_test(tested, full_tested, criterion, dataset, is_full),
         **review(dataset, criterion, shipped.complete_spectra, calibration, validation, full_spectrum, tested, is_full),
@@ -146,24 +149,24 @@ def _with_models(found: Findings, judgement: Judgement, shipped: FittedRecipe, r
     verdict = {"outcome": found.outcome, "validated_on": held_out.validated_on, "checksum": found.checksum}
     verdict |= {name: settings[name] for name in _CARRIED}
     models = {
-        "model": (shipped, judgement.winner, found.error, found.error_interval, settings["noise"]),
+        "model": (shipped, judgement.winner, found.error, found.error_interval),
         "full_model": (
             reference,
             Contender(FULL_SPECTRUM),
             found.baselines[FULL]["error"],
             found.full_error_interval,
-            0,
         ),
     }
     fields: dict[str, Any] = {}
-    for name, (fit, contender, error, interval, noise) in models.items():
+    for name, (fit, contender, error, interval) in models.items():
         try:
             own = verdict | {
                 "error": error,
                 "error_interval": interval,
                 "role": "candidate" if fit is shipped else "full",
             }
-            fields[name] = shipped_document(fit, held_out, contender, own, noise)
+            own |= {name: settings[name] for name in ("tolerances", "zeroed") if fit.recipe.units}
+            fields[name] = shipped_document(fit, held_out, contender, own)
         except ValueError as cause:
             fields.setdefault("unexportable", str(cause))
     return replace(found, **fields)

@@ -82,6 +82,22 @@ class PairScores(TypedDict):
     scores: list[list[float]]
 
 
+class UnitErrors(TypedDict):
+    """The error on units that differ in one tolerance, in "noise", in "none" or in "all". Classes cannot be zeroed."""
+
+    source: str
+    unzeroed: float
+    zeroed: float | None
+
+
+class Transfer(TypedDict):
+    """How far the results of two instruments differ: as a root mean square, or as the share of changed classes."""
+
+    n_standards: int
+    difference: float
+    without_standards: float  # for the same recipe, fitted without any
+
+
 @dataclass(frozen=True, kw_only=True)
 class Findings:
     """The verdict's numbers. `Advice` documents those that it shows under the same names.
@@ -124,6 +140,8 @@ class Findings:
     test_error: float | None = None
     full_test_error: float | None = None
     test: TestSet | None = None
+    unit_errors: list[UnitErrors] = field(default_factory=list)
+    transfer: Transfer | None = None  # of the model to use
     model: dict[str, Any] | None = None  # the document of the exported model
     full_model: dict[str, Any] | None = None
     unexportable: str | None = None

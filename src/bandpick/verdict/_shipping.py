@@ -11,18 +11,20 @@ from bandpick.verdict._held_out import Contender, HeldOut
 
 
 def shipped_document(
-    fit: FittedRecipe, held_out: HeldOut, contender: Contender, verdict: dict[str, Any], noise: float
+    fit: FittedRecipe, held_out: HeldOut, contender: Contender, verdict: dict[str, Any]
 ) -> dict[str, Any]:
     """The document of `fit`, which `contender` stands for in the validation. A `ValueError` says why there is none."""
-    dataset, splits, refit = held_out.dataset, held_out.first_pass, partial(_refit, fit, held_out, contender)
-    document = ExportedModel.from_pipeline(fit.pipeline, fit.dataset, noise=noise).document | {"verdict": verdict}
+    dataset, splits, refit = held_out.dataset, held_out.first_pass, partial(refitted, fit, held_out, contender)
+    document = ExportedModel.from_pipeline(fit.pipeline, fit.dataset, varied=fit.varied_inputs).document | {
+        "verdict": verdict
+    }
     refits = ((refit(run, train), test) for run, (train, test) in enumerate(splits))
     document = calibrated(document, dataset, held_out.predictions(contender), refits)
     is_unused = fit.recipe.selector is None and verdict["outcome"] in ("select", "inconclusive")
     return document if is_unused else with_smoothing(document, fit.dataset, splits, refit)
 
 
-def _refit(fit: FittedRecipe, held_out: HeldOut, contender: Contender, run: int, rows: Indices) -> FittedRecipe:
+def refitted(fit: FittedRecipe, held_out: HeldOut, contender: Contender, run: int, rows: Indices) -> FittedRecipe:
     """The recipe of one split, fitted on some rows.
 
     What the split has chosen is not searched again, unless the records' column numbers alone do not say what that was.

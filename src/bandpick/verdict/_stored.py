@@ -7,6 +7,7 @@ import numpy as np
 
 from bandpick.criteria import criterion_for
 from bandpick.export import ExportedModel
+from bandpick.models.variation import ZEROED, checked_tolerances
 from bandpick.recipes import FULL_SPECTRUM
 from bandpick.verdict._findings import VERSION, Findings
 from bandpick.verdict._held_out import Contender, HeldOut
@@ -58,7 +59,10 @@ def _from_version_1(stored: dict[str, Any], held_out: HeldOut) -> dict[str, Any]
 def _from_version_2(stored: dict[str, Any]) -> dict[str, Any]:
     """Its settings describe objects in words, and hold more than the arguments."""
     settings = {name: value for name, value in stored["settings"].items() if name not in ("n_folds", "versions")}
-    later = dict.fromkeys(["max_error", "target_unit", "product", "instrument", "reference_method"])
+    later: dict[str, Any] = dict.fromkeys(["max_error", "target_unit", "product", "instrument", "reference_method"])
+    later |= {"tolerances": None, "zeroed": ZEROED, "spectra": None, "standards": None}
+    if settings["fwhm"] is not None or settings["sensor"] is not None:  # all units were alike, and averaged any values
+        later |= {"tolerances": checked_tolerances(0), "zeroed": 0, "spectra": "light"}
     return stored | {"settings": settings | later | {"model": [settings["model"] or "pls"], "validation": "given"}}
 
 

@@ -1,7 +1,7 @@
 """A blend of full-spectrum models, and how it teaches a model of a few bands."""
 
 from bandpick.models.blend._estimators import BlendClassifier, BlendRegressor
-from bandpick.models.blend._lesson import Lesson, lesson_from
+from bandpick.models.blend._lesson import Lesson, lesson_from, novel_parts
 from bandpick.models.blend._student import Student, TaughtRegressor, TaughtRows
 from bandpick.models.blend._views import LEAST_CHANNELS
 
@@ -14,4 +14,5 @@ __all__ = [
     "TaughtRegressor",
     "TaughtRows",
     "lesson_from",
+    "novel_parts",
 ]

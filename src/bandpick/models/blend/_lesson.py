@@ -64,11 +64,16 @@ def _made_up(X: Floats) -> Floats:
     mixes = centred[first] + _SPREAD * (centred[second] - centred[third])
     if len(X) < min(X.shape[1], _MADE_UP):
         noisy = mixes[: _MADE_UP // 2]
-        noisy += _NOVELTY * _novelty(centred)[rng.integers(len(X), size=len(noisy))] * _smooth_noise(rng, noisy.shape)
+        noisy += _NOVELTY * novel_parts(centred, len(noisy), rng)
     # A mix beyond the range of a column, such as a negative reflectance, is drawn towards the mean as a whole.
     limits = np.where(mixes > 0, centred.max(axis=0), centred.min(axis=0))
     mixes /= np.divide(mixes, limits, out=np.ones_like(mixes), where=limits != 0).max(axis=1, initial=1)[:, None]
     return np.where(gaps[first], np.nan, mean + mixes)
+
+
+def novel_parts(centred: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Random rows like those by which a new row differs from every mix of the given ones."""
+    return _novelty(centred)[rng.integers(len(centred), size=count)] * _smooth_noise(rng, (count, centred.shape[1]))
 
 
 def _novelty(centred: Floats) -> Floats:

@@ -10,7 +10,7 @@ from bandpick._arrays import Floats
 from bandpick.data import Dataset
 from bandpick.models._filter_bank import FilterBank
 from bandpick.models.sensors._bands import Passband
-from bandpick.models.sensors._tables import SensorBands, read_sensor
+from bandpick.models.sensors._tables import ALL_BANDS, SensorBands, read_sensor
 from bandpick.models.sensors._units import converted, evident_unit, unit_named
 
 NEGLIGIBLE = 0.01  # the share of a Gaussian's light that lies more than one width to one side of its centre
@@ -29,12 +29,20 @@ class SensorBank(FilterBank):
     weights : array-like of shape (n_bands, n_features)
     band_names : list of str
     sensor_name : str
+    absorbance : bool, default=False
     """
 
     def __init__(
-        self, fwhm: Any, centres: Any, axis: Any, weights: Any, band_names: list[str], sensor_name: str
+        self,
+        fwhm: Any,
+        centres: Any,
+        axis: Any,
+        weights: Any,
+        band_names: list[str],
+        sensor_name: str,
+        absorbance: bool = False,
     ) -> None:
-        super().__init__(fwhm, centres, axis)
+        super().__init__(fwhm, centres, axis, absorbance)
         self.weights = weights
         self.band_names = band_names
         self.sensor_name = sensor_name
@@ -60,7 +68,11 @@ def sensor_bank(sensor: Any, dataset: Dataset) -> tuple[SensorBank, list[str]]:
     found = read_sensor(sensor)
     unit, data_unit, notes = _units(found, dataset.axis, dataset.unit)
     axis = converted(dataset.axis, data_unit, unit)  # a response is integrated in its own unit
-    if own := _own_channels(found.bands, axis):
+    if found.unused:
+        unused = ", ".join(f"{name} ({kind})" for name, kind in found.unused.items())
+        notes.append(f'These bands were left out: {unused}. To offer them, give `sensor` as "{found.name}{ALL_BANDS}".')
+    own, found = _own_channels(found.bands, axis), found.without_unused()
+    if own := {band: channel for band, channel in own.items() if band in found.bands}:
         bands, weights = list(own), np.array([np.eye(len(axis))[channel] for channel in own.values()])
         notes.append(f"The channels of the data are bands of {found.name} already, so they are used as they are.")
         if missing := [band for band in found.bands if band not in own]:

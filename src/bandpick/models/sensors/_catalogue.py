@@ -13,8 +13,11 @@ class _Sensor(NamedTuple):
     widths: Sequence[float]
     source: str
     other_names: Sequence[str] = ()
+    kinds: Mapping[str, str] = {}  # of the bands that do not see the ground, or are no spectral bands
 
 
+USUAL = "usual"
+_MSI_KINDS = {"B9": "water vapour", "B10": "cirrus"}
 _MSI_BANDS = "B1 B2 B3 B4 B5 B6 B7 B8 B8A B9 B10 B11 B12"
 _MSI_SOURCE = "Awesome Spectral Indices, output/bands.json; B10 is nominal, from the manual of GDAL's SENTINEL2 driver"
 _SENSORS = {
@@ -24,6 +27,7 @@ _SENSORS = {
         (21, 66, 36, 31, 15, 15, 20, 106, 21, 20, 30, 91, 175),
         _MSI_SOURCE,
         ("Sentinel-2", "Sentinel-2 MSI", "Sentinel-2A", "S2", "S2A", "MSI"),
+        _MSI_KINDS,
     ),
     "Sentinel-2B MSI": _Sensor(
         _MSI_BANDS,
@@ -31,6 +35,16 @@ _SENSORS = {
         (21, 66, 36, 31, 15, 15, 20, 106, 21, 21, 30, 94, 185),
         _MSI_SOURCE,
         ("Sentinel-2B", "S2B"),
+        _MSI_KINDS,
+    ),
+    "Sentinel-2C MSI": _Sensor(
+        _MSI_BANDS,
+        (444.2, 489.0, 560.6, 666.5, 707.1, 741.1, 784.7, 834.6, 865.6, 945.1, 1375, 1612.0, 2191.3),
+        (21, 66, 36, 31, 15, 15, 20, 106, 21, 20, 30, 91, 175),
+        "The centres of ESA's response functions, as public programs quote them; B9, B10 and all widths are those of "
+        "Sentinel-2A",
+        ("Sentinel-2C", "S2C"),
+        _MSI_KINDS,
     ),
     "Landsat 8/9 OLI": _Sensor(
         "B1 B2 B3 B4 B5 B6 B7 B8 B9",
@@ -39,6 +53,7 @@ _SENSORS = {
         "The band edges of Landsat 8 in the USGS page 'What are the best spectral bands to use for my study?', as "
         "quoted in github.com/aimanyongki/mmistakes",
         ("Landsat 8", "Landsat 9", "Landsat 8/9", "Landsat 8 OLI", "Landsat 9 OLI", "OLI", "OLI-2"),
+        {"B8": "panchromatic", "B9": "cirrus"},
     ),
     "MicaSense RedEdge": _Sensor(
         "blue green red red_edge nir",
@@ -46,6 +61,14 @@ _SENSORS = {
         (20, 20, 10, 10, 40),
         "The RedEdge-M, as listed in github.com/binello7/swisssmartfarming, doc/hardware.md",
         ("RedEdge", "RedEdge-M", "MicaSense RedEdge-M"),
+    ),
+    "MicaSense RedEdge-P": _Sensor(
+        "blue green red red_edge nir pan",
+        (475, 560, 668, 717, 842, 634.5),
+        (32, 27, 16, 12, 57, 463),
+        "MicaSense's integration guide of December 2021, from a secondary source",
+        ("RedEdge-P",),
+        {"pan": "panchromatic"},
     ),
     "AS7265x": _Sensor(
         "A B C D E F G H R I S J T U V W K L",
@@ -74,8 +97,9 @@ _NAMES = {_letters(spelling): name for name, sensor in _SENSORS.items() for spel
 class _Catalogue(Mapping[str, pd.DataFrame]):
     """The sensors that `recommend(sensor=...)` knows by name, as a read-only mapping.
 
-    Each value is a new frame with one row per band, and the columns `band`, `centre` and `fwhm` (both in nm) and
-    `source`. Letter case and punctuation in a name do not matter, and short names such as "sentinel2" work too.
+    Each value is a new frame with one row per band, and the columns `band`, `centre` and `fwhm` (both in nm), `kind`
+    and `source`. A study leaves out the bands whose kind is not "usual", unless the name ends in ":all".
+    Letter case and punctuation in a name do not matter, and short names such as "sentinel2" work too.
 
     Examples
     --------
@@ -87,8 +111,9 @@ class _Catalogue(Mapping[str, pd.DataFrame]):
         if _letters(str(name)) not in _NAMES:
             raise KeyError(name)
         own_name = _NAMES[_letters(name)]
-        bands, centres, widths, source, _ = _SENSORS[own_name]
-        table = pd.DataFrame({"band": bands.split(), "centre": centres, "fwhm": widths, "source": source})
+        bands, centres, widths, source, _, kinds = _SENSORS[own_name]
+        table = pd.DataFrame({"band": bands.split(), "centre": centres, "fwhm": widths})
+        table = table.assign(kind=[kinds.get(band, USUAL) for band in table["band"]], source=source)
         table = table.astype({"centre": float, "fwhm": float})
         table.attrs = {"name": own_name, "unit": "nm"}
         return table
@@ -104,4 +129,4 @@ class _Catalogue(Mapping[str, pd.DataFrame]):
 
 
 SENSORS: Mapping[str, pd.DataFrame] = _Catalogue()
-"""The sensors that `recommend` knows by name: for each, a frame of `band`, `centre`, `fwhm` and `source`."""
+"""The sensors that `recommend` knows by name: for each, a frame of `band`, `centre`, `fwhm`, `kind` and `source`."""

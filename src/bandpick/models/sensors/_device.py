@@ -1,12 +1,11 @@
-"""A simulated device: filters or a sensor's bands, then a noisy detector."""
+"""The filters that a study offers, and what they average."""
 
-import zlib
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from bandpick._arrays import Floats, Mask
+from bandpick._arrays import Floats
 from bandpick.data import Dataset
 from bandpick.models._filter_bank import (
     FilterBank,
@@ -17,60 +16,26 @@ from bandpick.models._filter_bank import (
     placement_fault,
     share_in,
 )
-from bandpick.models._preprocessing import EMSC, Baseline, Correction, Detrend, SavitzkyGolay
+from bandpick.models._preprocessing import EMSC, Baseline, Detrend, SavitzkyGolay
 from bandpick.models._validation import check_number
-from bandpick.models.sensors._bank import NEGLIGIBLE, listed, sampling_notes, sensor_bank
+from bandpick.models.sensors._bank import NEGLIGIBLE, listed, sampling_notes
 
 _UNEVEN = 1.25  # the ratio of two neighbouring steps from which a derivative by columns is noticeably wrong
+_MOST_REFLECTANCE, _MOST_ABSORBANCE = 1.5, 8
+_BANDS_PER_AXIS = 30
 
 
-class ReadingNoise(Correction):
-    """Add independent Gaussian noise. It is seeded by the data too, so training and test rows never share a draw."""
-
-    def __init__(self, sigma: float, random_state: int | None = None) -> None:
-        self.sigma = sigma
-        self.random_state = random_state
-
-    def _correct(self, X: Floats) -> Floats:
-        rng = np.random.default_rng([self.random_state or 0, zlib.crc32(X.tobytes())])
-        return X + rng.normal(0, self.sigma, X.shape)
-
-    def _sources(self, outputs: Mask) -> Mask:
-        return outputs
+def holds_absorbances(X: Floats) -> bool:
+    """A guess, by the size of the values and else by their shape: sharp bands point up in absorbance, down in light."""
+    if (largest := np.nanquantile(np.abs(X), 0.99)) > _MOST_REFLECTANCE:
+        return bool(largest <= _MOST_ABSORBANCE)
+    mean, step = np.nanmean(X, axis=0), max(1, X.shape[1] // _BANDS_PER_AXIS)
+    peaks = 2 * mean[step:-step] - mean[: -2 * step] - mean[2 * step :]
+    return len(mean) >= _BANDS_PER_AXIS and bool(np.sum((peaks - peaks.mean()) ** 3) > 0)
 
 
-def filter_steps(
-    dataset: Dataset, fwhm: Any, centres: Any = None, noise: float = 0, preprocessing: Sequence[Any] = ()
-) -> tuple[list[Any], list[str]]:
-    """The transformers that simulate Gaussian filters, with their bank fitted, and what the user should know.
-
-    `preprocessing` holds the transformers that will follow them.
-    """
-    return _with_detector(*_filter_bank(dataset, fwhm, centres), dataset, noise, preprocessing)
-
-
-def sensor_steps(
-    dataset: Dataset, sensor: Any, noise: float = 0, preprocessing: Sequence[Any] = ()
-) -> tuple[list[Any], list[str]]:
-    """As `filter_steps`, for the bands of a real sensor."""
-    return _with_detector(*sensor_bank(sensor, dataset), dataset, noise, preprocessing)
-
-
-def _with_detector(
-    bank: FilterBank, notes: list[str], dataset: Dataset, noise: float, preprocessing: Sequence[Any]
-) -> tuple[list[Any], list[str]]:
-    noise = check_number("`noise`", noise, 0, low_allowed=True)
-    bank.fit(dataset.X)
-    if not noise and bank.weights_.nnz > len(bank.centres_):  # channels used as they are have their real noise
-        notes.append(
-            "The readings were simulated without noise, so a real device will probably do worse. Give the standard "
-            "deviation of its repeated readings as `noise`."
-        )
-    notes += _spacing_notes(bank.centres_, preprocessing)
-    return [bank, ReadingNoise(noise)] if noise else [bank], notes
-
-
-def _filter_bank(dataset: Dataset, fwhm: Any, centres: Any) -> tuple[FilterBank, list[str]]:
+def filter_bank(dataset: Dataset, fwhm: Any, centres: Any = None) -> tuple[FilterBank, list[str]]:
+    """The unfitted transformer from the data set's spectra to Gaussian filters, and what the user should know."""
     axis = dataset.axis
     if axis is None:
         raise ValueError("Filters need an axis, in whose unit `fwhm` is given. Give the data set its wavelengths.")
@@ -102,7 +67,8 @@ def _whole_filters(axis: Floats, fwhm: float) -> Floats:
     return centres
 
 
-def _spacing_notes(centres: Floats, preprocessing: Sequence[Any]) -> list[str]:
+def spacing_notes(centres: Floats, preprocessing: Sequence[Any]) -> list[str]:
+    """A note on preprocessing that takes uneven filters to be evenly spaced."""
     by_column = [
         type(step).__name__ for step in preprocessing if isinstance(step, SavitzkyGolay | Detrend | EMSC | Baseline)
     ]

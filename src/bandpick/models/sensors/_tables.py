@@ -11,9 +11,10 @@ import pandas as pd
 from bandpick._arrays import Floats
 from bandpick.data import positions_of, read_table
 from bandpick.models.sensors._bands import MeasuredPassband, Passband
-from bandpick.models.sensors._catalogue import SENSORS
+from bandpick.models.sensors._catalogue import SENSORS, USUAL
 from bandpick.models.sensors._units import converted, unit_named
 
+ALL_BANDS = ":all"  # after the name of a sensor
 _WIDTH = re.compile(r"fwhm|width")
 _CENTRE = re.compile(r"cent(re|er|ral)|cwl|peak")
 _POSITION = re.compile(r"wave|lambda|λ|(?<![a-z])(wl|wvl)(?![a-z])|^\W*(nm|[uµμ]m|cm-1)\W*$")
@@ -28,6 +29,10 @@ class SensorBands(NamedTuple):
     name: str
     bands: list[Passband]
     unit: str | None
+    unused: dict[str, str]  # the kind of each band that is offered only if the user asks for it
+
+    def without_unused(self) -> "SensorBands":
+        return self._replace(bands=[band for band in self.bands if band.name not in self.unused])
 
 
 def sensor_table(sensor: Any) -> str | pd.DataFrame:
@@ -36,8 +41,8 @@ def sensor_table(sensor: Any) -> str | pd.DataFrame:
         return sensor
     if not isinstance(sensor, str | PathLike):
         raise TypeError(f"`sensor` must be a name, a DataFrame or a path, not {type(sensor).__name__}.")
-    if isinstance(sensor, str) and sensor in SENSORS:
-        return SENSORS[sensor].attrs["name"]
+    if isinstance(sensor, str) and (name := sensor.removesuffix(ALL_BANDS)) in SENSORS:
+        return SENSORS[name].attrs["name"] + sensor.removeprefix(name)
     if not Path(sensor).expanduser().is_file():
         raise ValueError(f"{str(sensor)!r} is neither a file nor a known sensor. The known ones: {', '.join(SENSORS)}.")
     reading = read_table(sensor, features="*", samples_in="rows")
@@ -48,7 +53,7 @@ def sensor_table(sensor: Any) -> str | pd.DataFrame:
 
 def read_sensor(sensor: Any) -> SensorBands:
     """The bands of a name in `SENSORS`, of a frame, or of the table in a file."""
-    table = SENSORS[found] if isinstance(found := sensor_table(sensor), str) else found
+    table = SENSORS[found.removesuffix(ALL_BANDS)] if isinstance(found := sensor_table(sensor), str) else found
     name = table.attrs.get("name", "the sensor")
     if table.empty:
         raise ValueError(f"The table of {name} is empty. {_LAYOUTS}")
@@ -57,7 +62,9 @@ def read_sensor(sensor: Any) -> SensorBands:
     names = pd.Index([band.name for band in bands])
     if names.has_duplicates:
         raise ValueError(f"Two bands of {name} are called {names[names.duplicated()][0]!r}. Give each its own name.")
-    return SensorBands(name, bands, unit or table.attrs.get("unit"))
+    kinds = table.set_index("band")["kind"] if isinstance(found, str) and not found.endswith(ALL_BANDS) else {}
+    unused = {str(band): kind for band, kind in kinds.items() if kind != USUAL}
+    return SensorBands(name, bands, unit or table.attrs.get("unit"), unused)
 
 
 def _passbands(table: pd.DataFrame, width: int) -> tuple[list[Passband], str | None]:
