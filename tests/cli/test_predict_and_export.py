@@ -107,7 +107,7 @@ def test_a_sensors_readings_are_matched_by_the_names_of_its_bands():
         (["green", "red_edge", "nir"], ["NIR", "other", "Green"], "NIR"),
         (["green", "red_edge", "nir"], ["Green", "Red", "NIR"], "Red"),
         (["B4", "B7", "B8"], ["B03", "B07", "B08"], "B03"),
-        (["a", "b", "c"], [940, 920, 960], "940"),
+        (["a", "b", "c"], ["940 nm", "920 nm", "960 nm"], "940"),
     ],
 )
 def test_a_label_that_contradicts_its_position_is_refused(names, labels, wrong):

@@ -47,7 +47,7 @@ def _units(study: Assessment) -> str:
     if count := study.settings["zeroed"]:
         samples, without = f"{count} sample{'s' * (count > 1)} of known value", figure(study, unzeroed)
         if unzeroed <= zeroed:
-            return f"{text} Each was zeroed on {samples}, which is not needed: without it the {study.error_name} is {without}."
+            return f"{text} Each was zeroed on {samples}, but unzeroed units do no worse ({without})."
         return f"{text} Each unit must be zeroed on {samples}, or else the {study.error_name} is {without}."
     if zeroed < unzeroed:
         text += f" Zeroing each unit on {ZEROED} samples would give {figure(study, zeroed)}."
