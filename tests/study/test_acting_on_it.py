@@ -45,7 +45,10 @@ def test_the_model_file_is_what_the_verdict_recommends(limit, outcome, n_needed,
 
 def test_each_target_has_its_own_limit():
     both = Dataset(X, pd.DataFrame({"fat": Y, "ash": 100 * X[:, 0] + RNG.normal(size=300)}), axis=AXIS)
-    assert advise(both, max_error={"ash": 50, "fat": 1.5}).n_bands == 2
+    advice = advise(both, max_error={"ash": 50, "fat": 1.5})
+    assert advice.n_bands == 2
+    assert advice.targets["error"].tolist() == pytest.approx([1.25**0.5, 1], rel=0.15)
+    assert "the RMSE is {:.2f} for fat and".format(advice.targets.loc["fat", "error"]) in advice.verdict[1]
     assert advise(both, max_error={"ash": 0.5, "fat": 5}).outcome == "out_of_reach"
     for wrong in (1.5, {"fat": 1.5}, {"fat": 1, "salt": 1}):
         with pytest.raises(ValueError, match="one limit for each target.*fat, ash"):

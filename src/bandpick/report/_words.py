@@ -5,7 +5,6 @@ from bandpick.report._details import device, needs
 from bandpick.report._devices import holds_on
 from bandpick.report._scene import map_words
 from bandpick.report._terms import (
-    capital,
     figure,
     holds_for,
     in_unit,
@@ -94,33 +93,36 @@ def _expectation(study: Assessment) -> str:
             f"The {study.error_name} is {full} for {reference(study)} and {own} for the best selection, "
             f"against {guess} for {_guess(study)}."
         )
-    gives = "give" if reference(study).startswith("all ") else "gives"
-    error, interval, subject, other = (
-        study.error,
-        study.error_interval,
-        kept(study),
-        f"{reference(study)} {gives} {full}",
-    )
+    subject = kept(study) if study.findings.n_inputs <= len(study.columns) else "the best candidate"
+    error, interval, other = study.error, study.error_interval, f"{full} for {reference(study)}"
     if study.recommends_full and (ends := study.findings.full_error_interval):
         error, interval, subject = study.full_error, (ends[0], ends[1]), reference(study)
-        other = f"the best candidate gives {figure(study, study.error)}"
+        other = f"{figure(study, study.error)} for the best candidate"
     low, high = (figure(study, end) for end in interval)
-    text = (
+    expected = (
         f"With {subject}, the {study.error_name} to expect is {in_unit(study, figure(study, error))} "
-        f"(90% interval {low} to {high}). {capital(other)}, and {_guess(study)} {guess}."
+        f"(90% interval {low} to {high}), against {other} and {guess} for {_guess(study)}."
     )
-    return " ".join([text, *accuracy(study)])
+    return " ".join([expected, *accuracy(study)])
 
 
 def accuracy(study: Assessment) -> list[str]:
     """How close single results of the model to use are to the reference values."""
     if study.dataset.classes or study.outcome == "no_signal":
         return []
-    bounds = [
-        in_unit(study, figure(study, within), relative=False) + f" for {target}" * (study.dataset.n_targets > 1)
-        for target, within in study.targets["within"].items()
-    ]
-    return [f"95% of the held-out results differ from the reference value by at most {listed(bounds)}."]
+    text = f"95% of the held-out results differ from the reference value by at most {_by_target(study, 'within')}."
+    return [f"By target, the {study.criterion.name} is {_by_target(study, 'error')}."] * (
+        study.dataset.n_targets > 1
+    ) + [text]
+
+
+def _by_target(study: Assessment, column: str) -> str:
+    return listed(
+        [
+            in_unit(study, figure(study, value), relative=False) + f" for {target}" * (study.dataset.n_targets > 1)
+            for target, value in study.targets[column].items()
+        ]
+    )
 
 
 def _test_set(study: Assessment) -> str:
@@ -181,7 +183,7 @@ def _what_settles(study: Assessment) -> str:
         text += f", if they come {_spread(study)}"
     error = in_unit(study, figure(study, study.error_interval[1]))
     shown = f" These data already show that the {study.error_name} is at most {error}."
-    return f"{text}." + shown * (study.error_interval[1] < study.mean_error)
+    return f"{text}." + shown * (study.error_interval[1] < study.mean_error and study.dataset.n_targets == 1)
 
 
 def _spread(study: Assessment) -> str:

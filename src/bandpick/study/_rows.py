@@ -55,7 +55,7 @@ def divide(dataset: Dataset, exclude: Sequence[str], validation: str) -> Rows:
     # Batches that were found, and not declared, are unknown for the other rows.
     unlabelled = _unlabelled(kept) if studied.batches is None or kept.batches is not None else None
     if n_dropped := len(kept.X) - len(labelled.X):
-        use = f" Of those, {len(unlabelled.X)} are offered as spectra to be taught on." if unlabelled else ""
+        use = f" The search may still learn from the spectra of {len(unlabelled.X)} of them." if unlabelled else ""
         notes.append(f"{n_dropped} of the {len(kept.X)} rows lack a target and were left out of the validation.{use}")
     return Rows(kept, studied, test, validated_on, reasons, notes, unlabelled)
 

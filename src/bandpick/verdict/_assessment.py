@@ -147,14 +147,18 @@ class Assessment:
     def targets(self) -> pd.DataFrame:
         """For each quantity: the range of its reference values, and the model to use on held-out rows.
 
-        95 % of its results lie `within` so much of the reference value. That allows for the picking, as `error` does.
+        95 % of its results lie `within` so much of the reference value. That and its `error` allow for the picking.
         """
         contender = Contender(FULL_SPECTRUM) if self.recommends_full else Contender(self.method, self.findings.size)
         Y = np.reshape(np.asarray(self.dataset.y), (len(self.dataset.X), -1))
-        errors = np.abs(self.held_out.predictions(contender).reshape(-1, *Y.shape) - Y)
+        predicted = self.held_out.predictions(contender).reshape(-1, *Y.shape)
         allowance = 1 if self.recommends_full else self.error / self.held_out_error
-        within = allowance * np.quantile(errors, min(0.95 * (1 + 1 / len(Y)), 1), axis=(0, 1), method="higher")
-        return pd.DataFrame({"low": Y.min(axis=0), "high": Y.max(axis=0), "within": within}, target_names(self.dataset))
+        within = allowance * np.quantile(
+            abs(predicted - Y), min(0.95 * (1 + 1 / len(Y)), 1), axis=(0, 1), method="higher"
+        )
+        error = [allowance * self.criterion.error(y, predicted[..., target]) for target, y in enumerate(Y.T)]
+        columns = {"low": Y.min(axis=0), "high": Y.max(axis=0), "error": error, "within": within}
+        return pd.DataFrame(columns, target_names(self.dataset))
 
     @cached_property
     def confusions(self) -> dict[str, pd.DataFrame]:
