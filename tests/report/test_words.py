@@ -20,7 +20,7 @@ def test_a_band_that_loses_a_class_does_not_pass_however_wide_the_margin():
 
 def test_groups_are_counted_beside_the_samples():
     advice = study(Dataset(*spectra(40, 6, bands=(1,)), groups=np.arange(40) // 2))
-    assert "With only 40 samples (20 independent groups), the intervals are rough." in advice.notes
+    assert "With only 40 rows in 20 groups, the intervals are rough." in advice.notes
 
 
 def test_evenly_spaced_bands_that_beat_the_search_are_named():

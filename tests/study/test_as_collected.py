@@ -153,6 +153,14 @@ def test_copies_of_training_rows_are_no_test():
     assert len(rows_of(Dataset(X[[*range(117), *range(3)]], Y, test=range(100, 120))).test.X) == 17
 
 
+def test_rounded_copies_are_no_test_either_and_further_scans_are_pointed_out():
+    with pytest.raises(ValueError, match="20 of the 20 rows of the test set are copies"):
+        rows_of(Dataset(np.vstack([X[:100], X[:20].round(4)]), Y, test=range(100, 120)))
+    ids = [f"A{one}_{row % 3 + 1}" for row, one in enumerate(SAMPLE)]
+    rows = rows_of(Dataset(X, Y[SAMPLE], ids=ids, test=range(2, 120, 3)))
+    assert "40 of the 40 test rows are the same samples" in rows.notes[0]
+
+
 def test_two_batches_are_each_predicted_from_the_other():
     advice = recommend(Dataset(X, Y, batches=np.where(BLOCK % 2, "A", "B")), **AUTO)
     assert advice.merit_by_batch.index.tolist() == ["A", "B"]

@@ -22,14 +22,13 @@ _MERIT_HEADINGS = {
 def facts(study: Assessment) -> list[str]:
     """What was studied, in a few words each."""
     data, test = study.dataset, study.findings.test
-    n_rows, n_columns = data.X.shape
-    found = [f"{n_rows:,} samples" if data.groups is None else f"{n_rows:,} rows in {_terms.n_samples(study):,} groups"]
+    found = [_terms.samples(study)]
     if data.batches is not None:
         blocks = {"time": "periods", "places": "areas"}.get(study.validated_on, "batches")
         found.append(f"{data.design.n_batches} {blocks}")
     if test:
         found.append(f"{len(test['ids']):,} test rows")
-    found.append(f"{n_columns:,} columns")
+    found.append(f"{data.X.shape[1]:,} columns")
     if data.axis is not None:
         found[-1] += f", {label_text(data.axis[0])} to {label_text(data.axis[-1])} {data.unit or ''}".rstrip()
     if data.target_names:

@@ -28,7 +28,7 @@ def holds_for(study: Assessment) -> str:
     )
 
 
-def required(study: Assessment, margin: bool = True) -> str:
+def required(study: Assessment, margin: bool = True, verb: str = "is") -> str:
     """The requirement as a statement, such as "the RMSE is at most 1.2"."""
     parts, limit = [], study.requirement.max_error
     if isinstance(limit, dict):
@@ -37,7 +37,7 @@ def required(study: Assessment, margin: bool = True) -> str:
         parts.append(f"at most {_limit(study, limit)}")
     if margin and study.requirement.margin is not None:
         parts.append(f"at most {amount(study, study.requirement.margin)} above that of {reference(study)}")
-    return f"the {study.criterion.name} is {', and '.join(parts)}"
+    return f"the {study.criterion.name} {verb} {', and '.join(parts)}"
 
 
 def _limit(study: Assessment, limit: float) -> str:
@@ -102,9 +102,9 @@ def n_samples(study: Assessment) -> int:
 
 
 def samples(study: Assessment) -> str:
-    """Such as "215 samples", or "215 samples (193 independent groups)"."""
-    groups = "" if study.dataset.groups is None else f" ({n_samples(study):,} independent groups)"
-    return f"{len(study.dataset.X):,} samples{groups}"
+    """Such as "215 samples", or "215 rows in 193 groups"."""
+    n_rows = len(study.dataset.X)
+    return f"{n_rows:,} samples" if study.dataset.groups is None else f"{n_rows:,} rows in {n_samples(study):,} groups"
 
 
 def figure(study: Assessment, error: float) -> str:

@@ -87,7 +87,7 @@ def _bands(study: Assessment) -> str:
 
 
 def _expectation(study: Assessment) -> str:
-    own, full, guess = (figure(study, one) for one in (study.held_out_error, study.full_error, study.mean_error))
+    own, full, guess = (figure(study, one) for one in (study.error, study.full_error, study.mean_error))
     if study.outcome == "no_signal":
         return (
             f"The {study.error_name} is {full} for {reference(study)} and {own} for the best selection, "
@@ -153,7 +153,7 @@ def _next_step(study: Assessment) -> str:
         text *= study.outcome == "inconclusive"
         return f"{text}Add samples like those of the test set to the calibration, and run the study again."
     if study.outcome == "out_of_reach":
-        return "The limit needs better reference values, more samples or another instrument."
+        return "Meeting the limit would take better reference values, more samples or another instrument."
     if study.outcome == "keep_full_spectrum":
         if not study.recommends_full:
             return f"If that cost is too high, try {more} or another device."

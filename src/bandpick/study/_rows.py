@@ -11,7 +11,7 @@ from bandpick._arrays import Mask
 from bandpick._labels import id_text
 from bandpick.data import Dataset, first_copies, flat_spectra
 from bandpick.study._blocks import blocks_that_matter
-from bandpick.study._same_sample import same_sample
+from bandpick.study._same_sample import are_copies, same_sample, sample_name
 from bandpick.validation import LEAST_BATCHES
 
 _LEAST_SAMPLES = 10
@@ -97,7 +97,7 @@ def _only(dataset: Dataset, keep: Mask) -> Dataset:
 
 def _independent_test(studied: Dataset, test: Dataset) -> tuple[Dataset, list[str]]:
     """The test set without copies of training rows, which would test nothing."""
-    copies = first_copies(np.vstack([studied.X, test.X]))[len(studied.X) :] < len(studied.X)
+    copies = are_copies(test, studied)
     if copies.mean() > 0.5:
         raise ValueError(
             f"{copies.sum()} of the {len(copies)} rows of the test set are copies of training rows, so it would test "
@@ -108,7 +108,7 @@ def _independent_test(studied: Dataset, test: Dataset) -> tuple[Dataset, list[st
     )
     test = test.take(~copies)
     known, tested = (
-        list(zip(map(id_text, np.asarray(rows.ids)), map(str, np.asarray(rows.y)), strict=True))
+        [(sample_name(id_text(name)), str(y)) for name, y in zip(np.asarray(rows.ids), np.asarray(rows.y), strict=True)]
         for rows in (studied, test)
     )
     seen = set(known)

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from bandpick._arrays import Indices
+from bandpick._arrays import Indices, Mask
 from bandpick._labels import id_text
 from bandpick.data import BATCH, SAMPLE, Dataset, coordinates, first_copies, is_measured, own_columns, says
 from bandpick.validation import group_numbers
@@ -19,6 +19,7 @@ _SCAN = re.compile(
 )
 _LEAST_REPEATED = 5  # samples with several rows, before a pattern counts
 _LEAST_SAMPLES = 5
+_ROUNDING, _LEAST_COLUMNS = 0.03, 10  # of the usual distance to a neighbour, which few columns can give by chance
 _LEAST_LEVELS = 10  # of a column that names samples; fewer are batches
 
 
@@ -34,10 +35,27 @@ def same_sample(dataset: Dataset) -> tuple[Indices, list[str]]:
     return samples, signs
 
 
+def are_copies(rows: Dataset, originals: Dataset) -> Mask:
+    """Which rows repeat a spectrum of the originals, also if another program has rounded it."""
+    from sklearn.neighbors import NearestNeighbors
+
+    exact = first_copies(np.vstack([originals.X, rows.X]))[len(originals.X) :] < len(originals.X)
+    if rows.X.shape[1] < _LEAST_COLUMNS or len(originals.X) < 2 or np.isnan(rows.X.sum() + originals.X.sum()):
+        return exact
+    search = NearestNeighbors().fit(originals.X)
+    usual = np.median(search.kneighbors(originals.X[:: len(originals.X) // 500 + 1], 2)[0][:, 1])
+    return exact | (search.kneighbors(rows.X, 1)[0][:, 0] < _ROUNDING * usual)
+
+
+def sample_name(scan: str) -> str:
+    """The name of a scan without its number."""
+    return _SCAN.sub("", scan) or scan
+
+
 def _signs(dataset: Dataset) -> Iterator[tuple[str, Indices]]:
     ids = pd.Series([None if pd.isna(name) or name == "" else id_text(name) for name in np.asarray(dataset.ids)])
     yield "repeated ids", _numbered(ids)
-    stems = _numbered(ids.map(lambda name: _SCAN.sub("", name) or name, na_action="ignore"))
+    stems = _numbered(ids.map(sample_name, na_action="ignore"))
     if _share_their_target(stems, dataset):
         yield "the names of the scans", stems
     for name, column in own_columns(dataset).items():
