@@ -63,6 +63,8 @@ def adapted(model: Any, dataset: Dataset, original: Dataset | None) -> dict[str,
         "range": moved_range(document["range"], program.range, shift, seen, None if classes else standards.aims),
         "adaptations": [*history, record],
     }
+    if scene := document.get("scene"):  # its inputs are now those of the new condition, not of the study's season
+        document["scene"] = scene | {"season": None}
     judge = _with_error_rate if classes else _with_error
     return retested(judge(document, standards, own))
 
