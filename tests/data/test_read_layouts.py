@@ -444,9 +444,9 @@ def test_a_scene_and_a_table_refuse_each_other_s_options(csv):
         read_dataset(cube)
 
 
-@pytest.mark.parametrize("prefix", ["Var", ""])
-def test_names_above_the_axis_need_not_be_numbers_from_one(csv, prefix):
-    names = line("leaf", "fat", *(f"{prefix}{number}" for number in range(2, 12)))
+@pytest.mark.parametrize(("prefix", "units"), [("Var", ""), ("", ""), ("Var", line("", "%", *["a.u."] * 10))])
+def test_names_above_the_axis_need_not_be_numbers_from_one(csv, prefix, units):
+    names = line("leaf", "fat", *(f"{prefix}{number}" for number in range(2, 12))) + units
     assert_known(read_dataset(csv(names + line("shift", "NaN", *AXIS) + BODY), "fat"))
 
 

@@ -38,9 +38,9 @@ def below_header(grid: Table, hints: Hints) -> Table:
         table = grid.take(slice(block.first_numbers(), None))
         return replace(table, named=False, known="header", unit=block.unit_above(row))
     labels = [text.removeprefix("# ") for text in block.texts(row)]
-    if hints.header is None and block.heads_an_axis(row):
-        row += 1
-        labels = block.merged(labels, row)
+    below = row + 1 + (not np.isfinite(grid.cells.values[row + 1 : row + 2, block.numeric]).any())  # past units
+    if hints.header is None and block.heads_an_axis(row, below):
+        row, labels = below, block.merged(labels, below)
     elif hints.header and row and block.is_axis(row):
         labels = [label or name for label, name in zip(labels, block.texts(row - 1), strict=True)]
     grid.decide("header", f"The header is in row {grid.cells.rows[row]}.")
@@ -143,9 +143,9 @@ class _Block:
     def first_numbers(self) -> int:
         return next((row for row in self.full if self.n_numbers[row] > self.n_texts[row]), self.full[-1])
 
-    def heads_an_axis(self, row: int) -> bool:
+    def heads_an_axis(self, row: int, below: int) -> bool:
         """Of two axes the first is read, unless it only numbers the channels or leaves the other columns unnamed."""
-        if len(self.numeric) < 3 or not self.is_axis(row + 1):
+        if len(self.numeric) < 3 or not self.is_axis(below):
             return False
         labels = self.texts(row)
         positions = list(next(iter(replace(self.grid, labels=labels).families), {}).values())
@@ -164,9 +164,10 @@ class _Block:
 
     def with_names_above(self, labels: list[str], row: int) -> list[str]:
         """Where all spectra have one title, such as Abs, the row above names them."""
-        places = [place for place in self.numeric.tolist() if labels[place] != labels[self.used[0]]]
+        titles = list(map(folded, labels))
+        places = [place for place in self.numeric.tolist() if titles[place] != titles[self.used[0]]]
         names = list(filter(None, self.texts(row - 1)[bool(self.used[0]) :])) if row else []
-        if len({labels[place] for place in places}) == 1 and len(set(names)) == len(names) == len(places) > 1:
+        if len({titles[place] for place in places}) == 1 and len(set(names)) == len(names) == len(places) > 1:
             by_place = dict(zip(places, names, strict=True))
             return [by_place.get(place, label) for place, label in enumerate(labels)]
         return labels
