@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from bandpick import read_dataset
+from bandpick import load_tecator, read_dataset
 from bandpick.cli._main import main
 from bandpick.data import overview, read_table
 
@@ -126,6 +126,14 @@ def test_the_centre_of_a_design_without_noise_is_a_sample(csv, names):
     shares = np.array([*np.eye(3), *(1 - np.eye(3)) / 2, [1 / 3] * 3])
     frame = pd.DataFrame(shares @ TABLE[:3].to_numpy(), [*names, "centre"], TABLE.columns).round(4)
     assert_known(read_dataset(csv(frame.to_csv()), "fat"), frame)
+
+
+@pytest.mark.parametrize("digits", [2, 3, 5])
+def test_coarse_rounding_makes_no_sample_a_statistic(csv, digits):
+    meat = load_tecator("fat").X[:, ::4] / 8
+    for start in range(0, 96, 12):
+        frame = pd.DataFrame(meat[start : start + 12], FRUITS, range(850, 1050, 8)).round(digits)
+        assert len(read_dataset(csv(frame.to_csv())).X) == 12
 
 
 def test_a_class_may_be_called_average(csv):

@@ -20,6 +20,7 @@ _STATISTIC = re.compile(
     r"|(0\w* )?(percent|quart|quant)ile( 0)?|%? ?rsd ?%?|cv ?%|mittelwert|summe|moyenne|promedio|ø)[:.]?"
 )
 _PERHAPS_STATISTIC = re.compile(r"(sum|min|max|s[de]|sem|var|cv|count|n|range|0 ?%)[:.]?")
+_SUSPECT = re.compile(rf"[pq]0|[ul]cl|{_PERHAPS_STATISTIC.pattern}|(.*\W)?{_STATISTIC.pattern}(\W.*)?")
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _MOST_CHECKED = 2000
 
@@ -147,7 +148,7 @@ def _statistics(table: Table) -> list[int]:
     is_numbered = (forms == "").to_numpy() & first[:, first.any(axis=0).argmax()]
     kinds = pd.factorize(forms.mask(is_numbered, "0"))[0]
     is_rare = np.bincount(kinds)[kinds] < max(is_sample.sum(), kinds.max() + 1)  # or it is a class
-    is_sure = (_named(forms, _STATISTIC) & is_rare) | equal_to_statistics(table, kinds)
+    is_sure = (_named(forms, _STATISTIC) & is_rare) | equal_to_statistics(table, kinds, _named(forms, _SUSPECT))
     is_likely = is_sure | _named(forms, _PERHAPS_STATISTIC)
     samples = np.flatnonzero((is_sample | is_numbered) & ~is_sure)
     # Before and after numbered samples, one such word in a name is enough, and all beyond a statistic goes with it.

@@ -13,11 +13,15 @@ from bandpick.data.formats import Table, spread
 
 MOST_STATISTICS = 16  # in one block
 _SHARES = [0, 0.01, 0.025, *np.arange(1, 20) / 20, 0.975, 0.99, 1]
+_CHANCE = 1e-5
 _DEVIATIONS = [0, 1, -1, 1.96, -1.96, 2, -2, 3, -3]
 
 
-def equal_to_statistics(table: Table, forms: Indices) -> Mask:
-    """Rows of one form, such as P5 and P95 or S1 to S30, count only if all of them do. So no numbered sample does."""
+def equal_to_statistics(table: Table, forms: Indices, is_suspect: Mask) -> Mask:
+    """Rows of one form, such as P5 and P95 or S1 to S30, count only if all of them do. So no numbered sample does.
+
+    Unless its name makes a row suspect, the agreement must also be too close for chance.
+    """
     found = np.zeros(len(forms), dtype=bool)
     places = [
         place for place in spread(np.flatnonzero(table.numeric), 30) if not names_bookkeeping(table.labels[place])
@@ -26,18 +30,22 @@ def equal_to_statistics(table: Table, forms: Indices) -> Mask:
         return found
     values = table.parsed(spread(places, 30 if len(forms) < 1000 else 8).tolist())[0]
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        is_noisy = _are_noisy(values[spread(range(len(values)), 50)])
+        rank = _rank(values[spread(range(len(values)), 50)])
+        # Among mixtures without noise, a real sample may equal the mean.
+        is_noisy = rank > min(5, min(values.shape) // 2)
         for rows, samples in _places(table, forms, found):
-            is_equal, is_outside = _compared(values[rows], values[spread(samples, 20_000)])
-            found[rows] |= is_equal & (is_noisy or (is_equal & is_outside).any())
+            is_equal, coarseness, is_outside = _compared(values[rows], others := values[spread(samples, 20_000)])
+            is_sure = is_equal & (coarseness ** max(rank, 1) < _CHANCE)
+            is_sure[is_sure] = [not (others == row).all(axis=1).any() for row in values[rows[is_sure]]]
+            is_backed = (is_sure & (is_noisy | is_outside)).any()
+            found[rows] |= is_equal & (is_suspect[rows] | (is_backed & (is_sure | is_outside)))
     return pd.Series(found).groupby(forms).transform("all").to_numpy()
 
 
-def _are_noisy(values: Floats) -> bool:
-    """Among mixtures without noise, or on one curve at several heights, a real sample may equal the mean."""
+def _rank(values: Floats) -> int:
+    """Count the ways in which the rows differ by more than their rounding. Channels seldom vary independently."""
     scaled = np.nan_to_num(values / np.median(_rounding(values), axis=0)).clip(-1e100, 1e100)
-    rank = np.linalg.matrix_rank(scaled, np.sqrt(scaled.size) + 1e-12 * np.abs(scaled).max())
-    return bool(rank > min(5, min(scaled.shape) // 2))
+    return int(np.linalg.matrix_rank(scaled, np.sqrt(scaled.size) + 1e-12 * np.abs(scaled).max()))
 
 
 def _places(table: Table, forms: Indices, found: Mask) -> Iterator[tuple[Indices, Indices]]:
@@ -58,8 +66,8 @@ def _places(table: Table, forms: Indices, found: Mask) -> Iterator[tuple[Indices
                 yield from ((end, samples[own[samples]]) for own in classes if 2 < own[samples].sum() < len(samples))
 
 
-def _compared(rows: Floats, samples: Floats) -> tuple[Mask, Mask]:
-    """Return which rows equal a statistic to their last digit and copy no sample, and which lie outside the samples."""
+def _compared(rows: Floats, samples: Floats) -> tuple[Mask, Floats, Mask]:
+    """Return which rows equal a statistic to the last digit, how coarse that is, and which lie outside the rest."""
     n, mean = np.isfinite(samples).sum(axis=0), np.nanmean(samples, axis=0)
     deviation = np.nanstd(samples, axis=0, ddof=1)
     quantiles = (np.nanquantile if np.isnan(samples).any() else np.quantile)(samples, _SHARES, axis=0)
@@ -71,11 +79,11 @@ def _compared(rows: Floats, samples: Floats) -> tuple[Mask, Mask]:
     )
     tolerance = 2 * _rounding(rows) + 0.002 * np.fmin(high - low, np.abs(rows))
     n_close = (np.abs(rows[:, None] - statistics) <= tolerance[:, None]).sum(axis=2).max(axis=1)
-    # A blank of zeros is so coarsely rounded that it is close to any deviation.
-    is_precise = np.nanmedian(tolerance / np.maximum(high - low, np.abs(rows - median)), axis=1) < 0.3
-    is_equal = (n_close >= np.maximum(3, 0.9 * np.isfinite(rows).sum(axis=1))) & is_precise & rows.any(axis=1)
-    is_equal[is_equal] = [not (samples == row).all(axis=1).any() for row in rows[is_equal]]
-    return is_equal, ((rows < quantiles[0]) | (rows > quantiles[-1])).mean(axis=1) > 0.5
+    coarseness = np.nanmedian(tolerance / np.maximum(high - low, np.abs(rows - median)), axis=1)
+    is_equal = n_close >= np.maximum(3, np.isfinite(rows).sum(axis=1))
+    is_outside = ((rows < quantiles[0] - tolerance) | (rows > quantiles[-1] + tolerance)).mean(axis=1) > 0.5
+    is_blank = (np.nanmin(rows, axis=1) == np.nanmax(rows, axis=1)) & (np.nanmax(rows, axis=1) != n.max())
+    return is_equal & ~is_blank & (coarseness < 1), coarseness, is_outside
 
 
 def _rounding(values: Floats) -> Floats:
