@@ -35,7 +35,7 @@ def changed(frame, rows, columns, value):
     return frame
 
 
-@pytest.mark.parametrize("mark", [-9999, -999, -999.9, 9999, 65535, -32768, 1e34, -3.4e38])
+@pytest.mark.parametrize("mark", [-9999, -999, -999.9, 9999, 65535, -32768, -3000, 1e34, -3.4e38])
 def test_a_mark_is_a_gap_in_a_file_and_in_a_study(csv, mark):
     marked, y = changed(SERIES, [2, 5], 3, mark), np.where(np.arange(24) == 7, mark, Y)
     for dataset in (read_dataset(csv(marked.assign(fat=y)), "fat"), divide(Dataset(marked, y), []).kept):

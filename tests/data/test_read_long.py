@@ -155,7 +155,24 @@ def test_bands_in_rows_may_have_any_title_for_their_values(csv):
 
 
 @pytest.mark.parametrize(
-    "form", ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%Y%m%d", "%Y-%m-%d 10:%d", "serial"]
+    "form",
+    [
+        "%d/%m/%Y",
+        "%m/%d/%y",
+        "%d.%m.%Y",
+        "%d %b %Y",
+        "%B %d, %Y",
+        "%Y%m%d",
+        "%Y-%m-%d 10:%d",
+        "serial",
+        "%d. %B %Y",
+        "%a, %b %d, %Y",
+        "%d/%b/%Y",
+        "%d. %m. %Y",
+        "%Y年%m月%d日",
+        "%Y%m%dT100559",
+        "%Y-%m-%dT00:30:00+02:00",
+    ],
 )
 def test_dates_in_any_spelling_give_the_same_series(csv, form):
     dates = pd.to_datetime(SERIES.date)

@@ -1,6 +1,7 @@
 """Batches, test files, gaps and classes."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from bandpick import load_tecator, read_dataset
@@ -82,3 +83,10 @@ def test_the_demo_s_file_holds_the_unit_and_the_groups(tmp_path):
     dataset, meat = read_dataset(copy_tecator(tmp_path), "fat", "group"), load_tecator()
     assert (dataset.X.tolist(), dataset.y.tolist()) == (meat.X.tolist(), meat.y.tolist())
     assert (dataset.unit, len(set(dataset.groups)), dataset.ids) == ("nm", 193, None)
+
+
+def test_a_count_of_rows_with_gaps_is_no_feature_whatever_its_name(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).uniform(size=(12, 3)), columns=["red", "nir", "cover"])
+    frame.set_axis(np.arange(12) ** 2 + 3).to_csv(tmp_path / "a.csv", index_label="Lfd. Nr.")
+    with pytest.warns(UserWarning, match="has no axis"):
+        assert read_dataset(tmp_path / "a.csv", "cover").feature_names == ["red", "nir"]

@@ -14,7 +14,8 @@ from bandpick.data._series import series_of
 
 _NINES = [10.0**digits - last for digits in range(3, 10) for last in (1, 0.1, 0.01)]
 _INTEGER_LIMITS = [-32767, -32768, -(2**31), 1 - 2**31, *(2**bits - 1 for bits in (15, 16, 31, 32))]
-_MARKS = [-99, -99.9, -99.99, *_NINES, *(-nines for nines in _NINES), *_INTEGER_LIMITS, 1e20]
+_MODIS_FILLS = [-3000, -28672]
+_MARKS = [-99, -99.9, -99.99, *_MODIS_FILLS, *_NINES, *(-nines for nines in _NINES), *_INTEGER_LIMITS, 1e20]
 _HUGE = 1e30  # marks near the end of the range of floating-point numbers come in many spellings
 _FEWEST_CHANNELS = 12  # that cannot be equal by chance
 _VEGETATION_INDEX = re.compile(r"ndvi|evi|savi", re.IGNORECASE)

@@ -14,10 +14,10 @@ from bandpick.data._messages import AmbiguousFile
 Dates = NDArray[np.datetime64]
 
 _DATE_NAME = re.compile(r"(.+[ :])?(date|datetime|time|timestamp|time start|datum|fecha|day)")
-_NUMERIC_DATE = re.compile(r"\d\d?(?P<mark>[-/.])\d\d?(?P=mark)(\d\d|\d{4})([ T,]+\d\d?:\d\d.*)?")
+_NUMERIC_DATE = re.compile(r"\d\d?(?P<mark>[-/]|\. ?)\d\d?(?P=mark)(\d\d|\d{4})([ T,]+\d\d?:\d\d.*)?")
 _CLEAR_DATE = re.compile(
-    r"\d{4}(?P<dash>[-/._])\d\d?(?P=dash)\d\d?([ T]\d\d?:\d\d.*)?"
-    r"|(\d\d?[- ]?[a-z]{3,9}\.?[- ]?|[a-z]{3,9}\.? \d\d?,? )(\d\d|\d{4})( \d\d?:\d\d.*)?",
+    r"\d{4}[-/._年]\d\d?[-/._月]\d\d?[.日]?([ T]\d\d?:\d\d.*)?|\d{8}T\d{6}Z?|([a-z]{3,9}, )?"
+    r"(\d\d?\.?[-/ ]?[a-z]{3,9}\.?[-/ ]?|[a-z]{3,9}\.? \d\d?,? )(\d\d|\d{4})( \d\d?:\d\d.*)?",
     re.IGNORECASE,
 )
 _TIMED_NAME = re.compile(
@@ -29,6 +29,11 @@ _TIMED_NAME = re.compile(
 
 def looks_like_a_date(text: str) -> bool:
     return bool(_CLEAR_DATE.fullmatch(text) or _NUMERIC_DATE.fullmatch(text))
+
+
+def in_local_time(texts: Any) -> Any:
+    """Remove the time zones. In UTC, an image may fall on another day than its file says."""
+    return pd.Index(texts, dtype=object).str.replace(r"(:\d\d[.\d]*) ?[+-]\d\d:?\d\d$", r"\1", regex=True)
 
 
 def names_dates(label: str) -> bool:
@@ -83,7 +88,7 @@ def _timed(names: Sequence[str]) -> tuple[list[dict[Any, str]], set[str]]:
     found = {name: match for name, match in found.items() if match["band"] not in known}
     found = {name: match for name, match in found.items() if match["date"]} or found
     bands = [match["band"] for match in found.values()]
-    texts = pd.Index([(match["date"] or match["step"]).upper() for match in found.values()], dtype=object)
+    texts = in_local_time([(match["date"] or match["step"]).upper() for match in found.values()])
     readings: list[Any] = [
         dates if pd.MultiIndex.from_arrays([bands, dates.floor("D")]).has_duplicates else dates.floor("D")
         for dates in _parsed(texts, "date").values()
@@ -108,7 +113,7 @@ def _parsed(texts: pd.Index, label: str) -> dict[str, pd.DatetimeIndex]:
     if texts.empty:
         return {}
     if all(map(_CLEAR_DATE.fullmatch, texts)):
-        return {"": parse(texts.str.replace("_", "-"), format="mixed")}
+        return {"": parse(texts.str.replace("[_年月]", "-", regex=True).str.rstrip(".日"), format="mixed")}
     if all(map(_NUMERIC_DATE.fullmatch, texts)):
         leading = texts.str.extract(r"(\d+)", expand=False).astype(int)
         by_day, by_month = (parse(texts, format="mixed", dayfirst=first) for first in (True, False))
@@ -120,6 +125,7 @@ def _parsed(texts: pd.Index, label: str) -> dict[str, pd.DatetimeIndex]:
     numbers = pd.Index(pd.to_numeric(texts, errors="coerce"))
     if ((numbers > 25_000) & (numbers < 60_000)).all() and "time" not in words_in(label).split():
         return {"": parse(numbers, unit="D", origin="1899-12-30").round("s")}  # a spreadsheet's count of days
-    if ((numbers > 1e11) & (numbers < 4e12)).all():
-        return {"": parse(numbers, unit="ms")}
+    for unit, (low, high) in {"s": (1e8, 1.99e9), "ms": (1e11, 4e12)}.items():  # 2024010510 has a date and an hour
+        if ((numbers > low) & (numbers < high)).all():
+            return {"": parse(numbers, unit=unit)}
     return {"": parse(texts, format="%Y%m%d")} if (texts.str.len() == 8).all() else {}

@@ -133,7 +133,7 @@ class Table:
     @cached_property
     def numeric(self) -> Mask:
         """Which columns hold at least as many numbers as texts, and at least one."""
-        is_numeric = np.isfinite(self.cells.values).all(axis=0) & (len(self.cells) > 0)
+        is_numeric = np.asarray(np.isfinite(self.cells.values).all(axis=0)) & (len(self.cells) > 0)
         mixed = self.cells.values[:, ~is_numeric]
         is_numeric[~is_numeric] = np.isfinite(mixed).sum(axis=0) >= np.isinf(mixed).sum(axis=0).clip(1)
         return is_numeric

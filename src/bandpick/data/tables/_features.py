@@ -135,13 +135,20 @@ def _check_course(table: Table, chosen: list[int]) -> None:
         warnings.warn(f"The axis of {table.source} leaps from {before:g} to {after:g}. Check its header.", stacklevel=2)
 
 
+def _numbers_rows(table: Table, place: int) -> bool:
+    """In the first column, rows may have been removed from the count."""
+    values = table.cells.values[:, place]
+    is_whole = np.isfinite(values).all() and not (values % 1).any()
+    return bool(is_whole and (counts(values) or (place == 0 and (np.diff(values) > 0).all())))
+
+
 def _by_name(table: Table, free: list[int]) -> list[int]:
     """Choose the numbers that are no ids, dates or places. Where most are channels or a series, choose only those."""
     labels = {place: table.labels[place] for place in free if not names_bookkeeping(table.labels[place])}
     names = set(map(folded, labels.values()))
     coordinates = {"x", "y"} if names & {"x", "y", "z"} == {"x", "y"} else set()
     numeric = [place for place, label in labels.items() if table.numeric[place] and folded(label) not in coordinates]
-    numeric = [place for place in numeric if len(table.cells) < 10 or not counts(table.cells.values[:, place])]
+    numeric = [place for place in numeric if len(table.cells) < 10 or not _numbers_rows(table, place)]
     stems = {place: match[0] for place, label in labels.items() if (match := re.match(r"\D*(?=\d)", label))}
     sizes = Counter(stems[place] for place in numeric if place in stems)
     if void := [labels[place] for place, stem in stems.items() if not table.numeric[place] and sizes[stem] >= 3]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Indices
-from bandpick.data._dates import dates_in, looks_like_a_date, names_dates
+from bandpick.data._dates import dates_in, in_local_time, looks_like_a_date, names_dates
 from bandpick.data._labels import (
     axis_families,
     counts,
@@ -28,7 +28,9 @@ _BAND = re.compile(r"(band|channel|feature|variable)s?( name| id)?")
 _VARIABLE = re.compile(rf"{_BAND.pattern}|name|key|var ?2?|x")
 _SPECIMEN = re.compile(r"(sample|specimen|spectrum|probe|file)s?( .*)?")
 _REMOTE_SENSING = re.compile(r"(pixel|geo|lon(gitude)?|lat(itude)?|system:\w+|ndvi|evi|ndwi|savi|nbr)\b.*")
-_PLACE = re.compile(r"(pixel|point|plot|site|field|parcel|polygon|station|location|cell|geo|fid|pid|lon|lat|x$|y$).*")
+_PLACE = re.compile(
+    r"(pixel|point|plot|site|field|parcel|polygon|station|location|cell|geo|object|fid|pid|lon|lat|x$|y$).*"
+)
 _MOST_BANDS, _MOST_COLUMNS = 40, 200
 _SCAN_VARIANCE = 0.1  # the most that repeated scans have, as a share of the variance of all rows
 
@@ -222,7 +224,8 @@ class _Search:
         )
         order, distinct = pd.factorize(texts)
         family = next(iter(axis_families(distinct.tolist(), table.numbers)), {})
-        if (dates := dates_in(texts, table.labels[last], samples, self.hints.date_order, table.source)) is not None:
+        local = in_local_time(distinct).to_numpy()[order]
+        if (dates := dates_in(local, table.labels[last], samples, self.hints.date_order, table.source)) is not None:
             days = dates.astype("M8[D]")
             is_daily = not pd.MultiIndex.from_arrays([samples, *bands, days]).has_duplicates
             order, texts = dates, (days if is_daily else dates).astype(str)
