@@ -1,11 +1,9 @@
 """What the benchmark scripts share: the real data, a stopwatch and one way to state a figure."""
 
 import os
-import signal
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -26,13 +24,13 @@ def tidy(name):
     return table.loc[:, on_axis].rename(columns=float), table.loc[:, ~on_axis]
 
 
-def seconds(work, repeats=3):
+def seconds(work, repeats=3, clock=time.perf_counter):
     """The shortest of a few runs, which is the one least disturbed by the rest of the machine."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 
@@ -52,46 +50,14 @@ def guide_spectra():
     return np.load(data_folder() / "guide_spectra.npy"), np.load(data_folder() / "guide_targets.npy").ravel()
 
 
-def in_turns(*works, rounds=15):
+def in_turns(*works, rounds=15, clock=time.perf_counter):
     """The shortest time of each, taken in turns, so that a busy moment of the machine does not fall on one alone."""
-    return np.min([[seconds(work, 1) for work in works] for _ in range(rounds)], axis=0)
+    return np.min([[seconds(work, 1, clock) for work in works] for _ in range(rounds)], axis=0)
 
 
 def wanted(row):
     """Whether the command line asks for this row: it names no text, or some that the row's name holds."""
     return not sys.argv[1:] or any(text in row for text in sys.argv[1:])
-
-
-def in_units(work, repeats=1):
-    """The time of `work` in U, as the median of some runs, and a note with the seconds.
-
-    A machine's speed can change within seconds. So the work is interrupted a few times a second to time U, and each
-    stretch of it is divided by the U at its two ends.
-    """
-    from sklearn.cross_decomposition import PLSRegression
-    from sklearn.model_selection import cross_val_score
-
-    X, y = guide_spectra()
-    unit = partial(cross_val_score, PLSRegression(10), X[:, ::35], y, cv=5)
-
-    def run():
-        samples = []
-
-        def sample(*_, again=True):
-            samples.append((time.perf_counter(), seconds(unit), time.perf_counter()))
-            signal.setitimer(signal.ITIMER_REAL, 0.3 * again)
-
-        signal.signal(signal.SIGALRM, sample)
-        sample()
-        work()
-        signal.signal(signal.SIGALRM, signal.SIG_IGN)
-        sample(again=False)
-        paused, units, resumed = np.transpose(samples)
-        stretches = paused[1:] - resumed[:-1]
-        return np.sum(stretches / ((units[1:] + units[:-1]) / 2)), stretches.sum()
-
-    total, own = sorted(run() for _ in range(repeats))[repeats // 2]
-    return total, f"{own:.2f} s; U = {1e3 * own / total:.1f} ms"
 
 
 def mixtures(n_samples, n_columns):
@@ -103,11 +69,6 @@ def mixtures(n_samples, n_columns):
     for spectrum in X:
         spectrum += rng.normal(0, 0.01, n_columns)
     return X, amounts[:, :3].sum(axis=1) + rng.normal(0, 0.02, n_samples)
-
-
-def as_classes(y, n_classes):
-    """Classes of equal size, from the lowest values of `y` to the highest."""
-    return (y.argsort().argsort() * n_classes // len(y)).astype(str)
 
 
 def peak_megabytes():

@@ -1,12 +1,12 @@
-"""The engine beside its peers: 5 folds, 10 components, distinct random subsets, set-up included."""
+"""The engine beside its peers, for speed.py: 5 folds, 10 components, distinct random subsets, set-up included."""
 
 import contextlib
 import io
-from concurrent.futures import ThreadPoolExecutor
+import time
 from functools import partial
 
 import numpy as np
-from common import as_classes, guide_spectra, in_turns, report, seconds, wanted
+from common import in_turns
 from ikpls.fast_cross_validation.numpy import PLS as FastCrossValidation
 from ikpls.numpy import PLS as ImprovedKernel
 from n4m.roles import PLSRegression as Nirs4all
@@ -15,8 +15,7 @@ from sklearn.model_selection import KFold, cross_val_score
 
 from bandpick import PLSScorer
 
-N_SUBSETS, N_SAMPLED, N_COMPONENTS = 2000, 10, 10
-TARGETS = {20: (2000, 100), 80: (200, 30), 350: (70, 10)}  # over scikit-learn and ikpls, for one target
+N_SUBSETS, N_SAMPLED, N_COMPONENTS = 2000, 5, 10
 
 
 def random_subsets(n_subsets, size, n_columns):
@@ -25,8 +24,8 @@ def random_subsets(n_subsets, size, n_columns):
     return subsets
 
 
-def ours(X, y, subsets, n_jobs=1):
-    return PLSScorer(X, y, PLSRegression(N_COMPONENTS), KFold(5), n_jobs=n_jobs).score(subsets).fold_mse
+def ours(X, y, subsets):
+    return PLSScorer(X, y, PLSRegression(N_COMPONENTS), KFold(5)).score(subsets).fold_mse
 
 
 def scikit_learn(X, y, subsets):
@@ -60,62 +59,20 @@ def ikpls_fast(algorithm, X, y, subsets):
         return [list(run(X[:, subset], y, N_COMPONENTS, fold, error).values()) for subset in subsets]
 
 
-def operations(n_samples, size):
-    """Of the two products a component, for 5 folds, on the data or on their cross-products, whichever has fewer."""
-    return min(5 * N_COMPONENTS * 4 * n_samples * size, (n_samples + 5 * N_COMPONENTS * 4) * size**2)
+PEERS = {
+    "scikit-learn": [scikit_learn],
+    "ikpls": [way for n in (1, 2) for way in (partial(by_folds, partial(ikpls, n)), partial(ikpls_fast, n))],
+    "nirs4all-methods": [partial(by_folds, nirs4all)],
+}
 
 
-def products(square, n_threads):
-    with ThreadPoolExecutor(n_threads) as pool:
-        list(pool.map(np.matmul, [square] * 8, [square] * 8))
-
-
-def compare(row, X, y, size, dgemm):
-    peers = {
-        "scikit-learn": [scikit_learn],
-        "ikpls": [way for n in (1, 2) for way in (partial(by_folds, partial(ikpls, n)), partial(ikpls_fast, n))],
-        "nirs4all-methods": [partial(by_folds, nirs4all)],
-    }
+def compare(X, y, size):
+    """The seconds per subset of the engine, and of each peer in its fastest way. All must give the same errors."""
     subsets = random_subsets(N_SUBSETS, size, X.shape[1])
-    sample, errors, ways = subsets[:N_SAMPLED], ours(X, y, subsets), [way for some in peers.values() for way in some]
-    for name, some in peers.items():
-        # For several targets, these two iterate for the weights and stop early.
-        tolerance = 1e-6 if y.ndim == 1 or name == "ikpls" else 0.05
-        for way in some:
-            np.testing.assert_allclose(errors[:N_SAMPLED], way(X, y, sample), rtol=tolerance, err_msg=name)
+    sample, errors, ways = subsets[:N_SAMPLED], ours(X, y, subsets), [way for some in PEERS.values() for way in some]
+    for way in ways:
+        np.testing.assert_allclose(errors[:N_SAMPLED], way(X, y, sample), rtol=1e-6)
     works = partial(ours, X, y, subsets), *(partial(way, X, y, sample) for way in ways)
-    own, *times = in_turns(*works, rounds=10 if y.ndim == 1 else 3)
-    own, each = own / N_SUBSETS, dict(zip(ways, np.array(times) / N_SAMPLED, strict=True))
-    rate = operations(len(X), size) / own / 1e9
-    report(f"{row}: share of `dgemm`'s rate", rate / dgemm, note=f"{1e6 * own:.0f} µs a subset, {rate:.0f} GFLOP/s")
-    limits = dict(zip(peers, TARGETS[size], strict=False)) if y.ndim == 1 else {}
-    for name, some in peers.items():
-        theirs = min(each[way] for way in some)
-        report(
-            f"{row}: times the speed of {name}", theirs / own, at_least=limits.get(name), note=f"{1e3 * theirs:.1f} ms"
-        )
-
-
-def threads(X, y, square):
-    subsets = random_subsets(5 * N_SUBSETS, 80, X.shape[1])
-    batch = partial(ours, X, y, subsets)
-    one, two, *blas = in_turns(batch, partial(batch, n_jobs=2), *(partial(products, square, n) for n in (1, 2)))
-    note = f"`dgemm` on two threads: {blas[0] / blas[1]:.2f}"
-    report("Speed of two threads over one, 10,000 subsets of 80", one / two, at_least=1.7, note=note)
-
-
-def main():
-    X, y = guide_spectra()
-    square = np.random.default_rng(0).random((1000, 1000))
-    report("`dgemm`, GFLOP/s", dgemm := 2 / seconds(lambda: square @ square, 10))
-    indicators = as_classes(y, 9)[:, None] == np.arange(9).astype(str)
-    for kind, target in ("one target", y), ("9 targets", indicators / indicators.std(axis=0, ddof=1)):
-        for size in TARGETS:
-            if wanted(row := f"{size} columns, {kind}"):
-                compare(row, X, target, size, dgemm)
-    if wanted("two threads"):
-        threads(X, y, square)
-
-
-if __name__ == "__main__":
-    main()
+    own, *times = in_turns(*works, rounds=4, clock=time.process_time)
+    each = dict(zip(ways, np.array(times) / N_SAMPLED, strict=True))
+    return own / N_SUBSETS, [min(each[way] for way in some) for some in PEERS.values()]

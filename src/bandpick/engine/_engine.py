@@ -68,7 +68,7 @@ class Engine:
         """Held-out sums of squared errors, (subsets, folds, 1 to `n_components` components).
 
         Past a subset's rank the last value repeats. Without `searching`, no further calls are expected to repay the
-        cross-products of all columns.
+        cross-products of all columns, or the compiling of the Gram form.
         """
         press = np.empty((len(table), len(self._splits), n_components))
         column_work = 2.0 * self.n_samples * len(self._splits) * n_components
@@ -82,7 +82,7 @@ class Engine:
         elif near is not None and self._suits_kernel_form(near, n_components):
             problem = self._data, self._folds, self._kernels.of(near.base)
             pending = np.flatnonzero(self._try_kernel_form(problem, near.changes, near.remove, press))
-        elif len(pending) >= LANES and self._partition is not None:
+        elif searching and len(pending) >= LANES and self._partition is not None:
             pending = self._try_gram_form(table, press, pending, look_up=False)
         kernel = partial(_data_form.cross_validate, self._data, self._folds, table, press)
         spread(kernel, pending, len(pending) * table.shape[1] * column_work, self._n_threads)

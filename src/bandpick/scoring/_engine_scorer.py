@@ -79,11 +79,11 @@ class EngineScorer:
             engine.forget_search()
         return self
 
-    def score(self, table: Indices, near: "Neighbourhood | None" = None) -> Scores:
-        """Cross-validate each subset."""
+    def score(self, table: Indices, near: "Neighbourhood | None" = None, *, searching: bool = True) -> Scores:
+        """Cross-validate each subset. Without `searching`, this is a fit's only batch, and a small one."""
         step = max(1, _MOST_ERRORS // (len(self.splits) * self._counts[-1]))
         if len(table) <= step:
-            return self._best(self._press(table, near))[0]
+            return self._best(self._press(table, near, searching=searching))[0]
         pieces = [slice(start, start + step) for start in range(0, len(table), step)]
         parts = [self.score(table[piece], near and near._replace(changes=near.changes[piece])) for piece in pieces]
         return Scores(*map(np.concatenate, zip(*parts, strict=True)))

@@ -37,7 +37,7 @@ class EstimatorScorer(EngineScorer):
         self._scorer, self._name = fastest_scorer(self._refit), type(estimator).__name__
         self._may_be_slow = self._scorer is self._refit
 
-    def score(self, table: Indices, near: Any = None) -> Scores:
+    def score(self, table: Indices, near: Any = None, *, searching: bool = True) -> Scores:
         """Cross-validate each subset. Each fold counts by its number of rows."""
         subsets = [row[row >= 0] for row in table]
         losses = self._timed_losses(subsets) if self._may_be_slow and len(subsets) > 1 else self._losses(subsets)

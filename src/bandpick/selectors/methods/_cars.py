@@ -65,7 +65,7 @@ class CARS(Convertible, PointMethod):
             tables.append(alive)
             counts[:, step] = (alive >= 0).sum(axis=1)
             if size is None or step == n_steps - 1:
-                rmse[:, step] = scorer.score(alive).rmse
+                rmse[:, step] = scorer.score(alive, searching=size is None).rmse
 
         steps = [best(-errors) for errors in rmse]
         answers = [tables[step][run, : counts[run, step]] for run, step in enumerate(steps)]
