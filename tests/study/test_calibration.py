@@ -51,7 +51,7 @@ def test_outliers_are_named_and_left_out_only_when_asked():
     y = Y + 0.6 * (IDS == "s7")
     advice = advise(y=y)
     assert list(advice.outliers.iloc[0][["id", "row", "kind"]]) == ["s7", 7, "reference"]
-    assert any("s7" in note and "without" in note for note in advice.notes)
+    assert any("s7" in note and "kept" in note for note in advice.notes)
     assert len(advice.dataset.X) == 72
     without = advise(y=y, exclude="s7")
     assert "s7" not in without.dataset.ids

@@ -171,7 +171,8 @@ def test_several_targets_count_alike_whatever_their_units():
 
 def test_rows_without_a_target_are_counted_and_left_out():
     found = advise(data(y=np.where(np.arange(50) < 7, np.nan, Y)))
-    assert "7 of the 50 rows lack a target and were left out of the validation. Of those, 7" in " ".join(found.notes)
+    assert "7 of the 50 rows lack a target and were left out of the validation." in " ".join(found.notes)
+    assert "learn from the spectra of 7 of them" in " ".join(found.notes)
     assert found.predictions["id"].tolist() == list(range(8, 51))
 
 
