@@ -46,7 +46,8 @@ def cautions(study: Assessment) -> list[str]:
 
 def _about_the_run(study: Assessment) -> Iterator[str]:
     if study.findings.is_close_call:
-        yield "This is a close call: other splits of the same data could give another outcome."
+        others = "other splits of the same data" if study.dataset.batches is None else "slightly different data"
+        yield f"This is a close call: {others} could give another outcome."
     if study.dataset.batches is None and n_samples(study) < _FEW_SAMPLES:
         yield f"With only {samples(study)}, the intervals are rough."
     for failed in study.candidates.query("standing == 'failed'").itertuples():

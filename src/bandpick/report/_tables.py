@@ -50,6 +50,8 @@ def merit_cells(study: Assessment, merit: Any) -> list[tuple[str, bool]]:
     def text(name: str, value: float) -> str:
         if pd.isna(value):
             return "n/a"
+        if name == "r2" and value < -1:  # as in a batch whose reference values hardly vary
+            return "< -1"
         if name in ("rmse", "sep"):
             return _terms.figure(study, value)
         if name == "bias":

@@ -92,6 +92,11 @@ class Assessment:
         return float(self.candidates.loc[self.candidates["best"], "error"].item())
 
     @property
+    def expected_cost(self) -> float:
+        """The cost of `error`, which allows for the picking, against `full_error`."""
+        return self.error - self.full_error if self.dataset.classes else self.error / self.full_error - 1
+
+    @property
     def allowed_error(self) -> float:
         """The largest error that meets the requirement. Several targets' limits are pooled as their errors are."""
         margin, limit = self.requirement
