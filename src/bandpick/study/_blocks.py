@@ -16,7 +16,6 @@ from bandpick.validation import LEAST_BATCHES, Probe, Rise
 
 _N_BLOCKS = 10
 _LEAST_ROWS = 20
-_STANDARD_ERRORS = 3.5
 _LEAST_RISE = 1.05
 _SERIES_STEP = 0.2  # the median step of the target over the root mean square one; noise or a random walk gives 0.67
 _LEAST_JUMPS = 5
@@ -29,18 +28,19 @@ class Bar(NamedTuple):
 
     rise: float  # a factor on the error
     lost_skill: float
+    standard_errors: float
     least_error: float = 0.0  # as a share of the error of a guess
 
     def is_cleared(self, rise: Rise) -> bool:
         is_large = rise.over_random > self.rise or (
             rise.over_random > _LEAST_RISE and rise.lost_skill > self.lost_skill
         )
-        return is_large and rise.standard_errors > _STANDARD_ERRORS and rise.over_guess >= self.least_error
+        return is_large and rise.standard_errors > self.standard_errors and rise.over_guess >= self.least_error
 
 
 # The less the file says that blocks exist, the more it takes. Doubtful ones may be varieties or treatments that will
 # come again, so they count only if they are most of what a model learns.
-_NAMED, _IN_ORDER, _DOUBTFUL = Bar(1.1, 0.1), Bar(1.25, 0.3), Bar(np.inf, 0.5, 0.8)
+_NAMED, _IN_ORDER, _DOUBTFUL = Bar(1.1, 0.1, 3.5), Bar(1.25, 0.1, 5), Bar(np.inf, 0.5, 3.5, 0.8)
 
 
 class Blocks(NamedTuple):

@@ -81,7 +81,7 @@ def left_behind(held_out: HeldOut, criterion: Loss, selectable: Bands) -> list[C
     """
     contenders, trial = held_out.contenders, held_out.trial(criterion)
     counts = np.array([_count(held_out, one, selectable) for one in contenders])
-    leaders = np.flatnonzero([one.method in held_out.methods for one in contenders])
+    leaders = np.flatnonzero([one.method in held_out.methods for one in contenders]).tolist()
     # A leader that gains on the common classes and loses a rare one must not put out a candidate that keeps it.
     views = [trial.evidence(one) for one in (criterion, *[CRITERIA["balanced_error"]] * criterion.for_classes)]
     is_beaten = np.zeros(len(contenders), dtype=bool)
