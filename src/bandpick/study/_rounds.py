@@ -1,5 +1,6 @@
 """Validate the recipes of a study in rounds: more bands while they help, then more splits while they matter."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -93,15 +94,18 @@ class Rounds:
             return executor.complete(self._part(whole, sizes, N_FOLDS), "sizes", n_ahead)
 
         (sizes, *further), gains = self._sizes, list[bool]()
-        self._skip([size for some in self._sizes for size in some[:-1]] if further else [])
+        compares = further and self._spec.sizes == "auto" and list(self._spec.methods or ()) == list(DEFAULT_METHODS)
+        if compares:  # CARS comes last, so that its fits share their first steps
+            self._skip(whole.sizes)
         for latest in further:
             sizes = sizes + latest
             has_helped, is_behind = self._progress(latest, validate())
             gains.append(has_helped)
             if not any(gains[-2 if is_behind else -1 :]) and len(gains) > is_behind:
                 break
-        if further:
-            errors = self._errors(executor.state)
+        if compares:  # it gets the last size of each round, and the others only if it leads there
+            self._skip([size for some in self._sizes for size in some[:-1]])
+            errors = self._errors(validate())
             self._skip([size for some in self._sizes if not self._cars_leads(some[-1], errors) for size in some[:-1]])
         if self._spec.sizes == "auto" and has_passes:
             self._stop(left_behind(HeldOut(validate()), self._lineup.criterion, self._lineup.selectable))
@@ -111,10 +115,8 @@ class Rounds:
         splits = self._case.splits[: n_runs if self._lineup.dataset.batches is None else None]
         return replace(whole, cases={self._lineup.dataset.name: replace(self._case, splits=splits)}, sizes=sizes)
 
-    def _skip(self, sizes: list[int]) -> None:
-        """By default CARS is there for comparison, and gets only the last size of a round unless it leads there."""
-        if self._spec.sizes == "auto" and list(self._spec.methods or ()) == list(DEFAULT_METHODS):
-            self._arguments["skipped"] = {_FOR_COMPARISON: sizes}
+    def _skip(self, sizes: Sequence[Any]) -> None:
+        self._arguments["skipped"] = {_FOR_COMPARISON: [*sizes]}
 
     def _cars_leads(self, size: int, errors: dict[Contender, float]) -> bool:
         """Whether at this size it clearly beats all other candidates with no more bands."""
