@@ -74,7 +74,8 @@ def read_scene(
         labelled, seasons = _labels(scene, bands, path, layer, as_list(target), classes, batch, max_pixels)
         read = Features(scene, bands, labelled, seasons, period)
     if nodata is None and scene.has_dates and (mark := _gap_mark(read.X, read.columns)) is not None:
-        dataset = read_scene(**given | {"nodata": mark})  # so that maps take it for a gap, as the study would
+        given["nodata"] = mark
+        dataset = read_scene(**given)  # so that maps take it for a gap, as the study would
         dataset.notes.append(f"The value {mark:.9g} marks the gaps of this series, and was taken for no data.")
         return dataset
     notes = scene.notes + labelled.notes + read.notes
