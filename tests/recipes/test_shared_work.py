@@ -62,12 +62,18 @@ def test_a_second_size_repeats_neither_the_ridge_fit_nor_the_first_steps_of_a_se
     calls, dataset, memo = [], bp.Dataset(X, Y), {}
     for owner, name in (EngineScorer, "draw_rows"), (EngineScorer, "score"), (_exchange, "anchors_of"):
         real = getattr(owner, name)
-        monkeypatch.setattr(owner, name, lambda *given, real=real, name=name: calls.append(name) or real(*given))
+        monkeypatch.setattr(
+            owner, name, lambda *given, real=real, name=name, **named: calls.append(name) or real(*given, **named)
+        )
     for method in CARS, bp.Exchange():
         for size in 2, 3:
             fitted(method, size, dataset, memo)
     assert calls.count("anchors_of") == 1
-    assert 30 < calls.count("draw_rows") < 55
+    with_sharing = calls.count("draw_rows")
+    calls.clear()
+    for size in 2, 3:
+        fitted(CARS, size, dataset, {})
+    assert 0 < with_sharing < calls.count("draw_rows")
     calls.clear()
     for size in 5, 10:
         fitted(bp.FiPLS(), size, dataset, memo)
