@@ -245,9 +245,13 @@ def test_what_a_label_raster_means(scene, tmp_path):
     np.testing.assert_array_equal(coarse.y, CODES[*places(coarse) // 2])
 
 
-def test_blank_pixels_are_pointed_out(tmp_path, labels):
-    with pytest.warns(UserWarning, match="set `nodata` to 0"):
-        read_scene(write_raster(tmp_path / "s.tif", CUBE * (CODES != 3)), labels)
+@pytest.mark.parametrize("mark", [0, -9999])
+def test_pixels_that_hold_a_mark_in_every_band_are_left_out(mark, tmp_path, labels):
+    cube = np.where(CODES == 3, mark, CUBE).astype("int16")
+    cube[0, :6] = np.where(CODES[:6] == 3, mark, 0)  # a zero in one band is a measurement
+    dataset = read_scene(write_raster(tmp_path / "s.tif", cube), labels)
+    np.testing.assert_array_equal(dataset.X, cube[:, CODES == 7].T)
+    assert f"are {mark} in every band" in said(dataset)
 
 
 def test_each_mistake_names_its_cause(scene, labels, tmp_path):
@@ -325,13 +329,11 @@ def test_an_envi_header_that_does_not_fit_its_data_is_not_trusted(tmp_path, labe
         read_scene(write_envi(tmp_path / "a.hdr", CUBE, wavelength=[400, 500, 600, 700, 800]), labels)
     header = write_envi(tmp_path / "b.hdr", CUBE)
     header.with_suffix(".img").write_bytes(CUBE.astype(">f4").tobytes())
-    with pytest.warns(UserWarning, match="3,456 bytes, but its header explains only 1,728"):
+    with pytest.raises(ValueError, match="3,456 bytes, but its header explains only 1,728"):
         read_scene(header, labels)
 
 
-def test_no_data_values_that_the_files_do_not_state_are_pointed_out(tmp_path, scene, labels):
-    with pytest.warns(UserWarning, match="set `nodata` to -9999"):
-        read_scene(write_raster(tmp_path / "a.tif", np.where(CODES == 3, -9999, CUBE).astype("int16")), labels)
+def test_no_data_values_that_the_files_do_not_state_are_pointed_out(tmp_path, scene):
     codes = write_raster(tmp_path / "b.tif", np.where(CODES, CODES, 255).astype("uint8"))
     assert f"{(CODES == 0).sum()} pixels of b.tif hold 255" in said(read_scene(scene, codes))
     assert "hold 0" in said(read_scene(scene, write_raster(tmp_path / "c.tif", (CODES == 3) * 1.5)))

@@ -10,7 +10,7 @@ from bandpick.data._messages import Decision
 from bandpick.data._seasons import Period, View, adjustment_to, season_statistics
 from bandpick.data._series import gaps_by_date
 from bandpick.data.scenes._origin import Area, viewed
-from bandpick.data.scenes._pixels import LabelledPixels
+from bandpick.data.scenes._pixels import LabelledPixels, is_no_data_mark
 from bandpick.data.scenes._scene import Scene
 from bandpick.data.scenes._years import Season, composites
 
@@ -43,6 +43,7 @@ class Features:
         for number, view in enumerate(self._views):
             own = self._of_season == number
             self.X[own] = viewed(scene, view, self._places[0][own], self._places[1][own])
+        self._blank_out_marks()
         self.clouds = gaps_by_date(self.X, self.columns.names)
         self._drop_gaps()
         if not period and self.columns.count == scene.columns.count:
@@ -65,6 +66,15 @@ class Features:
         if seasons:
             text += f" The {len(seasons)} seasons, {', '.join(season.name for season in seasons)}, are the batches."
         self.decisions.append(Decision("period", text))
+
+    def _blank_out_marks(self) -> None:
+        """A pixel that is 0 or -9999 in every band has no data, whether or not its file says so."""
+        X = self.X
+        is_blank = (X[:, :1] == X).all(axis=1) & is_no_data_mark(X[:, 0])
+        if X.shape[1] > 2 and is_blank.any():
+            text = f"Pixels that are {X[is_blank.argmax(), 0]:g} in every band were taken to have no data."
+            self.decisions.append(Decision("nodata", text))
+            X[is_blank] = np.nan
 
     def _drop_gaps(self) -> None:
         gaps: Any = np.isnan(self.X)

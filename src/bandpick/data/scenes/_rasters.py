@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -278,10 +277,9 @@ class RasterFile(SceneFile):
         if (size := self.path.stat().st_size) < needed:
             raise ValueError(f"{self.path.name} is incomplete: it has {size:,} bytes, and its header says {needed:,}.")
         if size > 1.01 * needed + 512:
-            warnings.warn(
-                f"{self.path.name} has {size:,} bytes, but its header explains only {needed:,}. If the header has the "
-                "wrong size or data type, every value is wrong.",
-                stacklevel=2,
+            raise ValueError(
+                f"{self.path.name} has {size:,} bytes, but its header explains only {needed:,}. Correct the header's "
+                "samples, lines, bands, data type or header offset."
             )
 
 

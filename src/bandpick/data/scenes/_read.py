@@ -28,7 +28,7 @@ from bandpick.data.scenes._grid import Grid
 from bandpick.data.scenes._label_raster import from_raster
 from bandpick.data.scenes._label_shapes import from_shapes
 from bandpick.data.scenes._origin import Area, Origin
-from bandpick.data.scenes._pixels import LabelledPixels, block_side, blocks_of, is_no_data_mark, rare_classes
+from bandpick.data.scenes._pixels import LabelledPixels, block_side, blocks_of, rare_classes
 from bandpick.data.scenes._sample import MAX_PIXELS, PixelSample
 from bandpick.data.scenes._scene import Scene, open_scene
 from bandpick.data.scenes._shapes import field_named
@@ -246,15 +246,7 @@ def _gap_mark(X: Floats, columns: Columns) -> float | None:
 
 
 def _warn_of_suspect_values(X: Floats, columns: Columns) -> None:
-    """Point out a no-data value that the files do not state, and a mask or labels that were read as a band."""
-    is_blank = (X[:, :1] == X).all(axis=1) & is_no_data_mark(X[:, 0])
-    if X.shape[1] > 2 and is_blank.any():
-        mark = X[is_blank.argmax(), 0]
-        warnings.warn(
-            f"{(X[is_blank, 0] == mark).sum():,} labelled pixel(s) are {mark:g} in every band. If {mark:g} means no "
-            f"data, set `nodata` to {mark:.9g}.",
-            stacklevel=3,
-        )
+    """Point out a mask or labels that were read as a band."""
     n_values = pd.DataFrame(X[:: len(X) // 1000 + 1]).nunique().to_numpy()
     if columns.are_named and len(few := np.flatnonzero((n_values <= 20) & (10 * n_values < np.median(n_values)))):
         warnings.warn(
