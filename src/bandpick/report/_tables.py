@@ -85,12 +85,12 @@ def ranked(study: Assessment) -> pd.DataFrame:
 
 
 def baselines(study: Assessment) -> pd.DataFrame:
-    """The baselines, the lowest error first. Those that have a size are given at that of the best candidate."""
+    """The baselines, the lowest error first. Those that have a size are given at or near the best candidate's."""
     table = study.baselines.sort_values("error", kind="stable")
     has_size = table["method"].isin([EVENLY_SPACED, RANDOM_BANDS])
     if study.indices:  # the others do not count in indices
         table["n_bands"] *= has_size
-    return table[~has_size | (table["size"] == study.findings.size)]
+    return table[~has_size | (table["size"] == table["method"].map(study.size_compared))]
 
 
 def drawn(study: Assessment) -> pd.DataFrame:

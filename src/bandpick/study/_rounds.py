@@ -11,7 +11,7 @@ from bandpick.benchmarking.records import BenchmarkState
 from bandpick.benchmarking.results import NogueiraScore, StabilityScore, ToleranceScore
 from bandpick.benchmarking.run import Executor, Running, executing
 from bandpick.benchmarking.store import read, stored_seed
-from bandpick.recipes import FULL_SPECTRUM, Lineup, target_of
+from bandpick.recipes import FULL_SPECTRUM, RANDOM_BANDS, Lineup, target_of
 from bandpick.selectors import DEFAULT_METHODS
 from bandpick.study._spec import StudySpec
 from bandpick.validation import N_FOLDS
@@ -28,7 +28,7 @@ from bandpick.verdict import (
 
 _AUTOMATIC_SIZES = ((1, 2, 3, 4), (5, 6, 8), (10, 13), (16, 20), (25, 30), (40, 50), (70, 100))
 _CLEAR_GAIN = {False: 0.03, True: 0.005}  # a share of the error for a quantity, and a difference for classes
-_FOR_COMPARISON = DEFAULT_METHODS[-1]
+_CARS = "CARS"
 _RUNS = (15, 25, 35)  # the later ones only for a close call
 _MANY_SAMPLES, _RUNS_IF_MANY = 800, (5, 15)  # with which the splits matter little
 
@@ -94,9 +94,11 @@ class Rounds:
             return executor.complete(self._part(whole, sizes, N_FOLDS), "sizes", n_ahead)
 
         (sizes, *further), gains = self._sizes, list[bool]()
-        compares = further and self._spec.sizes == "auto" and list(self._spec.methods or ()) == list(DEFAULT_METHODS)
+        compares = further and list(self._spec.methods or ()) == list(DEFAULT_METHODS)
+        between = [size for some in self._sizes for size in some[:-1]]
+        self._skip(RANDOM_BANDS, between if further else [])
         if compares:  # CARS comes last, so that its fits share their first steps
-            self._skip(whole.sizes)
+            self._skip(_CARS, whole.sizes)
         for latest in further:
             sizes = sizes + latest
             has_helped, is_behind = self._progress(latest, validate())
@@ -104,9 +106,10 @@ class Rounds:
             if not any(gains[-2 if is_behind else -1 :]) and len(gains) > is_behind:
                 break
         if compares:  # it gets the last size of each round, and the others only if it leads there
-            self._skip([size for some in self._sizes for size in some[:-1]])
+            self._skip(_CARS, between)
             errors = self._errors(validate())
-            self._skip([size for some in self._sizes if not self._cars_leads(some[-1], errors) for size in some[:-1]])
+            trails = [some for some in self._sizes if not self._cars_leads(some[-1], errors)]
+            self._skip(_CARS, [size for some in trails for size in some[:-1]])
         if self._spec.sizes == "auto" and has_passes:
             self._stop(left_behind(HeldOut(validate()), self._lineup.criterion, self._lineup.selectable))
         return sizes
@@ -115,13 +118,13 @@ class Rounds:
         splits = self._case.splits[: n_runs if self._lineup.dataset.batches is None else None]
         return replace(whole, cases={self._lineup.dataset.name: replace(self._case, splits=splits)}, sizes=sizes)
 
-    def _skip(self, sizes: Sequence[Any]) -> None:
-        self._arguments["skipped"] = {_FOR_COMPARISON: [*sizes]}
+    def _skip(self, method: str, sizes: Sequence[Any]) -> None:
+        self._arguments["skipped"] = self._arguments.get("skipped", {}) | {method: [*sizes]}
 
     def _cars_leads(self, size: int, errors: dict[Contender, float]) -> bool:
         """Whether at this size it clearly beats all other candidates with no more bands."""
         errors, criterion = errors.copy(), self._lineup.criterion
-        own = errors.pop(Contender(_FOR_COMPARISON, size), np.inf)
+        own = errors.pop(Contender(_CARS, size), np.inf)
         others = [error for one, error in errors.items() if one.method in self._selectors and (one.size or 0) <= size]
         return own < criterion.limit(min(others, default=np.finfo(float).max), -_CLEAR_GAIN[criterion.for_classes])
 

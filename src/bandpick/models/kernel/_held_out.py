@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils import gen_batches
 
 from bandpick._arrays import Floats, Indices
 from bandpick.validation import group_numbers
@@ -45,7 +44,8 @@ def held_out_residuals(basis: Floats, gains: Floats, Y: Floats, blocks: list[Ind
             hats = np.tensordot(gains, own[:, :, None] * own[:, None], (1, 3))
             residuals[:, rows] = np.linalg.solve(np.eye(size) - hats, residuals[:, rows])
         elif size <= basis.shape[1]:
-            for fits in gen_batches(len(gains), 1 + _VALUES_AT_A_TIME // own.size):
+            step = 1 + _VALUES_AT_A_TIME // own.size
+            for fits in (slice(start, start + step) for start in range(0, len(gains), step)):
                 hats = (own * gains[fits, None, None]) @ own.mT
                 residuals[fits, rows] = np.linalg.solve(np.eye(size) - hats, residuals[fits, rows])
         else:  # Woodbury's identity gives a smaller system for a group with more rows than the basis has columns.
