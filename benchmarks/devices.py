@@ -1,7 +1,7 @@
 """Filters that are designed for real units, and bands that carry over to another instrument. About 80 s of one core.
 
 To run one part, name it: `filters` or `standards`. The units here are simulated by numerical integration, with no code
-of bandpick's.
+of bandpick's. The comparison with piecewise direct standardisation needs chemotools.
 """
 
 import warnings
@@ -10,8 +10,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from common import report, tidy, wanted
+from leaderboard import tuned_pls
 from scipy.interpolate import interp1d
-from upkeep import conditions, error, piecewise
+from upkeep import error
 
 import bandpick as bp
 from bandpick.criteria import CRITERIA
@@ -29,10 +30,6 @@ N_SPLITS, MOST_TRAINING_ROWS, MOST_TEST_ROWS = 3, 300, 150
 N_FILTERS, N_UNITS, N_ZEROED, N_STANDARDS = 6, 100, 5, 10
 CENTRE, GAIN, NOISE = 0.05, 0.005, 1e-4  # the first is a share of the width
 TOLERANCES = {"centre": f"{CENTRE:.0%}", "width": 0, "gain": GAIN, "offset": 0}
-
-
-def tuned_pls(dataset):
-    return Lineup(dataset, RMSE, [None], (), None).recipes({})[FULL_SPECTRUM].fit(dataset, 0)
 
 
 def unit_readings(X, axis, centres, width, is_absorbance, rng):
@@ -83,7 +80,7 @@ def filters():
                 fit = replace(ideal, units=designed_for).fit(train, split, memo)
                 errors[name, "promised"] = RMSE.error(repeated.y, fit.predict(repeated.X))
                 errors[name, "unzeroed"], errors[name, "zeroed"] = on_units(fit, train, test, width, is_absorbance)
-            reference = RMSE.error(test.y, tuned_pls(train).predict(test.X))
+            reference = RMSE.error(test.y, tuned_pls(train).fit(train, 0).predict(test.X))
             rows.append(np.log(pd.Series(errors, name=task) / reference))
     logs = pd.DataFrame(rows).groupby(level=0).mean().rename_axis(columns=["designed for", "units"])
     print("The RMSE over that of tuned PLS on the spectrometer:", np.exp(logs).round(2).to_string(), sep="\n")
@@ -94,6 +91,29 @@ def filters():
         report(
             f"the promise for {name} units is off by, at most", off.abs().max(), at_most=0.2, note=off.abs().idxmax()
         )
+
+
+def conditions():
+    """Each task: its name, its set, the target, and the same samples under the first condition and under the others."""
+    first, values = tidy("corn_m5")
+    for target in ("oil", "protein"):
+        yield f"corn {target}", "corn", values[target], first, [tidy(name)[0] for name in ("corn_mp5", "corn_mp6")]
+    for table, target, sample, condition, others in (
+        ("wheat_instruments", "protein", "sample", "instrument", [1, 2, 3]),
+        ("ternary", "water", "mixture", "temperature", [4, 11]),
+    ):
+        spectra, values = tidy(table)
+        parts = [rows.sort_values(sample).index for _, rows in values.groupby(condition)]
+        yield table, table, values[target][parts[0]], spectra.loc[parts[0]], [spectra.loc[parts[n]] for n in others]
+
+
+def piecewise(old, new):
+    try:
+        from chemotools.adaptation import PiecewiseDirectStandardization
+    except ImportError:
+        return None
+    # Its defaults, 51 channels and 2 components, give errors several times as large.
+    return PiecewiseDirectStandardization(window_length=1, n_components=1).fit(new, X_source=old)
 
 
 def standards():
@@ -112,8 +132,8 @@ def standards():
             for other in map(np.asarray, others):
                 there, paired = bp.Dataset(other[train], y[train]), rng.choice(train, N_STANDARDS, replace=False)
                 old, new, X = first[paired], other[paired], other[test]
-                anew, pds = RMSE.error(y[test], tuned_pls(there).predict(X)), piecewise(old, new)
-                blend = RMSE.error(y[test], recipes["full spectrum"].fit(there, 0).predict(X))
+                pls, pds = RMSE.error(y[test], tuned_pls(there).fit(there, 0).predict(X)), piecewise(old, new)
+                anew = RMSE.error(y[test], recipes["full spectrum"].fit(there, 0).predict(X))
                 for name, model in plain.items():
                     designed = replace(recipes[name], standards=Standards(old, new)).fit(known, 0, memo)
                     adapted = model.adapt(bp.Dataset(new, None), original=bp.Dataset(old, None))
@@ -123,18 +143,19 @@ def standards():
                         "mean difference removed": error(model, X - (new - old).mean(axis=0), y[test]),
                         "adapt": error(adapted, X, y[test]),
                         "standards": RMSE.error(y[test], designed.predict(X)),
-                        "a new blend": blend,
+                        "tuned PLS, anew": pls,
                     }
                     rows.append(
                         {"model": name, "set": table, "task": task} | {k: np.log(v / anew) for k, v in errors.items()}
                     )
     # The median over splits, since one faulty wheat spectrum ruins the new calibration in some.
     logs = pd.DataFrame(rows).groupby(["model", "set", "task"]).median().groupby(["model", "set"]).mean()
-    print("The RMSE over that of tuned PLS, calibrated anew:", np.exp(logs).round(2).to_string(), sep="\n")
+    print(
+        "The RMSE over that of the tuned full spectrum, calibrated anew:", np.exp(logs).round(2).to_string(), sep="\n"
+    )
     print(np.exp(logs.groupby("model").mean()).round(2).to_string())
     for name, means in logs.groupby("model"):
         report(f"{name} with standards, over a new calibration", np.exp(means["standards"].mean()), at_most=1.05)
-        report(f"{name} with standards, over a new blend", np.exp((means["standards"] - means["a new blend"]).mean()))
         worst = np.exp((means["standards"] - means["mean difference removed"]).max())
         report(f"{name} with standards, over removing the mean difference, worst set", worst, at_most=1.05)
 

@@ -1,20 +1,15 @@
-"""What `adapt` and `choose_samples` gain on real data. It takes about three minutes of one core.
-
-The comparison with piecewise direct standardisation needs chemotools. To run one part, name it: `transfer` or `choose`.
-"""
+"""What `adapt` and `choose_samples` gain on samples of a new kind. It takes about two minutes of one core."""
 
 import warnings
 
 import numpy as np
-import pandas as pd
-from common import report, tidy, wanted
+from common import report, tidy
 
 import bandpick as bp
 from bandpick.criteria import CRITERIA
 from bandpick.recipes import FULL_SPECTRUM, Lineup, models_of
 
 RMSE = CRITERIA["rmse"]
-N_SPLITS, N_DRAWS, N_STANDARDS = 3, 3, 10
 
 
 def fitted(dataset, size=None, model="auto"):
@@ -33,64 +28,6 @@ def error(model, X, y):
     """The RMSE, also over samples that `predict` would refuse."""
     values = np.asarray(X)[:, model.document["channels"]]
     return RMSE.error(y, model._program.run(values).prediction[:, 0])
-
-
-def conditions():
-    """Each task: its name, its set, the target, and the same samples under the first condition and under the others."""
-    first, values = tidy("corn_m5")
-    for target in ("oil", "protein"):
-        yield f"corn {target}", "corn", values[target], first, [tidy(name)[0] for name in ("corn_mp5", "corn_mp6")]
-    for table, target, sample, condition, others in (
-        ("wheat_instruments", "protein", "sample", "instrument", [1, 2, 3]),
-        ("ternary", "water", "mixture", "temperature", [4, 11]),
-    ):
-        spectra, values = tidy(table)
-        parts = [rows.sort_values(sample).index for _, rows in values.groupby(condition)]
-        yield table, table, values[target][parts[0]], spectra.loc[parts[0]], [spectra.loc[parts[n]] for n in others]
-
-
-def piecewise(old, new):
-    try:
-        from chemotools.adaptation import PiecewiseDirectStandardization
-    except ImportError:
-        return None
-    # Its defaults, 51 channels and 2 components, give errors several times as large.
-    return PiecewiseDirectStandardization(window_length=1, n_components=1).fit(new, X_source=old)
-
-
-def transfer():
-    rows = []
-    for task, table, y, first, others in conditions():
-        y, first = y.to_numpy(), first.to_numpy()
-        for split in range(N_SPLITS):
-            rng = np.random.default_rng(split)
-            test, train = np.split(rng.permutation(len(y)), [len(y) // 3])
-            known = bp.Dataset(first[train], y[train])
-            models = {"10 bands": exported(known, 10), "full spectrum": exported(known)}
-            for other in map(np.asarray, others):
-                anew = RMSE.error(y[test], fitted(bp.Dataset(other[train], y[train]), model="pls").predict(other[test]))
-                for paired in (rng.choice(train, N_STANDARDS, replace=False) for _ in range(N_DRAWS)):
-                    old, new = bp.Dataset(first[paired], None), bp.Dataset(other[paired], y[paired])
-                    moved, pds = other[test] - (new.X - old.X).mean(axis=0), piecewise(old.X, new.X)
-                    for name, model in models.items():
-                        errors = {
-                            "as it is": error(model, other[test], y[test]),
-                            "mean difference removed": error(model, moved, y[test]),
-                            "piecewise": error(model, pds.transform(other[test]), y[test]) if pds else np.nan,
-                            "adapt, lab values": error(model.adapt(new), other[test], y[test]),
-                            "adapt, paired": error(model.adapt(new, original=old), other[test], y[test]),
-                        }
-                        rows.append(
-                            {"model": name, "set": table, "task": task}
-                            | {k: np.log(v / anew) for k, v in errors.items()}
-                        )
-    # The median over splits and draws, since one faulty wheat spectrum ruins the new calibration in some splits.
-    by_set = pd.DataFrame(rows).groupby(["model", "set", "task"]).median().groupby(["model", "set"]).mean()
-    print("The RMSE over that of tuned PLS, calibrated anew:", np.exp(by_set).round(2).to_string(), sep="\n")
-    for name, means in by_set.groupby("model"):
-        report(f"{name}, paired, over a new calibration", np.exp(means["adapt, paired"].mean()), at_most=1.05)
-        worst = np.exp((means["adapt, paired"] - means["mean difference removed"]).max())
-        report(f"{name}, paired, over removing the mean difference, worst set", worst, at_most=1.05)
 
 
 def seasons():
@@ -142,6 +79,4 @@ def choose():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for part in (transfer, choose):
-        if wanted(part.__name__):
-            part()
+    choose()

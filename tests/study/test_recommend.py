@@ -233,7 +233,7 @@ def test_other_selectors_and_models_can_win_and_be_exported(method):
 
 
 def test_a_device_is_validated_against_the_real_full_spectrum():
-    real, quiet, noisy = advise(), advise(fwhm=6), advise(fwhm=6, noise=0.05)
+    real, quiet, noisy = advise(), advise(fwhm=6), advise(fwhm=6, noise=0.05, tolerances=0, spectra="light")
     assert quiet.full_error == noisy.full_error == real.full_error
     assert finds_the_planted_bands(quiet)
     assert quiet.results.get_meta()["axis"][[0, -1]].tolist() == [1006, 1112]
