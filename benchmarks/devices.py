@@ -1,4 +1,4 @@
-"""Filters that are designed for real units, and bands that carry over to another instrument. About 80 s of one core.
+"""Filters that are designed for real units, and bands that carry over to another instrument. About 100 s of one core.
 
 To run one part, name it: `filters` or `standards`. The units here are simulated by numerical integration, with no code
 of bandpick's. The comparison with piecewise direct standardisation needs chemotools.

@@ -91,6 +91,14 @@ def test_the_default_device_is_typical_and_units_that_tell_classes_are_not_zeroe
     assert advice.tolerance_errors["zeroed"].isna().all() and "zero" not in str(advice)
 
 
+def test_zeroing_removes_the_bias_of_a_curved_model():
+    curved = Dataset(KNOWN.X, np.c_[np.exp(KNOWN.y / 2), KNOWN.y], axis=AXIS)
+    tolerances = {"centre": 0, "width": 0, "gain": 0, "offset": 0.003}
+    errors = recommend(curved, 3, fwhm=16, tolerances=tolerances, **QUICK).tolerance_errors
+    assert errors.loc["offset", "unzeroed"] > 3 * errors.loc["offset", "zeroed"]
+    assert errors.loc["offset", "zeroed"] < 1.5 * errors.loc["none", "zeroed"]
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

@@ -42,6 +42,12 @@ class Prepared:
         with global_seed(self.seed + draw):
             return through(self.steps, X) if self.units is None else through(self.steps[1:], self.units.for_fit(X, rng))
 
+    def mean_errors(self, X: Floats, count: int) -> Floats:
+        """By how much so many units are off for the mean of the rows, after all steps."""
+        assert self.units is not None
+        mean, rng = X.mean(axis=0, keepdims=True), np.random.default_rng([self.seed, 3])
+        return through(self.steps[1:], self.units.of_one(mean, count, rng)) - through(self.steps, mean)
+
     def for_test(self, X: Floats, units: Units | None, training: Floats) -> Readings:
         """Apply the steps to other rows. The latest result is kept, since all recipes of a split ask for the same."""
         if (latest := self._latest) is None or latest[0] is not X or latest[1] is not units:

@@ -28,9 +28,11 @@ from bandpick.recipes._selection import Selected, Size, gives_all_sizes, select
 from bandpick.recipes._sources import sources
 from bandpick.recipes._stages import during, global_seed
 from bandpick.recipes._teacher import Teacher, takes_lesson
+from bandpick.recipes._zeroing import with_mean_errors
 from bandpick.scoring import NOT_SHARED, SharedWork
 
 T = TypeVar("T")
+_UNITS_PER_SPECTRUM = 3  # of a lesson; with one, a search finds filters whose errors cancel by chance
 
 # What recipes that are fitted on the same rows with the same seed can share: prepared spectra, and selections.
 Memo: TypeAlias = dict[Any, Any]
@@ -106,7 +108,7 @@ class Recipe:
                 selected = self._select(prepared, lesson_for, memo)
             with during("Fitting of Model"):
                 start = working_seconds()
-                model = self._fit_model(prepared, selected, lesson_for)
+                model = self._fit_model(prepared, selected, lesson_for, dataset, memo)
             return FittedRecipe(self, dataset, prepared, selected, model, working_seconds() - start)
 
         # The teacher is also the reference.
@@ -123,7 +125,8 @@ class Recipe:
 
         def as_prepared() -> Lesson:
             lesson = _shared(memo, (teacher,), raw)
-            return lesson._replace(X=prepared.for_fit(lesson.X, 2))
+            X, predicted = (np.tile(one, (_UNITS_PER_SPECTRUM if self.units else 1, 1)) for one in lesson[:2])
+            return lesson._replace(X=prepared.for_fit(X, 2), predicted=predicted)
 
         return _shared(memo, (teacher, prepared), as_prepared)
 
@@ -150,17 +153,27 @@ class Recipe:
         """The selector sees the mean in a gap. A cloudy date must not borrow from dates that may not be kept."""
         return X if self.gap_filler is None else type(self.gap_filler)().fit_transform(X)
 
-    def _fit_model(self, prepared: Prepared, selected: Selected, lesson_for: LessonFor) -> Any:
+    def _fit_model(
+        self, prepared: Prepared, selected: Selected, lesson_for: LessonFor, dataset: Dataset, memo: Memo
+    ) -> Any:
         if self._uses_own_model(selected):
             return selected.own_model
-        rows, chosen = prepared.rows, prepared.rows.X.take(selected.columns, axis=1)
-        model = seeded_copy(self._model_for(selected, rows.classes), prepared.seed)
-        if lesson := lesson_for(model):
-            lesson = lesson._replace(X=lesson.X[:, selected.columns])
-            if isinstance(model, Pipeline):
-                lesson = lesson._replace(X=clone(model[:-1]).fit(chosen).transform(lesson.X))
-        with global_seed(prepared.seed):
-            return fit_estimator(model, chosen, rows, lesson=lesson)
+        unfitted, columns = self._model_for(selected, prepared.rows.classes), selected.columns
+
+        def fitted(X: Floats, rows: Dataset, lesson: Lesson | None) -> Any:
+            model = seeded_copy(unfitted, prepared.seed)
+            if lesson and isinstance(model, Pipeline):
+                lesson = lesson._replace(X=clone(model[:-1]).fit(X).transform(lesson.X))
+            with global_seed(prepared.seed):
+                return fit_estimator(model, X, rows, lesson=lesson)
+
+        chosen, lesson = prepared.rows.X.take(columns, axis=1), lesson_for(unfitted)
+        model = fitted(chosen, prepared.rows, lesson := lesson and lesson._replace(X=lesson.X[:, columns]))
+        if not (lesson and self.units and self.units.zeroed):
+            return model
+        count = len(chosen) + len(lesson.X)
+        errors = _shared(memo, (prepared, self.units), lambda: prepared.mean_errors(dataset.X, count), count)
+        return fitted(*with_mean_errors(model, chosen, prepared.rows, lesson, errors[:, columns]))
 
     def _uses_own_model(self, selected: Selected) -> bool:
         return self.model is None and self.gap_filler is None and selected.own_model is not None

@@ -12,9 +12,6 @@ from bandpick.models._filter_bank import FilterBank
 from bandpick.models.variation._tolerances import TOLERANCES, in_axis_units
 
 _MOST_ZEROED_UNITS = 100
-# Zeroing corrects the predictions, not the readings, so a curved model must still bear a part of each unit's mean
-# error. On the tasks of benchmarks/devices.py, shares from 0 to 0.2 do about equally well.
-_LEFT_BY_ZEROING = 0.1
 _LEAST_LIGHT = 0.01  # as a share of the nominal filter's
 
 
@@ -68,8 +65,12 @@ class Units:
         readings = self._read(X, errors) + rng.normal(0, self.noise, errors.shape[1:])
         if self.zeroed:
             mean = X.mean(axis=0, keepdims=True)
-            readings -= (1 - _LEFT_BY_ZEROING) * (self._read(mean, errors) - self._read(mean, 0 * errors[:, :1]))
+            readings -= self._read(mean, errors) - self._read(mean, 0 * errors[:, :1])
         return readings
+
+    def of_one(self, row: Floats, n_units: int, rng: np.random.Generator) -> Floats:
+        """A single row as each of some units reads it, without noise."""
+        return self._read(row, self._errors(n_units, rng))
 
     def for_test(self, X: Floats, training: Floats, rng: np.random.Generator) -> Readings:
         """The rows as new units read them, and the training rows that each is zeroed on."""
