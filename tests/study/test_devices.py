@@ -40,6 +40,7 @@ def on_units(model, zeroed):
         centres = rng.normal(model.filters["centre"], TOLERANCES["centre"])
         response = 0.5 ** ((2 * (AXIS - centres[:, None]) / 16) ** 2)
         readings = -np.log10(10**-NEW.X @ response.T / response.sum(axis=1))
+        readings += rng.normal(0, 1e-4, readings.shape)  # the typical noise for spectra of this size
         own = model._program.run(readings * rng.normal(1, TOLERANCES["gain"], len(centres))).prediction[:, 0] - NEW.y
         own = rng.permutation(own)
         errors.append(own[zeroed:] - (own[:zeroed].mean() if zeroed else 0))
@@ -58,7 +59,7 @@ def test_designed_filters_keep_their_promise_on_real_units_and_those_of_an_ideal
     assert on_units(ideal.model, 0) > 10 * ideal.error and "ideal device" in str(ideal)
     assert on_units(unzeroed.model, 0) == pytest.approx(unzeroed.error, rel=0.2)
     assert on_units(unzeroed.model, 0) < 0.2 * on_units(ideal.model, 0)
-    assert on_units(zeroed.model, 5) == pytest.approx(zeroed.error, rel=0.3)
+    assert on_units(zeroed.model, 5) == pytest.approx(zeroed.error, rel=0.2)
     assert zeroed.error < unzeroed.error
 
 
