@@ -179,3 +179,14 @@ def test_a_default_study_has_the_same_two_workers_and_one_display_for_all_rounds
     assert ended.returncode == 0, ended.stderr
     assert len(set(entries("workers")) - set(entries("run"))) == 2
     assert ended.stderr.count("A task is") == 1
+
+
+@posix_only
+def test_all_cores_means_only_as_many_workers_as_the_memory_holds(monkeypatch):
+    sysconf = os.sysconf
+    monkeypatch.setattr("bandpick.benchmarking.run._runners.effective_n_jobs", lambda n_jobs: 2)
+    monkeypatch.setattr(
+        os, "sysconf", lambda name: 10**9 // sysconf("SC_PAGE_SIZE") if "PHYS" in name else sysconf(name)
+    )
+    toy_study(methods=Lottery(diary="diary"), n_runs=1, n_jobs=-1)
+    assert {pid for *_, pid in entries("diary")} == {os.getpid()}

@@ -1,6 +1,7 @@
 """Where tasks run: in this process, in supervised local processes, or on the Dask cluster of joblib's backend."""
 
 import io
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -18,6 +19,8 @@ from bandpick.benchmarking.records import Task
 from bandpick.benchmarking.run._job import Arrivals, Job
 from bandpick.recipes import Candidate, Size
 
+_WORKER_BYTES, _COPIES = 300_000_000, 20  # roughly what a worker needs: so much, and so many copies of the data
+
 Runner: TypeAlias = Callable[[list[Task], Size], Arrivals]  # it takes the tasks, and the largest size of their plan
 
 
@@ -32,13 +35,22 @@ def runner_for(job: Job, n_jobs: int | None, timeout: float | None, n_tasks: int
 
         with on_dask(backend.client, _packed(job)[0]) as runner:
             yield runner
-    elif (n_workers := min(effective_n_jobs(n_jobs), n_tasks)) > 1 or timeout is not None:
+    elif (n_workers := min(_n_workers(job, n_jobs), n_tasks)) > 1 or timeout is not None:
         from bandpick.benchmarking.run._supervisor import Supervisor
 
         with closing(Supervisor(*_packed(job), n_workers, timeout, job.n_revisited > 0)) as supervisor:
             yield supervisor.run
     else:
         yield partial(_in_process, job)
+
+
+def _n_workers(job: Job, n_jobs: int | None) -> int:
+    """Asked for all cores, it takes only as many as half of the memory has room for, where the system tells that."""
+    count = effective_n_jobs(n_jobs)
+    if n_jobs is None or n_jobs > 0 or sys.platform == "win32":
+        return count
+    each = _WORKER_BYTES + _COPIES * max(case.dataset.X.nbytes for case in job.cases.values())
+    return min(count, max(1, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2 // each))
 
 
 def _in_process(job: Job, tasks: list[Task], largest: Size) -> Arrivals:
