@@ -71,7 +71,7 @@ def trial(way, has_signal, seed):
     advice = recommend(dataset, random_state=seed, verbose=False)
     error = np.sqrt(np.mean((advice.pipeline.predict(new.X) - new.y) ** 2))
     is_false = advice.outcome == "select" and (
-        not has_signal or error > 1.1 * np.sqrt(np.mean((advice.full_model.predict(new.X) - new.y) ** 2))
+        not has_signal or error > 1.1 * np.sqrt(np.nanmean((advice.full_model.predict(new.X) - new.y) ** 2))
     )
     low, high = advice.error_interval
     return {

@@ -1,7 +1,7 @@
 """Whether the verdict is honest on real spectra. It counts and does not time.
 
-Each trial draws 60 to 100 rows of a large data set, asks `recommend` with its defaults, and judges the best candidate and
-the full spectrum on all other samples. The stored study is then judged by other margins and limits, for `chance`.
+Each trial draws 60 to 100 rows of a large data set, asks `recommend` with its defaults, and judges the best candidate
+and the full spectrum on all other samples. The stored study is then judged by other requirements, for `chance`.
 
 python benchmarks/honesty.py [trials per data set] [processes]
 """

@@ -262,3 +262,30 @@ def test_a_model_that_finds_a_rare_class_is_a_signal_though_it_errs_as_often_as_
     rare = np.arange(400) < 40
     found = np.arange(400) < 80
     assert decision_on(rare, [found, rare & False, found], [0, 0, 5], Requirement(0.03), True).outcome != "no_signal"
+
+
+def in_batches(batch_sd, in_time=False, seed=0):
+    """A trial in which one model follows the target within each of 8 batches, but is off by an offset per batch."""
+    rng, batch = np.random.default_rng(seed), np.arange(160) // 20
+    y = rng.normal(size=160)
+    model = y + 0.1 * rng.normal(size=160) + batch_sd * rng.normal(size=8)[batch]
+    predicted = np.array([model, 0 * y, model])[:, None]
+    return Trial(y, predicted, batch[None], ValidationDesign(160, batches=batch), y, in_time)
+
+
+def test_a_signal_within_batches_counts_though_their_offsets_hide_it():
+    trial, nothing_stopped = in_batches(2.5), np.zeros(3, dtype=bool)
+    assert trial.evidence(criterion_for(None, False)).costs(1).value[FULL] > 0
+    decision = decide(trial, criterion_for(None, False), Requirement(0.1), np.array([0, 0, 5]), 0, nothing_stopped)
+    assert decision.outcome != "no_signal"
+
+
+def test_the_interval_of_periods_covers_one_further_period_and_that_of_batches_their_mean():
+    covered = {False: [], True: []}
+    for seed in range(100):
+        next_period = np.hypot(0.1, 0.2 * np.random.default_rng([seed, 1]).normal())
+        for in_time, found in covered.items():
+            _, low, high = in_batches(0.2, in_time, seed).evidence(criterion_for(None, False)).on_new_samples()
+            found.append([low[FULL] <= truth <= high[FULL] for truth in (np.hypot(0.1, 0.2), next_period)])
+    assert np.mean(covered[False], axis=0)[0] >= 0.85 > np.mean(covered[False], axis=0)[1]
+    assert np.mean(covered[True], axis=0)[1] >= 0.8

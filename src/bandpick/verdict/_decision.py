@@ -86,7 +86,11 @@ def decide(
     ]
     standings = np.select([passes, beyond, loses_class, is_behind, within], words, "unclear").tolist()
     # The allowance is itself uncertain, so it raises only the upper end.
-    errors = evidence.on_new_samples(allowed(evidence))._replace(low=evidence.on_new_samples().low)
+    loss, low = allowed(evidence), evidence.on_new_samples().low
+    if outcome == "no_signal":  # then all differences are luck, and nothing is to be expected of the luckiest
+        loss[winner] = max(loss[winner], np.median(loss[competes]), loss[GUESS])
+        low[winner] = low[[winner, GUESS]].min()
+    errors = evidence.on_new_samples(loss)._replace(low=low)
     return Decision(
         outcome,
         winner,
@@ -158,6 +162,7 @@ def _has_signal(trial: Trial, evidence: Evidence, competes: Mask) -> bool:
         any(view.costs(GUESS, tail=TAIL / 2).high[FULL] < 0 for view in views)
         or (evidence.costs(GUESS, tail=TAIL / 2 / competes.sum()).high[competes] < 0).any()
         or errors[FULL] < _PLAIN_SIGNAL * errors[GUESS]
+        or (not evidence.classes and trial.follows_within_batches(TAIL / 2))
     )
 
 

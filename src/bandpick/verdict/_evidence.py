@@ -3,6 +3,7 @@
 Groups of rows are the independent units throughout. Where batches are left out, the batches are those groups.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,10 @@ class Evidence:
         For quantities, the share of each model's squared error that is the variance of its predictions between passes.
     samples : ndarray, optional
         For rates, the number of independent samples in each class that counts alike. By default, `n_groups` in one.
+    by_sample : Evidence, optional
+        If the groups are batches, the same losses with the samples as groups.
+    n_ahead : float
+        If the errors are to hold for one further stretch of time, how many such stretches the batches span.
     """
 
     def __init__(
@@ -55,9 +60,11 @@ class Evidence:
         criterion: Loss,
         unsteady: Floats | float = 0.0,
         samples: Indices | None = None,
+        by_sample: "Evidence | None" = None,
+        n_ahead: float = 0.0,
     ) -> None:
         self.classes = classes = criterion.for_classes
-        self._criterion, self._unsteady = criterion, unsteady
+        self._criterion, self._unsteady, self._by_sample, self._n_ahead = criterion, unsteady, by_sample, n_ahead
         self._power = criterion.power if isinstance(criterion, PowerMean) else 1
         self._n_rows = np.bincount(groups).astype(float)
         self.n_groups = len(self._n_rows)
@@ -84,7 +91,7 @@ class Evidence:
         """The error that one fit of each model makes on new rows, about its own mean loss or about `loss`."""
         own = self.mean_loss()
         loss = own if loss is None else loss
-        variance = self._jackknife(self._scaled(self._without_each)) + self._refitting(self._departures)
+        variance = self._sampling(self._scaled, 1 + self._n_ahead) + self._refitting(self._departures)
         if self.classes:
             rate = np.clip(loss, 0, 1)
             return Estimate(rate, *self._wilson(rate, variance, own))
@@ -122,7 +129,7 @@ class Evidence:
         def gaps(loss: Floats) -> Floats:
             return self._scaled(loss) - self._scaled(loss[..., [reference]])
 
-        variance = self._jackknife(gaps(self._without_each))
+        variance = self._sampling(gaps, again=reference != GUESS)  # skill is a matter of the average fit
         variance += self._refitting(self._departures - self._departures[reference])
         if self.classes:  # a made-up disagreement each way, or models that agree on few groups would seem surely equal
             variance += 2 * np.mean(self._weights**2)
@@ -137,8 +144,16 @@ class Evidence:
         """The scale on which errors are compared: the rate itself, or the logarithm of the error."""
         return self._criterion.scaled(loss if self.classes else np.maximum(loss, _EXACT))
 
-    def _jackknife(self, without_each: Floats) -> Floats:
-        return without_each.var(axis=0) * (self.n_groups - 1)
+    def _sampling(self, figure: Callable[[Floats], Floats], again: float = 0.0) -> Floats:
+        """The variance of a figure of the mean losses, by the jackknife.
+
+        What batches add to that of their samples counts so many times `again`. They also decide which fit one gets,
+        which one pass cannot show. And a further stretch of time is one more draw, not an average of many.
+        """
+        variance = figure(self._without_each).var(axis=0) * (self.n_groups - 1)
+        if self._by_sample is None:
+            return variance
+        return variance + again * np.maximum(variance - self._by_sample._sampling(figure), 0)
 
     def _refitting(self, departures: Floats) -> Floats:
         """`_between_fits` on the scale of `_scaled`; for quantities, as for a log-normal loss."""

@@ -85,7 +85,7 @@ class HeldOut:
         folds = np.empty(predicted.shape[1:3], dtype=np.intp)
         for run, (_, test) in enumerate(self.splits):
             folds[self.passes[run], test] = run
-        return Trial(y, predicted, folds, self.dataset.design, y)
+        return Trial(y, predicted, folds, self.dataset.design, y, self.validated_on == "time")
 
     def _latest(self, criterion: Loss) -> NDArray[Any]:
         """The guess from the period of the training rows that is nearest to the tested one."""

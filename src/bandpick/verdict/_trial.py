@@ -5,12 +5,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import stats
 
 from bandpick._arrays import Indices, Mask
 from bandpick.criteria import CRITERIA, Loss, Rate
-from bandpick.validation import ValidationDesign
+from bandpick.validation import LEAST_BATCHES, ValidationDesign, standard_error
 from bandpick.verdict._evidence import FULL, Evidence
 
+_AHEAD = 0.7  # a model is taken to be used for about one and a half periods
+_LEAST_CORRELATION = 0.3  # that is of any use
 _CLEARLY = 1.645  # standard errors
 
 
@@ -22,6 +25,7 @@ class Trial(NamedTuple):
     folds: Indices  # by pass and row
     design: ValidationDesign
     population: NDArray[Any]  # the targets whose standard deviations put several on one scale
+    in_time: bool = False  # whether the batches are periods
 
     def of_target(self, target: int) -> Self:
         """The trial of one of several targets."""
@@ -32,7 +36,22 @@ class Trial(NamedTuple):
         """The models' losses, with all that their intervals rest on."""
         losses = np.array([criterion.losses(self.measured, one, self.population) for one in self.predicted])
         unsteady = 0.0 if criterion.for_classes else np.array([self._unsteady_share(one) for one in self.predicted])
-        return Evidence(losses, self.folds, self.design.units, criterion, unsteady, self._samples(criterion))
+        design, known = self.design, (criterion, unsteady, self._samples(criterion))
+        by_sample = None if design.units is design.samples else Evidence(losses, self.folds, design.samples, *known)
+        return Evidence(losses, self.folds, design.units, *known, by_sample, _AHEAD * design.n_batches * self.in_time)
+
+    def follows_within_batches(self, tail: float) -> bool:
+        """Whether the full spectrum follows the target within a new batch, though that may be off as a whole."""
+        if self.design.units is self.design.samples or self.measured.ndim > 1:
+            return False
+        rows = pd.DataFrame({"measured": self.measured, "predicted": self.predicted[FULL, 0]}).groupby(
+            self.design.units
+        )
+        correlations = rows.corr(min_periods=3)["measured"].xs("predicted", level=1).dropna().to_numpy()
+        if len(correlations) < LEAST_BATCHES:
+            return False
+        reach = stats.t.isf(tail, len(correlations) - 1) * standard_error(correlations)
+        return bool(correlations.mean() - reach > _LEAST_CORRELATION)
 
     def loses_a_class(self, recall: float) -> Mask:
         """Which models clearly recognise less of some class than the full spectrum does, by more than `recall`."""
