@@ -16,14 +16,17 @@ _LINEAR_CASES, _OTHER_CASES, _FEWEST_SAMPLES = 3, 12, 3
 def describe_cases(document: dict[str, Any], values: Floats, samples: Indices, *, linear: bool) -> dict[str, Any]:
     """Return the field "tests", from the calibration's values at the channels and the sample that each row is of.
 
-    Each input is the mean of several samples with similar outputs. So the cases span the model, and give away none.
+    Each input is a mean of several samples with similar outputs. So the cases span the model, and give away none. The
+    weights are uneven, or a mean of four samples less a kernel's centre of three would be the fourth.
     """
     program = Program(document)
     values = pd.DataFrame(values).groupby(samples).mean().drop_duplicates().to_numpy()
     outputs = program.run(values, are_inputs=False).prediction
     order = np.argsort(outputs.argmax(axis=1) if document["classes"] else outputs[:, 0], kind="stable")
     n_cases = np.clip(len(values) // _FEWEST_SAMPLES, 1, _LINEAR_CASES if linear else _OTHER_CASES)
-    inputs = np.array([pd.DataFrame(values[rows]).mean() for rows in np.array_split(order, n_cases)])
+    weights, known = np.random.default_rng(0).uniform(1, 2, len(values)), np.ma.masked_invalid(values)
+    means = [np.ma.average(known[rows], axis=0, weights=weights[rows]) for rows in np.array_split(order, n_cases)]
+    inputs = np.array([mean.filled(np.nan) for mean in means])
     if program.accepts_gaps:
         with_gaps = np.where((np.arange(inputs.shape[1]) + np.arange(3)[:, None]) % 3 == 0, np.nan, inputs[0])
         inputs = np.vstack([inputs, with_gaps[~np.isnan(with_gaps).all(axis=1)]])

@@ -12,13 +12,21 @@ ROWS_PER_LANDMARK = 3
 
 
 def landmarks(points: Floats, group: Indices, most: int) -> Floats:
-    """Up to `most` means of three neighbours each, among the first rows.
+    """The mean of each set of `neighbours`."""
+    return points[neighbours(points, group, most)].mean(axis=1)
 
-    No row enters two means, so none can be worked out from them (microaggregation; Domingo-Ferrer and Mateo-Sanz 2002).
-    Copies and rows of one group count as far apart, since their mean would be that very sample.
+
+def neighbours(points: Floats, group: Indices, most: int) -> Indices:
+    """Up to `most` sets of three neighbours each, among the first rows.
+
+    No row is in two sets, so none can be worked out from their means (Domingo-Ferrer and Mateo-Sanz 2002). The means of
+    other sets would give it away, so all kernels of a model must use the same ones. Copies and rows of one group count
+    as far apart, since their mean would be that very sample.
     """
+    if (n_rows := len(points)) < 2 * ROWS_PER_LANDMARK:
+        return np.arange(n_rows)[None]
     points, group = points[: ROWS_PER_LANDMARK * most], group[: ROWS_PER_LANDMARK * most]
-    size, lengths = min(ROWS_PER_LANDMARK, len(points)), (points**2).sum(axis=1)
+    size, lengths = ROWS_PER_LANDMARK, (points**2).sum(axis=1)
     squares = lengths[:, None] + lengths - 2 * points @ points.T
     far = 2 * squares.max()
     alike = far * ((squares <= 1e-12 * far) | (group[:, None] == group))
@@ -30,7 +38,8 @@ def landmarks(points: Floats, group: Indices, most: int) -> Floats:
             members[place], taken[row] = row, np.inf
             distances = distances + alike[row]
             row = (distances + taken).argmin()
-    return points[sets].mean(axis=1)
+    # A model also holds the mean of all rows, and so that of the rows which are left over.
+    return sets[:-1] if 0 < n_rows - sets.size < size else sets
 
 
 @cache

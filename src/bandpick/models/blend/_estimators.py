@@ -12,7 +12,7 @@ from bandpick.models._components import principal_axes
 from bandpick.models._largest_output import LargestOutputWins
 from bandpick.models._protocols import exportable, whole_groups
 from bandpick.models._validation import check_labels, check_spectra, check_targets
-from bandpick.models.blend._members import Targets, kernel_members, linear_member, weights_by_error
+from bandpick.models.blend._members import Targets, kernel_members, landmark_sets, linear_member, weights_by_error
 from bandpick.models.blend._sum import Term
 from bandpick.models.blend._views import View, views_for
 from bandpick.models.kernel import (
@@ -36,16 +36,13 @@ _POWER = 0.45  # times the root of the number of samples: the more there are, th
 
 
 class _Fitted(NamedTuple):
-    """The members of one view. They take the scores on `axes`."""
+    """The members of one view. They take the `scores` on `axes`."""
 
     view: View
     mean: Floats
     axes: Floats
     fits: list[Fit]
-
-    @property
-    def loss(self) -> float:
-        return min(fit.loss for fit in self.fits)
+    scores: Floats
 
 
 class _Blend(BaseEstimator):
@@ -62,12 +59,11 @@ class _Blend(BaseEstimator):
         if len(X) > 1.5 * _SCREENED_ROWS and np.ptp(targets.group[:_SCREENED_ROWS]):
             some = slice(_SCREENED_ROWS)
             few = Targets.of(targets.Y[some], targets.group[some], are_alike=targets.are_alike)
-            views = sorted(views, key=lambda view: _fitted(view, X[some], y[some], few).loss)[:_BEST_VIEWS]
-        fitted = sorted((_fitted(view, X, y, targets) for view in views), key=lambda one: one.loss)
-        for view, mean, axes, fits in fitted[: min(len(X) // _ROWS_FOR_TUNING, _BEST_VIEWS)]:
+            views = [one.view for one in _all_fitted(views, X[some], y[some], few)[0][:_BEST_VIEWS]]
+        fitted, sets = _all_fitted(views, X, y, targets)
+        for _, _, axes, fits, scores in fitted[: min(len(X) // _ROWS_FOR_TUNING, _BEST_VIEWS)]:
             if axes.size:
-                scores = (view.corrected(X) - mean) @ axes
-                ridge = Ridge(scores, targets.Y, targets.group)
+                ridge = Ridge(scores, targets.Y, targets.group, sets)
                 fit = best_kernels(ridge, scores, targets.Y, targets.group, self._GEOMETRIES, _MOST_LANDMARKS)
                 to_points = ridge.axes @ np.asarray(fit.to_points)
                 fits.append(fit._replace(coefficients=ridge.axes @ fit.coefficients, to_points=to_points))
@@ -76,7 +72,7 @@ class _Blend(BaseEstimator):
     def _keep(self, views: list[_Fitted], weights: Floats) -> None:
         """Keep the members that have a weight (members, outputs)."""
         by_view = np.split(weights, np.cumsum([len(view.fits) for view in views])[:-1])
-        self._terms = [Term.of(*view, own) for view, own in zip(views, by_view, strict=True) if own.any()]
+        self._terms = [Term.of(*view[:4], own) for view, own in zip(views, by_view, strict=True) if own.any()]
         self.description_ = "a blend of linear and kernel models"
 
     def _sum(self, X: Any) -> Floats:
@@ -88,7 +84,21 @@ class _Blend(BaseEstimator):
         return {"step": "sum", "branches": [term.steps() for term in self._terms]}
 
 
-def _fitted(view: View, X: Floats, y: Any, targets: Targets) -> _Fitted:
+def _all_fitted(views: list[View], X: Floats, y: Any, targets: Targets) -> tuple[list[_Fitted], Indices]:
+    """The members of each view, the best view first, and the sets of rows that their kernels are centred on."""
+    fitted = [_with_linear_member(view, X, y, targets) for view in views]
+    sets = landmark_sets(min(fitted, key=_loss).scores, targets, _MOST_LANDMARKS)
+    for one in fitted:
+        if one.view.is_scaled and one.axes.size:
+            one.fits.extend(kernel_members(one.scores, targets, sets))
+    return sorted(fitted, key=_loss), sets
+
+
+def _loss(fitted: _Fitted) -> float:
+    return min(fit.loss for fit in fitted.fits)
+
+
+def _with_linear_member(view: View, X: Floats, y: Any, targets: Targets) -> _Fitted:
     view, corrected = view.fitted(X, y)
     mean, used = corrected.mean(axis=0), varies(corrected, related=bool(view.steps))
     factors = used / np.where(used & view.is_scaled, corrected.std(axis=0), 1)
@@ -96,8 +106,7 @@ def _fitted(view: View, X: Floats, y: Any, targets: Targets) -> _Fitted:
     variances, axes = principal_axes(centred)
     axes /= np.sqrt(variances.sum())
     scores = centred @ axes
-    kernels = kernel_members(scores, targets) if view.is_scaled and len(variances) else []
-    return _Fitted(view, mean, factors[:, None] * axes, [linear_member(scores, targets), *kernels])
+    return _Fitted(view, mean, factors[:, None] * axes, [linear_member(scores, targets)], scores)
 
 
 def _weights(residuals: Floats, targets: Targets) -> Floats:

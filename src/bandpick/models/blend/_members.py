@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from bandpick._arrays import Floats, Indices
 from bandpick.models._components import principal_axes
-from bandpick.models._landmarks import drawn_landmarks, kernels, landmarks, nystroem
+from bandpick.models._landmarks import drawn_landmarks, kernels, neighbours, nystroem
 from bandpick.models.kernel import Fit, blocks_of, held_out_residuals
 
 _PENALTIES = np.logspace(0.6, -9, 17)  # shares of the largest eigenvalue
@@ -35,12 +35,17 @@ class Targets(NamedTuple):
         return sum(map(len, self.blocks))
 
 
-def kernel_members(scores: Floats, targets: Targets) -> list[Fit]:
+def landmark_sets(scores: Floats, targets: Targets, most: int) -> Indices:
+    """The sets of rows on whose means the kernels of all members are centred: neighbours by half-whitened scores."""
+    return neighbours(scores / np.sqrt(scores.std(axis=0)), targets.group, most)
+
+
+def kernel_members(scores: Floats, targets: Targets, sets: Indices) -> list[Fit]:
     """One fit for each shape of kernel. `scores` have a total variance of 1, and the largest come first."""
     leading, linear, fits = np.eye(scores.shape[1])[:, :_COMPONENTS], scores[:, :_MOST_SCORES], []
     points = scores[:, :_COMPONENTS]
     drawn = drawn_landmarks(_LANDMARKS, points.shape[1]) * points.std(axis=0)
-    offered = np.vstack([landmarks(points, targets.group, _LANDMARKS), drawn])
+    offered = np.vstack([points[sets[:_LANDMARKS]].mean(axis=1), drawn])
     for gamma, weight in _SHAPES:
         centres, inverse = nystroem(np.sqrt(gamma) * offered)
         features = np.hstack([np.sqrt(weight) * linear, kernels(np.sqrt(gamma) * points, centres) @ inverse.T])

@@ -37,13 +37,14 @@ class Fit(NamedTuple):
 class Ridge:
     """Ridge regression with the penalty of least held-out error. `linear` is that fit; `with_kernels` extends it."""
 
-    def __init__(self, X: Floats, Y: Floats, group: Indices) -> None:
+    def __init__(self, X: Floats, Y: Floats, group: Indices, sets: Indices | None = None) -> None:
+        """The landmarks are the means of `sets` of rows. By default they are sets of neighbours."""
         self.mean = X.mean(axis=0)
         centred = X - self.mean
         self.axes = principal_axes(centred)[1]
         self.scores = centred @ self.axes
         self.eigenvalues = (self.scores**2).sum(axis=0)
-        self._Y, self._group, self._blocks = Y, group, blocks_of(group)
+        self._Y, self._group, self._blocks, self._sets = Y, group, blocks_of(group), sets
         self._landmarks: dict[int, Floats] = {}
         self._basis = np.column_stack([np.ones(len(X)), self.scores])
 
@@ -72,6 +73,8 @@ class Ridge:
 
     def landmarks(self, most: int) -> Floats:
         """The landmarks as scores. They serve every shape of kernel, so neighbours are found half whitened."""
+        if self._sets is not None:
+            return self.scores[self._sets[:most]].mean(axis=1)
         if most not in self._landmarks:
             factors = (self.eigenvalues + self.penalty) ** -0.25
             self._landmarks[most] = landmarks(self.scores * factors, self._group, most) / factors
