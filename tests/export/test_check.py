@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from back_ends import compiled, in_c
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
@@ -128,6 +129,20 @@ def test_transmittance_for_absorbance_and_a_mark_get_no_number(columns):
     for gross in (10**-known, marked):
         with pytest.warns(UserWarning, match="get no prediction"):
             assert np.isnan(model.predict(gross)).all() and model.check(gross)["outside"].all()
+
+
+@pytest.mark.filterwarnings("ignore:.*far outside")
+@pytest.mark.parametrize("is_absorbance", [True, False])
+def test_the_other_unit_gets_no_number_even_if_its_values_lie_within_those_of_the_calibration(is_absorbance, tmp_path):
+    rng = np.random.default_rng(0)
+    soils = rng.uniform(0.25, 0.55, (150, 1)) + np.linspace(0.02, -0.02, 6) + 0.008 * rng.normal(size=(150, 6))
+    known, wrong = (soils, 10**-soils) if is_absorbance else (10**-soils, soils)
+    model = exported(PLS(3), X=known[:100], y=soils[:100, 0])
+    found = model.check(wrong[100:])
+    assert (found["t2"] < 25 * found["t2_limit"]).all() and found["outside"].mean() > 0.5
+    assert found["gross"].equals(found["outside"]) and not model.check(known[100:])["gross"].any()
+    both = np.vstack([known[100:], wrong[100:]])
+    np.testing.assert_allclose(in_c(compiled([model], tmp_path).m0_predict, both, 1)[0][:, 0], model.predict(both))
 
 
 def test_q_is_not_shown_where_it_tests_nothing():

@@ -14,6 +14,7 @@ from bandpick import __version__
 from bandpick.data import label_text
 from bandpick.export._graph import SPECTRUM
 from bandpick.export._program import DISTANCES, RESULTS, end_to_end
+from bandpick.export._range import N_MEASURES
 from bandpick.export._self_test import SelfTest, self_tests
 from bandpick.export.steps import Step
 
@@ -47,7 +48,7 @@ def c_source(model: Any, prefix: str, precision: str) -> str:
     test = single if precision == "single" else double
     assert isinstance(test, SelfTest)
     functions = [writer.function(f"{prefix}_step_{n}_{step.kind}", step) for n, step in enumerate(steps, 1)]
-    n_working = sum(program.buffers.values()) + program.n_results + program.n_inputs + 4
+    n_working = sum(program.buffers.values()) + program.n_results + program.n_inputs + N_MEASURES
     n_tested = test.inputs.size + test.outputs.size + test.tolerances.size
     return template.render(
         version=__version__,

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from bandpick._arrays import Floats, Indices, Mask
 from bandpick.export._graph import MOST_COLUMNS, PREDICTION, SPECTRUM, Graph, Operation, in_buffers
-from bandpick.export._range import Check, Range
+from bandpick.export._range import N_MEASURES, Check, Range
 from bandpick.export.steps import Fill, Step, Sums, Take, count, indices, numbers
 
 FORMAT, VERSION = "bandpick-model", 3
@@ -113,7 +113,7 @@ class Program:
         known, settings = self.range if check else None, self._settings(parameters or {})
         operations = [operation for operation in self.operations if known or operation.output != DISTANCES]
         outputs: Floats = np.empty((len(values), self.n_results), self._precision, order="F")
-        distances: Floats = np.empty((len(values), 4), self._precision)
+        distances: Floats = np.empty((len(values), N_MEASURES), self._precision)
         blank = np.empty(len(values), bool)
         with np.errstate(all="ignore"):  # an overflow shows in the results
             for rows in self._blocks(*values.shape):

@@ -21,6 +21,8 @@ _MARGIN = 0.05  # of the span of a target, on either side
 # Another instrument of the same kind gives up to 20 times a limit, and most spectra in another unit over 40 times.
 _GROSS_RATIO, _GROSS_DEVIATION = 25, 4  # the second is in standard deviations of some input
 _REMOTE = 5  # standard deviations, by which every input is off if a wrong unit only shifts the spectrum
+_LEAST_LIGHT = 1e-30
+N_MEASURES = 5
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ class Check:
     @property
     def gross(self) -> Mask:
         """Which rows are no spectra of the calibration's kind at all."""
-        return self.blank | self._remote | (self.unlike(_GROSS_RATIO) & ~(self.measures[:, 3] <= _GROSS_DEVIATION))
+        is_far = self.unlike(_GROSS_RATIO) & ~(self.measures[:, 3] <= _GROSS_DEVIATION)
+        return self.blank | self._remote | is_far | (self.measures[:, 4] > 0)
 
     def unlike(self, times: float) -> Mask:
         """Return which rows are blank, or far off in every input, or have a distance above `times` its limit."""
@@ -67,30 +70,49 @@ class Check:
 
 
 class Range(Step):
-    """A step that gives T² and Q of the standardised inputs and their least and greatest size, with their limits."""
+    """A step that gives T² and Q of the standardised inputs, and their least and greatest size.
+
+    Its last output is 1 if they are within the limits only once converted, from transmittance to absorbance or back.
+    """
 
     gross_limits = _REMOTE, _GROSS_RATIO, _GROSS_DEVIATION
 
     kind, fields = "range", ("means", "factors", "axes", "variances")
     c_code = """
     $real rest[$n_inputs];
-    for (long j = 0; j < $n_inputs; j++) rest[j] = isnan(in[j]) ? 0 : (in[j] - means[j]) * factors[j];
-    out[0] = out[1] = out[3] = 0;
-    for (long j = 0; j < $n_inputs; j++) {
-        const $real size = rest[j] < 0 ? -rest[j] : rest[j];
-        if (j == 0 || size < out[2]) out[2] = size;
-        if (size > out[3]) out[3] = size;
-    }
-    for (long k = 0; k < n_components; k++) {
-        $real score = 0;
-        for (long j = 0; j < $n_inputs; j++) score += axes[k * $n_inputs + j] * rest[j];
-        for (long j = 0; j < $n_inputs; j++) rest[j] -= axes[k * $n_inputs + j] * score;
-        out[0] += score * score / variances[k];
-    }
-    for (long j = 0; j < $n_inputs; j++) out[1] += rest[j] * rest[j];"""
+    out[0] = out[1] = out[2] = out[3] = out[4] = 0;
+    for (int form = 0; form < n_forms; form++) { /* as it is, as absorbance, and as transmittance */
+        $real t2 = 0, q = 0;
+        for (long j = 0; j < $n_inputs; j++) {
+            $real value = in[j];
+            if (form == 1) value = -$log(value < least ? least : value) / $log(10);
+            if (form == 2) value = $exp(-value * $log(10));
+            rest[j] = isnan(value) ? 0 : (value - means[j]) * factors[j];
+        }
+        for (long j = 0; form == 0 && j < $n_inputs; j++) {
+            const $real size = rest[j] < 0 ? -rest[j] : rest[j];
+            if (j == 0 || size < out[2]) out[2] = size;
+            if (size > out[3]) out[3] = size;
+        }
+        for (long k = 0; k < n_components; k++) {
+            $real score = 0;
+            for (long j = 0; j < $n_inputs; j++) score += axes[k * $n_inputs + j] * rest[j];
+            for (long j = 0; j < $n_inputs; j++) rest[j] -= axes[k * $n_inputs + j] * score;
+            t2 += score * score / variances[k];
+        }
+        for (long j = 0; j < $n_inputs; j++) q += rest[j] * rest[j];
+        if (form == 0) {
+            out[0] = t2;
+            out[1] = q;
+        }
+        if (t2 <= limits[0] && q <= limits[1]) {
+            out[4] = form > 0;
+            return;
+        }
+    }"""
 
     def __init__(self, n_inputs: int, n_targets: int, entry: dict[str, Any]) -> None:
-        self.n_inputs, self.n_outputs = n_inputs, 4
+        self.n_inputs, self.n_outputs = n_inputs, N_MEASURES
         self.means = numbers("the range's means", entry["means"], (n_inputs,))
         self.factors = numbers("the range's factors", entry["factors"], (n_inputs,))
         self.variances = numbers("the range's variances", entry["variances"], (len(entry["variances"]),))
@@ -100,17 +122,27 @@ class Range(Step):
             raise ValueError("the range's factors, variances and limits must be positive")
         self.zero_is_blank, bounds = bool(entry["zero_is_blank"]), entry["outputs"]
         self.bounds = None if bounds is None else numbers("the range's outputs", bounds, (2, n_targets))
+        # Few inputs, or ones that come near 0, could fit the other unit by chance.
+        self._may_be_light = n_inputs >= 3 and bool((self.means * self.factors > 2).all())
 
     def apply(self, Z: Floats) -> Floats:
-        standardised = (Z - self.means) * self.factors
-        standardised[np.isnan(standardised)] = 0
-        sizes = np.abs(standardised)
-        return np.column_stack(
-            [_distances(standardised, self.axes, self.variances), sizes.min(axis=1), sizes.max(axis=1)]
-        )
+        standardised = self._standardised(Z)
+        sizes, distances = np.abs(standardised), _distances(standardised, self.axes, self.variances)
+        in_other_unit = np.zeros(len(Z), Z.dtype)
+        if self._may_be_light and (outside := ~(distances <= self.limits).all(axis=1)).any():
+            for converted in (-np.log10(np.maximum(Z[outside], _LEAST_LIGHT)), 10 ** -Z[outside]):
+                found = _distances(self._standardised(converted), self.axes, self.variances)
+                in_other_unit[np.flatnonzero(outside)[(found <= self.limits).all(axis=1)]] = 1
+        return np.column_stack([distances, sizes.min(axis=1), sizes.max(axis=1), in_other_unit])
 
     def c_constants(self) -> dict[str, Any]:
-        return {"n_components": len(self.variances)} | super().c_constants()
+        counts = {"n_components": len(self.variances), "n_forms": 3 if self._may_be_light else 1}
+        return counts | {"least": _LEAST_LIGHT, "limits": self.limits} | super().c_constants()
+
+    def _standardised(self, Z: Floats) -> Floats:
+        standardised = (Z - self.means) * self.factors
+        standardised[np.isnan(standardised)] = 0
+        return standardised
 
     def blank(self, inputs: Floats) -> Mask:
         """Return which rows hold no measurement. Their distances alone do not always show it."""
