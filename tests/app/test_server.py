@@ -159,8 +159,8 @@ def test_the_command_line_continues_a_study_and_the_app_follows(client, tmp_path
     seen = {"file": form["file"]}
     page = client.get(f"{address}use/", query_string=seen).text
     assert len(re.findall(r"<td>(high|low)</td><td>\d+\.\d%</td>", page)) == 30
-    assert "already seen 30 of these spectra" in page
-    assert "already seen" in client.post(f"{address}use/adapt", data=seen, headers=OWN).json["error"]
+    assert "fitted or adapted on 30 of these 30 spectra" in page
+    assert "fitted or adapted on" in client.post(f"{address}use/adapt", data=seen, headers=OWN).json["error"]
 
     (tmp_path / "studies" / "a-kind" / "app.json").write_text('{"version": 2}')
     assert "from a newer bandpick" in client.get("/").text

@@ -1,12 +1,25 @@
 """What a model tells its next owner, and what it does not."""
 
+import json
+from itertools import combinations, product
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
+from sklearn.linear_model import LinearRegression
 from sklearn.svm import SVR
 
-from bandpick import Dataset, ExportedModel, KernelClassifier, KernelRegressor, load_model, recommend
+from bandpick import (
+    BlendRegressor,
+    Dataset,
+    ExportedModel,
+    KernelClassifier,
+    KernelRegressor,
+    load_model,
+    load_tecator,
+    recommend,
+)
 from bandpick.models._landmarks import landmarks
 from bandpick.models.tuned import TunedSVC, TunedSVR
 from bandpick.recipes import Recipe
@@ -32,6 +45,49 @@ def test_a_landmark_is_a_mean_of_three_samples_and_no_row_is_used_twice():
     shares = landmarks(np.hstack([np.eye(9)[samples], 1e-3 * np.eye(18)]), samples, 100)
     assert shares.shape[0] == 6 and shares[:, :9].max() == pytest.approx(1 / 3)
     assert (shares[:, 9:] > 0).sum(axis=0).tolist() == [1] * 18
+
+
+def recoverable(shares):
+    """The number of rows that follow from these weighted sums of rows, together with the mean of all."""
+    known = np.vstack([shares, np.ones(shares.shape[1])])
+    return (np.diag(np.linalg.pinv(known, 1e-9) @ known) > 1 - 1e-6).sum()
+
+
+@pytest.mark.parametrize("n_rows", [*range(3, 10), 37, 38, 40, 61, 62])
+def test_no_row_follows_from_the_centres_the_test_cases_and_the_mean_together(n_rows):
+    y = np.arange(n_rows, dtype=float)
+    rows = np.eye(n_rows)
+    cases = ExportedModel.from_pipeline(LinearRegression().fit(rows, y), Dataset(rows, y)).document["tests"]["inputs"]
+    centres = landmarks(np.column_stack([10 * y, rows]), np.arange(n_rows), 20)[:, 1:]
+    assert recoverable(np.vstack([cases, centres])) == 0
+
+
+def test_no_row_follows_from_the_centres_of_all_members_of_a_blend():
+    meat = load_tecator()
+    spectra, fat = (values[np.unique(meat.groups, return_index=True)[1][:40]] for values in (meat.X, meat.y))
+    triples, shares = np.array(list(combinations(range(40), 3))), []
+    for term in BlendRegressor().fit(spectra, fat)._terms:
+        for projection, kernels in term.curved:
+            means = ((term.view.corrected(spectra) - term.mean) @ projection)[triples].mean(axis=1)
+            found = cdist(kernels[0].centres, means).min(axis=0) < 1e-7 * np.abs(means).max()
+            shares.append(np.eye(40)[triples[found]].sum(axis=1))
+    assert len(shares) >= 3 and min(map(len, shares)) >= 5 and recoverable(np.vstack(shares)) == 0
+
+
+def test_trying_every_spectrum_against_the_digests_singles_out_no_row():
+    coarse = np.rint(30 * RNG.normal(size=(40, 2)))
+    seen = ExportedModel.from_pipeline(LinearRegression().fit(coarse, Y[:40]), Dataset(coarse, Y[:40]))._seen
+    plausible = np.array(list(product(np.arange(-60.0, 61), repeat=2)))
+    matches = sum(seen._digest(cell) in seen.digests for cell in seen._cells(plausible))
+    assert seen.among(coarse).all() and matches > 20 * len(coarse)
+
+
+def test_ten_bands_of_many_rows_stay_small():
+    many = RNG.normal(size=(20_000, 10))
+    model = ExportedModel.from_pipeline(LinearRegression().fit(many, many[:, 0]), Dataset(many, many[:, 0]))
+    assert len(json.dumps(model.document["seen"])) < 25_000
+    with pytest.raises(ValueError, match="fitted or adapted on"):
+        model.validate(Dataset(many[500:530], many[500:530, 0]))
 
 
 def test_support_vectors_of_scikit_learn_get_a_warning():

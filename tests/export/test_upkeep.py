@@ -89,14 +89,38 @@ def test_classes_get_the_interval_of_clopper_and_pearson(tmp_path):
 
 
 def test_each_target_has_its_limit_and_is_found_by_name():
-    known = drawn(50, 0)
-    Y = pd.DataFrame({"fat": known.y, "water": 2 * known.y})
-    model, swapped = exported(LinearRegression(), Dataset(known.X, Y)), Dataset(known.X, Y[["water", "fat"]])
-    result = model.validate(swapped, {"fat": 0.2, "water": 0.1})
-    assert result.tests["outcome"].tolist() == ["pass", "fail"] and result.outcome == "fail"
-    assert model.adapt(Dataset(known.X, Y + np.array([1, -3]))).predict(known.X) == pytest.approx(
-        model.predict(known.X) + np.array([1, -3])
+    known, new = drawn(50, 0), drawn(50, 1)
+    model = exported(LinearRegression(), Dataset(known.X, pd.DataFrame({"fat": known.y, "water": 2 * known.y})))
+    result = model.validate(
+        Dataset(new.X, pd.DataFrame({"water": 2 * new.y, "fat": new.y})), {"fat": 0.2, "water": 0.1}
     )
+    assert result.tests["outcome"].tolist() == ["pass", "fail"] and result.outcome == "fail"
+    biased = Dataset(new.X, model.predict(new.X) + np.array([1, -3]))
+    assert model.adapt(biased).predict(known.X) == pytest.approx(model.predict(known.X) + np.array([1, -3]))
+
+
+@pytest.mark.parametrize("ask", [ExportedModel.validate, ExportedModel.adapt])
+def test_lab_values_of_rows_that_made_the_model_are_refused(ask, tmp_path):
+    known, new, first = drawn(200, 0), drawn(30, 1), drawn(10, 2, CHANGES["bias"])
+    model = load_model(linear().adapt(first).save(tmp_path / "model.json"))
+    X = np.vstack([new.X, known.X[7]])
+    for samples, message in (
+        (known, "on 200 of these 200 spectra: samples 1, 2, 3, 4, 5 and 195 more"),
+        (first, "on 10 of these 10"),
+        (Dataset(known.X[:20].round(3), known.y[:20]), "of these 20"),
+        (Dataset(X, X @ SLOPES), "on 1 of these 31 spectra: sample 31"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            ask(model, samples)
+    assert ask(model, Dataset(X, np.r_[new.y, np.nan]))
+
+
+@pytest.mark.parametrize(("n_bands", "levels"), [(1, 20), (1, 1000), (2, 30), (3, 8), (4, 1000)])
+def test_new_rows_that_equal_known_ones_by_chance_are_no_copies(n_bands, levels):
+    X = np.random.default_rng(0).integers(levels, size=(2200, n_bands)).astype(float)
+    model = exported(LinearRegression(), Dataset(X[:200], X[:200].sum(axis=1)))
+    for rows in np.split(X[200:], 10):
+        assert model.validate(Dataset(rows, rows.sum(axis=1)), 1).outcome == "pass"
 
 
 def test_refused_rows_are_named_and_many_of_them_prevent_a_pass():
@@ -234,8 +258,10 @@ def test_the_commands_follow_a_model_through_a_new_season(tmp_path, monkeypatch)
     pd.read_csv("new.csv").merge(pd.read_csv("lab.csv")["id"]).to_csv("few.csv", index=False)
     assert "10 samples with lab values: bias" in bandpick("adapt model.json few.csv --out a.json")
     assert "10 paired samples" in bandpick("adapt model.json few.csv --original old.csv --out b.json")
+    pd.read_csv("new.csv").drop(pd.read_csv("lab.csv")["row"] - 1).to_csv("rest.csv", index=False)
     for name in "ab":
-        assert json.loads(bandpick(f"validate {name}.json new.csv --max-error 0.2 --json"))["outcome"] == "pass"
+        assert "adapted on 10 of these 60" in bandpick(f"validate {name}.json new.csv", 1)
+        assert json.loads(bandpick(f"validate {name}.json rest.csv --max-error 0.2 --json"))["outcome"] == "pass"
     assert len(bandpick("choose new.csv --n 3").splitlines()) == 4
     before = Path("model.json").read_bytes()
     assert (

@@ -16,6 +16,7 @@ from bandpick.export._graph import chained
 from bandpick.export._program import FORMAT, VERSION, Program
 from bandpick.export._range import describe_range
 from bandpick.export._season import describe_season
+from bandpick.export._seen import describe_seen
 from bandpick.export._translate import entries, parts, unexportable
 from bandpick.export.answers import with_zero
 from bandpick.export.steps import Linear, Scale, Step, Take, folded, narrowed, read_steps
@@ -51,6 +52,7 @@ def describe(pipeline: Any, dataset: Dataset, noise: float, varied: Floats | Non
     if targets is not None and dataset.y is not None and not dataset.classes and dataset.y.size == outputs.size:
         targets = np.vstack([targets, dataset.y.reshape(outputs.shape)])
     document["range"] = describe_range(inputs, dataset.design.samples, targets)
+    document["seen"] = describe_seen(program.inputs(values))
     if dataset.origin is not None:
         document["scene"] = dataset.origin.record | describe_season(document, dataset)
     return document | {"tests": describe_cases(document, values, dataset.design.samples, linear=linear)}

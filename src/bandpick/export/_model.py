@@ -21,6 +21,7 @@ from bandpick.export._matching import Matcher
 from bandpick.export._older import converted
 from bandpick.export._program import FORMAT, VERSION, Program, Results
 from bandpick.export._range import NO_RANGE
+from bandpick.export._seen import Seen
 from bandpick.export._tables import answers, outputs_of, table
 from bandpick.export._verdict import read_verdict, verdict_words
 from bandpick.export.answers import LEVEL, at_level, at_recall
@@ -87,6 +88,7 @@ class ExportedModel:
         self.target_names, self.classes = read_outputs(document, program.n_outputs)
         self.legend = read_legend(document)
         self.has_range = program.range is not None
+        self._seen = Seen(document["seen"], program.n_inputs) if document.get("seen") else None
         self.verdict = read_verdict(document)
         self.outcome: str | None = self.verdict.get("outcome")
         self.error: float | None = self.verdict.get("error")
@@ -198,7 +200,7 @@ class ExportedModel:
         return outputs_of(self, self._run(X, axis, None, parameters))
 
     def validate(self, dataset: Dataset, max_error: float | Mapping[str, float] | None = None) -> "Validation":
-        """Test the model on new samples with lab values, which must have played no part in making it.
+        """Test the model on new samples with lab values. Rows that it was fitted or adapted on are refused.
 
         `max_error` is the limit on the error, or one for each target by name. By default it is that of the study.
         """
@@ -215,7 +217,8 @@ class ExportedModel:
         Parameters
         ----------
         dataset : Dataset
-            At least 3 samples, and better 10 to 20, measured under the new condition, with lab values.
+            At least 3 samples, and better 10 to 20, measured under the new condition, with lab values. Rows that the
+            model was fitted or adapted on are refused.
         original : Dataset, optional
             The same samples on the calibration's instrument, paired by id or else by order. They replace lab values.
         """

@@ -193,16 +193,6 @@ class Assessment:
         chosen = [[columns[0] in selection for columns in members.values()] for selection in selections]
         return np.mean(chosen, axis=0) if chosen else None
 
-    def copies_among(self, spectra: pd.DataFrame) -> list[int]:
-        """Which of some labelled spectra are copies of studied rows, and so cannot test the model."""
-        try:
-            columns = self.dataset.columns
-            places = columns.locate(np.arange(columns.count), spectra.columns) if columns.are_labelled else slice(None)
-        except ValueError:  # they lack some of the channels
-            return []
-        studied = {row.tobytes() for row in self.dataset.X}
-        return [n for n, row in enumerate(spectra.to_numpy(dtype=float)[:, places]) if row.tobytes() in studied]
-
     def typical_columns(self, method: str, size: int) -> tuple[int, ...]:
         """Of the selections that a candidate made in the splits, the one that agrees most with the others."""
         selections = self.held_out.selections(Contender(method, size))

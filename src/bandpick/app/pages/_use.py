@@ -10,17 +10,16 @@ from typing import Any
 import pandas as pd
 from flask import Blueprint, Response, abort, render_template, request, send_file, url_for
 
-from bandpick._labels import id_text
 from bandpick.app._commands import Options
 from bandpick.app._studies import StudyFolder
 from bandpick.app._workspace import REFUSALS, cautions
 from bandpick.app.pages._forms import Problem, fields_by_heading, given_options, study_named, workspace
-from bandpick.data import Dataset, read_inputs, write_csv
+from bandpick.data import Dataset, write_csv
 from bandpick.export import ExportedModel, adaptation_words, load_model, predict_file, read_samples
 from bandpick.study import CANDIDATE, MODEL
 
 page = Blueprint("use", __name__, url_prefix="/studies/<name>/use")
-_MOST_ROWS, _MOST_NAMED = 200, 10
+_MOST_ROWS = 200
 _OF_LAB_VALUES = ("target", "targets_from", "group")
 
 
@@ -32,7 +31,7 @@ def show(name: str) -> str:
         shown["model"] = model = _model(study)
         shown["adaptation"] = list(adaptation_words(model)) if model.adaptations else []
         with cautions() as shown["cautions"]:
-            shown |= _applied(study, model, options) if "file" in options else {}
+            shown |= _applied(model, options) if "file" in options else {}
     reading, offered = workspace().inspect.parameters, workspace().validate.parameters
     fields = fields_by_heading(one for name, one in offered.items() if name in reading)
     return render_template("use.html", study=study, options=options, fields=fields, most_rows=_MOST_ROWS, **shown)
@@ -56,9 +55,8 @@ def predictions(name: str) -> Response:
 
 @page.get("/certificate.html")
 def certificate(name: str) -> Response:
-    study, options = study_named(name), given_options()
-    model = _model(study)
-    result = model.validate(_with_lab_values(study, model, options), _limit(options))
+    model, options = _model(study_named(name)), given_options()
+    result = model.validate(_with_lab_values(model, options), _limit(options))
     return _download(name, "certificate.html", result.write_report)
 
 
@@ -66,7 +64,7 @@ def certificate(name: str) -> Response:
 def adapt(name: str) -> dict[str, str]:
     study = study_named(name)
     model = _model(study)
-    adapted = model.adapt(_with_lab_values(study, model, given_options()))
+    adapted = model.adapt(_with_lab_values(model, given_options()))
     with study.lock:
         paths = (study.path / f"adapted-{number}.json" for number in itertools.count(1))
         path = adapted.save(next(path for path in paths if not path.exists()))
@@ -86,13 +84,13 @@ def _model(study: StudyFolder) -> ExportedModel:
     return load_model(study.path / name) if name in _models(study) else abort(404)
 
 
-def _applied(study: StudyFolder, model: ExportedModel, options: Options) -> dict[str, Any]:
+def _applied(model: ExportedModel, options: Options) -> dict[str, Any]:
     try:
         shown = {"predictions": _on_the_page(_predictions(model, options), model)}
     except REFUSALS as error:
         return {"problem": Problem.of(error, options)}
     try:
-        dataset = _with_lab_values(study, model, options)
+        dataset = _with_lab_values(model, options)
     except REFUSALS as error:
         return shown | {"no_lab_values": str(error)}
     try:
@@ -117,14 +115,7 @@ def _of_spectra(options: Options) -> dict[str, Any]:
     return {name: value for name, value in _reading(options).items() if name not in _OF_LAB_VALUES}
 
 
-def _with_lab_values(study: StudyFolder, model: ExportedModel, options: Options) -> Dataset:
-    inputs = read_inputs(**_of_spectra(options))
-    if rows := study.advice.copies_among(inputs.frame):
-        names = ", ".join(id_text(row + 1 if inputs.ids is None else inputs.ids[row]) for row in rows[:_MOST_NAMED])
-        raise ValueError(
-            f"The study has already seen {len(rows):,} of these spectra, such as {names}. "
-            "Only new samples can test its model, so remove those from the file."
-        )
+def _with_lab_values(model: ExportedModel, options: Options) -> Dataset:
     return read_samples(model, labelled=True, **_reading(options))
 
 

@@ -13,6 +13,7 @@ from bandpick.export._cases import retested
 from bandpick.export._graph import PREDICTION, SPECTRUM
 from bandpick.export._program import Program
 from bandpick.export._range import NO_RANGE, moved_range
+from bandpick.export._seen import describe_seen
 from bandpick.export.answers import ESTIMATE, changed, filling, renamed, settings_of, step, with_intervals, with_zero
 from bandpick.export.upkeep._remedies import Correction, Standards, chosen
 from bandpick.export.upkeep._samples import checked, inputs_of, lab_values, names_of, samples_of
@@ -30,7 +31,7 @@ def adapted(model: Any, dataset: Dataset, original: Dataset | None) -> dict[str,
     document, classes, program = model.document, model.classes is not None, model._program
     if not classes and not settings_of(document, ESTIMATE):  # a file of an earlier release
         document = with_zero(document, program.n_outputs, None)
-    standards, seen = _standards(model, document, checked(dataset), original)
+    standards, inputs = _standards(model, document, checked(dataset), original)
     remedies, samples = standards.remedies(classes), standards.samples
     predicted = np.array([standards.held_out(remedy, classes) for remedy in remedies])
     if classes:
@@ -58,9 +59,10 @@ def adapted(model: Any, dataset: Dataset, original: Dataset | None) -> dict[str,
     }
     history = model.adaptations
     document = _corrected(document, program, standards.fitted(remedies[best], slice(None), classes), len(history) + 1)
-    shift = (seen - (program.range.means if standards.originals is None else standards.originals)).mean(axis=0)
+    shift = (inputs - (program.range.means if standards.originals is None else standards.originals)).mean(axis=0)
     document |= {
-        "range": moved_range(document["range"], program.range, shift, seen, None if classes else standards.aims),
+        "range": moved_range(document["range"], program.range, shift, inputs, None if classes else standards.aims),
+        "seen": model._seen.entry_with(standards.inputs) if model._seen else describe_seen(standards.inputs),
         "adaptations": [*history, record],
     }
     if scene := document.get("scene"):  # its inputs are now those of the new condition, not of the study's season
@@ -78,9 +80,9 @@ def _standards(model: Any, document: dict[str, Any], dataset: Dataset, original:
     def estimate(inputs: Floats) -> Floats:
         return raw.run(inputs).outputs[:, raw.outputs[name]]
 
-    seen, samples = _usable(model, dataset), samples_of(dataset)
+    inputs, samples = _usable(model, dataset), samples_of(dataset)
     if original is not None:
-        rows, originals = np.arange(len(seen)), _paired(model, dataset, checked(original, "original"))
+        rows, originals = np.arange(len(inputs)), _paired(model, dataset, checked(original, "original"))
         aims = estimate(originals)
     else:
         values, originals = lab_values(model, dataset), None
@@ -95,7 +97,7 @@ def _standards(model: Any, document: dict[str, Any], dataset: Dataset, original:
             f"Adapting needs at least {_FEWEST_SAMPLES} samples, and better 10 to 20, but there are {count}."
         )
     samples = group_numbers(samples[rows], len(rows))
-    return Standards(estimate, program.range, seen[rows], aims, originals, samples), seen
+    return Standards(estimate, program.range, inputs[rows], aims, originals, samples), inputs
 
 
 def _usable(model: Any, dataset: Dataset) -> Floats:

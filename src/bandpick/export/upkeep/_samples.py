@@ -7,8 +7,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bandpick._arrays import Floats, Indices
+from bandpick._labels import id_text
 from bandpick.data import Dataset
 from bandpick.validation import group_numbers
+
+_NAMED = 5
 
 
 def checked(dataset: Any, name: str = "dataset") -> Dataset:
@@ -37,8 +40,27 @@ def samples_of(dataset: Dataset) -> Indices:
 def lab_values(model: Any, dataset: Dataset) -> NDArray[Any]:
     """Return the lab values with a column for each of the model's targets. Missing ones are NaN or None.
 
-    Classes come as the model's own labels where they read alike, as "2" and 2 do.
+    Those of rows that the model was made from are refused, since they would flatter it.
     """
+    values = _targets(model, dataset)
+    rows = np.flatnonzero(pd.notna(values).any(axis=1))
+    if model._seen and len(rows) and len(seen := rows[model._seen.among(inputs_of(model, dataset)[rows])]):
+        raise ValueError(
+            f"The model was fitted or adapted on {len(seen):,} of these {len(rows):,} spectra: "
+            f"{some_samples(names_of(dataset)[seen].tolist())}. They would make it look better than it is, so use "
+            "only samples that played no part in making it."
+        )
+    return values
+
+
+def some_samples(ids: list[Any]) -> str:
+    """Name the first few samples."""
+    named = ", ".join(map(id_text, ids[:_NAMED])) + f" and {len(ids) - _NAMED:,} more" * (len(ids) > _NAMED)
+    return f"sample {named}" if len(ids) == 1 else f"samples {named}"
+
+
+def _targets(model: Any, dataset: Dataset) -> NDArray[Any]:
+    """Classes come as the model's own labels where they read alike, as "2" and 2 do."""
     wanted, offered = model._prediction_names, dataset.target_names
     if dataset.y is None or pd.isna(dataset.y).all():
         raise ValueError(f"The samples have no lab values. Name the column of {', '.join(wanted)} as the `target`.")

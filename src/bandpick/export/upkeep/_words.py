@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bandpick.export.upkeep._bounds import CONFIDENCE
+from bandpick.export.upkeep._samples import some_samples
 
 _OUTCOMES = {
     "pass": "Pass: the {} is within the limit.",
@@ -11,7 +12,6 @@ _OUTCOMES = {
     "unproven": "Unproven: these samples do not show whether the {} is within the limit.",
     None: "No limit was set on the {}, so the model neither passes nor fails.",
 }
-_NAMED = 5
 
 
 def validation_words(result: Any) -> Iterator[str]:
@@ -35,9 +35,9 @@ def validation_words(result: Any) -> Iterator[str]:
         if "alarm" in own and own["alarm"].any():
             yield f"{name}: the control chart gives an alarm for {own['alarm'].sum()} of {len(own)} rows."
     if outside := list(dict.fromkeys(rows["id"][rows["outside"]])):
-        yield f"Outside the calibration, but counted: {_some(outside)}."
+        yield f"Outside the calibration, but counted: {some_samples(outside)}."
     if result.unanswered:
-        yield f"Nothing like the calibration, and so not predicted or counted: {_some(result.unanswered)}."
+        yield f"Nothing like the calibration, and so not predicted or counted: {some_samples(result.unanswered)}."
 
 
 def adaptation_words(model: Any) -> Iterator[str]:
@@ -49,11 +49,3 @@ def adaptation_words(model: Any) -> Iterator[str]:
     yield f"The {name} against {against}, with each sample left out in turn:"
     for remedy, errors in record["errors"].items():
         yield f"  {remedy:<25}" + "".join(f"{error:>#10.3g}" for error in errors)
-
-
-def _some(ids: list[Any]) -> str:
-    return (
-        ("sample " if len(ids) == 1 else "samples ")
-        + ", ".join(map(str, ids[:_NAMED]))
-        + f" and {len(ids) - _NAMED} more" * (len(ids) > _NAMED)
-    )
