@@ -8,7 +8,7 @@ import bandpick
 
 
 def test_heavy_libraries_load_only_when_they_are_needed():
-    script = "import sys; from bandpick import *; print(*sys.modules)"
+    script = "import sys, bandpick.report._words; from bandpick import *; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "bandpick.selectors.methods._cars" in loaded
     assert not {"numba", "matplotlib", "dask", "distributed"} & set(loaded)

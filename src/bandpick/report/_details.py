@@ -70,3 +70,23 @@ def departures(study: Assessment, rows: str) -> list[str]:
     if slopes:
         sentences.append(f"The {rows} slope (measured on predicted) differs significantly from 1, at {listed(slopes)}.")
     return sentences
+
+
+def map_words(study: Assessment) -> str:
+    """What the error does not say about maps: that smoothing lowers it, and that another year raises it."""
+    found, texts = study.findings, []
+    if study.outcome == "no_signal":
+        return ""
+    record = ((found.full_model if study.recommends_full else found.model) or {}).get("scene", {})
+    if (side := record.get("smooth", 1)) > 1:
+        errors = {window: figure(study, error) for window, error in record["smoothing_errors"]}
+        texts.append(
+            f"Maps are smoothed over {side} x {side} pixels. With a buffer between training and tested pixels, that "
+            f"lowered the {study.error_name} from {errors[1]} to {errors[side]}."
+        )
+    if study.is_one_season:
+        texts.append(
+            "These figures hold for this season only. Expect more errors in another year; labels of two years or more "
+            "would show how many."
+        )
+    return " ".join(texts)

@@ -1,4 +1,4 @@
-"""The figures and the words for scenes and seasons."""
+"""The figures for scenes and seasons."""
 
 from functools import partial
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from bandpick.drawing import Axes, as_svg, class_colours, draw_places, draw_profiles, mark_times
-from bandpick.report._terms import figure
 from bandpick.verdict import Assessment
 
 _WIDTH, _MOST_BANDS = 7.5, 4
@@ -43,26 +42,6 @@ def profiles(study: Assessment) -> list[str]:
         mark_times(ax, profile.times[is_used & ~is_used.all()])
 
     return [as_svg(partial(draw, one), f"profile{n}", (_WIDTH, 2.3)) for n, one in enumerate(in_order[:_MOST_BANDS])]
-
-
-def map_words(study: Assessment) -> str:
-    """What the error does not say about maps: that smoothing lowers it, and that another year raises it."""
-    found, texts = study.findings, []
-    if study.outcome == "no_signal":
-        return ""
-    record = ((found.full_model if study.recommends_full else found.model) or {}).get("scene", {})
-    if (side := record.get("smooth", 1)) > 1:
-        errors = {window: figure(study, error) for window, error in record["smoothing_errors"]}
-        texts.append(
-            f"Maps are smoothed over {side} x {side} pixels. With a buffer between training and tested pixels, that "
-            f"lowered the {study.error_name} from {errors[1]} to {errors[side]}."
-        )
-    if study.is_one_season:
-        texts.append(
-            "These figures hold for this season only. Expect more errors in another year; labels of two years or more "
-            "would show how many."
-        )
-    return " ".join(texts)
 
 
 def _colours(study: Assessment) -> dict[Any, Any]:

@@ -1,9 +1,8 @@
 """The verdict in a few plain sentences: the decision, the bands, the error, and what to do next."""
 
 from bandpick.data import label_text
-from bandpick.report._details import device, needs
+from bandpick.report._details import device, map_words, needs
 from bandpick.report._devices import holds_on
-from bandpick.report._scene import map_words
 from bandpick.report._terms import (
     figure,
     holds_for,

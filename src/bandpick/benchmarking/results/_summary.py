@@ -84,7 +84,7 @@ def _table(result: Tables, dataset: str) -> _Table:
     runs = Runs(result, dataset)
     metric = runs.metrics()[0]
     greater = result.greater_is_better[metric]
-    cells = list(product(result.methods, result.feature_descriptors))
+    cells = [cell for cell in product(result.methods, result.feature_descriptors) if runs.are_planned(*cell)]
     compared = paired_table(runs, metric, cells, FULL_SPECTRUM, 0.95, greater)
 
     def loss(cell: tuple[str, Any]) -> float:
