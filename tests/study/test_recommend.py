@@ -237,7 +237,7 @@ def test_a_device_is_validated_against_the_real_full_spectrum():
     assert quiet.full_error == noisy.full_error == real.full_error
     assert finds_the_planted_bands(quiet)
     assert quiet.results.get_meta()["axis"][[0, -1]].tolist() == [1006, 1112]
-    assert noisy.outcome == "keep_full_spectrum"
+    assert noisy.outcome == "keep_full_spectrum" and noisy.headline.startswith("The device falls short")
     fresh, truth = spectra(2000, 60, bands=(20, 45), seed=1)
     readings = FilterBank(6, noisy.bands, AXIS).fit_transform(fresh)
     readings += np.random.default_rng(0).normal(0, 0.05, readings.shape)

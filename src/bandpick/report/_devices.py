@@ -61,7 +61,8 @@ def _instruments(study: Assessment) -> str:
             return ""
         return "The figures hold for this spectrometer only."
     difference, without = (figure(study, found[name]) for name in ("difference", "without_standards"))
-    left_out = "The figures hold for this instrument. " * (study.validated_on != "batches")
+    is_said = study.validated_on == "batches" or study.selectable.device.is_simulated
+    left_out = "" if is_said else "The figures hold for this instrument. "
     left_out += f"On {found['n_standards']} standards, each left out of the fit,"
     if study.dataset.classes:
         return f"{left_out} the other instrument gives another class for {difference} ({without} with no standards)."

@@ -29,8 +29,10 @@ def headline(study: Assessment) -> str:
         return f"No signal: {where}, no model is clearly better than {_guess(study)}."
     if study.outcome == "select":
         return f"Select {_measured(study)}: {where}, {required(study)}."
+    is_device = study.selectable.device.is_simulated  # which cannot measure a full spectrum
+    keep = "The device falls short" if is_device else f"Keep {full}"
     if found.is_contradicted:
-        decision = {"inconclusive": "Inconclusive", "out_of_reach": "Out of reach"}.get(study.outcome, f"Keep {full}")
+        decision = {"inconclusive": "Inconclusive", "out_of_reach": "Out of reach"}.get(study.outcome, keep)
         subject = full if study.outcome == "out_of_reach" else _measured(study)
         return f"{decision}: the test set does not confirm that, with {subject}, {required(study, subject != full)}."
     if study.outcome == "out_of_reach":
@@ -44,12 +46,12 @@ def headline(study: Assessment) -> str:
         )
     if study.requirement.max_error is not None and found.full_chance is not None:
         return (
-            f"Keep {full}: it has {percent(found.full_chance)} chance that, {where}, {required(study, margin=False)}, "
-            "and no selection is shown to be good enough."
+            f"{keep}: {full if is_device else 'it'} has {percent(found.full_chance)} chance that, {where}, "
+            f"{required(study, margin=False)}, and no selection is shown to be good enough."
         )
     if study.chance is not None and not study.candidates["standing"].isin(_RULED_OUT).all():
-        return f"Keep {full}: the best selection has {percent(study.chance)} chance that, {where}, {required(study)}."
-    return f"Keep {full}: {where}, every selection {_shortfall(study)}."
+        return f"{keep}: the best selection has {percent(study.chance)} chance that, {where}, {required(study)}."
+    return f"{keep}: {where}, every selection {_shortfall(study)}."
 
 
 def _guess(study: Assessment) -> str:
@@ -67,6 +69,7 @@ def _measured(study: Assessment) -> str:
 
 def _shortfall(study: Assessment) -> str:
     worse = f"is clearly more than {study.criterion.cost_text(study.requirement.margin or 0)} worse"
+    worse += f" than {reference(study)}" * study.selectable.device.is_simulated
     return worse + " or loses a class" * bool((study.candidates["standing"] == "loses a class").any())
 
 
