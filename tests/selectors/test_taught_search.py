@@ -8,6 +8,7 @@ from synthetic import PLAIN, spectra
 import bandpick as bp
 from bandpick.recipes import _recipe
 from bandpick.scoring import GroupFits, RidgeProblem
+from bandpick.study._rows import divide
 
 RNG = np.random.default_rng(0)
 NOISE = RNG.normal(size=(120, 60))
@@ -92,3 +93,16 @@ def test_no_lesson_of_a_study_is_made_from_a_row_that_its_split_must_not_see(mon
         allowed = {*batches[list(training)]} - {3}  # the test set is of the last batch
         assert unlabelled == {row for row in range(70, 98) if batches[row] in allowed} - {72}
     assert all(one != other for (one, _), (other, _) in combinations(seen, 2))
+
+
+@pytest.mark.parametrize("sign", ["names", "column", "rounded"])
+def test_a_further_scan_without_a_lab_value_is_not_taught_on(sign):
+    """Rows 20 to 39 are second scans of the first 20, which a split may hold out."""
+    X, y, samples = NOISE[:50].copy(), np.r_[NOISE[:20, 0], np.full(30, np.nan)], np.r_[:20, :30]
+    more = {
+        "names": {"ids": [f"A{sample}_{1 + (row >= 20)}" for row, sample in enumerate(samples)]},
+        "column": {"fields": {"sample": [f"A{sample}" for sample in samples]}},
+        "rounded": {"ids": [f"S_{row}" for row in range(50)]},
+    }
+    X[20:40] = X[:20].round(3) if sign == "rounded" else X[20:40]
+    np.testing.assert_array_equal(divide(bp.Dataset(X, y, **more[sign]), (), "auto").unlabelled.X, X[40:])

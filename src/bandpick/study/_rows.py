@@ -9,9 +9,9 @@ import pandas as pd
 
 from bandpick._arrays import Mask
 from bandpick._labels import id_text
-from bandpick.data import Dataset, first_copies, flat_spectra
+from bandpick.data import Dataset, flat_spectra
 from bandpick.study._blocks import blocks_that_matter
-from bandpick.study._same_sample import are_copies, same_sample, sample_name
+from bandpick.study._same_sample import are_copies, further_scans, same_sample, sample_name
 from bandpick.validation import LEAST_BATCHES
 
 _LEAST_SAMPLES = 10
@@ -63,12 +63,10 @@ def divide(dataset: Dataset, exclude: Sequence[str], validation: str) -> Rows:
 def _unlabelled(kept: Dataset) -> Dataset | None:
     """The rows without a target that are no scans of a labelled sample, and have no part in the test set."""
     lacking = pd.isna(np.asarray(kept.y)).reshape(len(kept.X), -1).any(axis=1)
-    if not lacking.any():
-        return None
     in_test = np.zeros_like(lacking) if kept.test is None else kept.test
-    usable = lacking & ~in_test
-    for labels in (kept.design.samples, first_copies(kept.X), pd.factorize(np.asarray(kept.ids))[0]):
-        usable &= ~np.isin(labels, labels[~lacking | in_test])
+    if not (usable := lacking & ~in_test).any():
+        return None
+    usable &= ~further_scans(kept, ~usable)
     if kept.batches is not None:
         usable &= ~np.isin(kept.batches, kept.batches[in_test])
     return kept.take(usable) if usable.any() else None

@@ -47,13 +47,30 @@ def are_copies(rows: Dataset, originals: Dataset) -> Mask:
     return exact | (search.kneighbors(rows.X, 1)[0][:, 0] < _ROUNDING * usual)
 
 
+def further_scans(dataset: Dataset, known: Mask) -> Mask:
+    """Which other rows may be scans of the `known` ones. A lab value often stands only beside a sample's first scan."""
+    ids = _id_texts(dataset)
+    found = [dataset.design.samples, _numbered(ids)]
+    columns = [column for name, column in own_columns(dataset).items() if says(name, SAMPLE)]
+    for labels in map(_numbered, [ids.map(sample_name, na_action="ignore"), *columns]):
+        if len(set(labels[known])) >= _LEAST_SAMPLES:  # S_1 and S_2 are no scans of one sample S
+            found.append(labels)
+    scans = np.any([np.isin(labels, labels[known]) for labels in found], axis=0) & ~known
+    scans[~known] |= are_copies(dataset.take(~known), dataset.take(known))
+    return scans
+
+
 def sample_name(scan: str) -> str:
     """The name of a scan without its number."""
     return _SCAN.sub("", scan) or scan
 
 
+def _id_texts(dataset: Dataset) -> pd.Series:
+    return pd.Series([None if pd.isna(name) or name == "" else id_text(name) for name in np.asarray(dataset.ids)])
+
+
 def _signs(dataset: Dataset) -> Iterator[tuple[str, Indices]]:
-    ids = pd.Series([None if pd.isna(name) or name == "" else id_text(name) for name in np.asarray(dataset.ids)])
+    ids = _id_texts(dataset)
     yield "repeated ids", _numbered(ids)
     stems = _numbered(ids.map(sample_name, na_action="ignore"))
     if _share_their_target(stems, dataset):
