@@ -66,8 +66,8 @@ def outputs(page: Path) -> list[tuple[re.Match, str]]:
         command = [sys.executable, "-m", "bandpick", "demo", "--quiet", "--out", "."]
         paragraphs = subprocess.check_output(command, encoding="utf-8").split("\n\n")
         block = re.search(r"```text\n(?P<output>.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-        pairs.insert(0, (block, "\n\n".join(paragraphs[:4]) + "\n"))
-        shutil.copy("plots/selection.png", "demo.png")
+        pairs.insert(0, (block, "\n\n".join(paragraphs[:3]) + "\n"))
+        shutil.copy("report.html", "demo.html")
     return pairs
 
 
