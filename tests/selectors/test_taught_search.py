@@ -47,6 +47,9 @@ def test_unlabelled_spectra_show_which_of_two_twins_to_trust():
     X[:30, 0], X[30:, 0] = signal[:30, 0] + 0.15 * RNG.normal(size=30), RNG.normal(size=200)
     y = X[:30].mean(axis=1)
     assert chosen(bp.TaughtSearch(1), X[:30], y) == [0] != chosen(bp.TaughtSearch(1), X[:30], y, unlabelled=X[30:])
+    assert chosen(bp.TaughtSearch(1), X[:30], y, unlabelled=X[:0]) == [0]
+    with pytest.raises(ValueError, match="`unlabelled` must hold"):
+        chosen(bp.TaughtSearch(1), X[:30], y, unlabelled=X[30:, :5])
 
 
 @pytest.mark.parametrize("wilks", [False, True])

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from bandpick._arrays import Floats
 from bandpick.models import check_count, check_spectra
 from bandpick.models.blend import BlendClassifier, BlendRegressor, Lesson, lesson_from
 from bandpick.scoring import EngineScorer, GroupFits, RidgeFits, TaughtProblem
@@ -126,13 +127,18 @@ class TaughtSearch(PointMethod):
         unlabelled, lesson = self._given
         if lesson is not None:
             return lesson._replace(X=lesson.X[:, self._seen])
-        if unlabelled is not None:
-            unlabelled = check_spectra(unlabelled, self, reset=False)[:, self._seen]
+        unlabelled = None if unlabelled is None or not len(unlabelled) else self._checked(unlabelled)
         are_named = self._column_axis is None and hasattr(self, "feature_names_in_")
         kind = BlendClassifier if isinstance(scorer.y, pd.Categorical) else BlendRegressor
         y = scorer.y.codes if isinstance(scorer.y, pd.Categorical) else scorer.y
         teacher = kind(None if are_named else "auto").fit(scorer.X, y, scorer.group if scorer.n_groups > 1 else None)
         return lesson_from(teacher, scorer.X, unlabelled)
+
+    def _checked(self, unlabelled: Any) -> Floats:
+        try:
+            return check_spectra(unlabelled, self, reset=False)[:, self._seen]
+        except ValueError as error:
+            raise ValueError(f"`unlabelled` must hold spectra with the columns of `X`. {error}") from None
 
 
 def _fewer(n_starts: int, size: int) -> int:
