@@ -193,7 +193,7 @@ def test_from_a_dropped_file_to_an_adapted_model(page, folder, tmp_path):
     assert downloaded(page, "CSV").read_text() == predictions
     predicted = pd.read_csv(io.StringIO(predictions))
     shown = page.locator("#predictions tbody tr").first.locator("td").all_inner_texts()[:3]
-    np.testing.assert_allclose(list(map(float, shown)), predicted.loc[0, ["fat", "low", "high"]].tolist(), rtol=1e-3)
+    np.testing.assert_allclose(list(map(float, shown)), predicted.loc[0, ["fat", "low", "high"]].tolist(), atol=0.005)
 
     drop(page, lab=pd.DataFrame({"sample": new["sample"], "fat": predicted["fat"] + 5})[::-1].to_csv(index=False))
     expect(page.locator("#validation")).to_contain_text(re.compile(r"Pass.* on 20 samples is 5\.00"))

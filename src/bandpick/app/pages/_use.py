@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import math
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -104,7 +105,11 @@ def _predictions(model: ExportedModel, options: Options) -> pd.DataFrame:
 
 
 def _on_the_page(table: pd.DataFrame, model: ExportedModel) -> pd.DataFrame:
-    """The probability of every class is left to the file."""
+    """The file has all digits, and the probability of every class."""
+    if model.classes is None and model.error:
+        decimals = max(2 - math.floor(math.log10(model.error)), 0)  # three digits of the error
+        numbers = table.iloc[:, 1:].select_dtypes(float)
+        return table.assign(**numbers.map(lambda value: f"{value:.{decimals}f}", "ignore"))
     if model.classes is None or "confidence" not in table:
         return table
     table = table.drop(columns=[f"p_{label}" for label in model.classes])
