@@ -152,4 +152,4 @@ def test_the_table_says_how_sure_and_gives_no_answer_for_gross_input(make, optio
     table = pd.read_csv(io.StringIO(result.stdout))
     assert list(table) == ["id", "y", *columns, "outside"] and table["outside"][1]
     assert table["y"].isna().tolist() == table[columns[0]].isna().tolist() == [False, True, False]
-    assert "1 got none" in result.stderr and "The model's expected" in result.stderr
+    assert "1 got no prediction" in result.stderr and "The model's expected" in result.stderr

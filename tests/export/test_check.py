@@ -139,9 +139,11 @@ def test_the_other_unit_gets_no_number_even_if_its_values_lie_within_those_of_th
     known, wrong = (soils, 10**-soils) if is_absorbance else (10**-soils, soils)
     model = exported(PLS(3), X=known[:100], y=soils[:100, 0])
     found = model.check(wrong[100:])
-    assert (found["t2"] < 25 * found["t2_limit"]).all() and found["outside"].mean() > 0.5
-    assert found["gross"].equals(found["outside"]) and not model.check(known[100:])["gross"].any()
+    assert (found["t2"] < 25 * found["t2_limit"]).all() and found[["gross", "outside"]].all(axis=None)
     both = np.vstack([known[100:], wrong[100:]])
+    assert not model.check(both)["gross"][:50].any() and model.check(both)["gross"][50:].mean() > 0.5
+    with pytest.raises(ValueError, match="in place of absorbance"):
+        model.adapt(Dataset(both[:56], np.arange(56.0)))
     np.testing.assert_allclose(in_c(compiled([model], tmp_path).m0_predict, both, 1)[0][:, 0], model.predict(both))
 
 

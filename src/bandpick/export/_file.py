@@ -12,7 +12,7 @@ from bandpick._arrays import Floats, Indices
 from bandpick.data import AmbiguousFile, Dataset, days_of, read_dataset, read_inputs
 from bandpick.export._matching import labels_of
 from bandpick.export._model import ExportedModel
-from bandpick.export._range import NO_RANGE
+from bandpick.export._range import NO_RANGE, OTHER_UNIT
 from bandpick.export._tables import table
 
 _NAMED_SAMPLES = 5
@@ -34,20 +34,18 @@ def predict_file(
     if check and not model.has_range:
         raise ValueError(NO_RANGE)
     inputs, values, readings = _values(model, path, readings, reading)
-    results = model._program.run(values, are_inputs=readings, check=True)
+    results = model._checked(values, readings)
     predictions = table(model, results, inputs.ids, check=check, unknown=unknown)
     if results.check is None:
         warnings.warn(NO_RANGE, stacklevel=2)
     elif len(ids := predictions.iloc[:, 0][results.check.outside]):
         named = ", ".join(repr(str(name)) for name in ids.head(_NAMED_SAMPLES))
         more = f" and {len(ids) - _NAMED_SAMPLES} more" if len(ids) > _NAMED_SAMPLES else ""
-        gross = (
-            f" {n} got none: check their units, and any marks for missing values." if (n := results.gross.sum()) else ""
-        )
+        cause = OTHER_UNIT if results.check.in_other_unit.any() else "another unit, and for marks of missing values"
+        gross = f" {n} got no prediction. Check for {cause}." if (n := results.gross.sum()) else ""
         warnings.warn(
             f"{len(ids)} of {len(predictions)} samples {'lies' if len(ids) == 1 else 'lie'} outside the calibration: "
-            f"{named}{more}. Do not trust the predictions for such samples.{gross}"
-            + ("" if check else " `check` adds the details."),
+            f"{named}{more}. Do not trust the predictions for such samples.{gross}",
             stacklevel=2,
         )
     return predictions

@@ -267,7 +267,7 @@ class ExportedModel:
             If the model holds no range.
         """
         values, readings = self._matcher.values(X, axis, readings)
-        if (found := self._program.run(values, are_inputs=readings, check=True).check) is None:
+        if (found := self._checked(values, readings).check) is None:
             raise ValueError(NO_RANGE)
         return found.frame().set_axis(X.index) if isinstance(X, pd.DataFrame) else found.frame()
 
@@ -314,9 +314,13 @@ class ExportedModel:
         count = self._program.n_outputs if self.classes is None else 1
         return self.target_names or (["prediction"] if count == 1 else [f"prediction_{n + 1}" for n in range(count)])
 
+    def _checked(self, values: Floats, are_inputs: bool, parameters: Mapping[str, Any] | None = None) -> Results:
+        results = self._program.run(values, are_inputs=are_inputs, check=True, parameters=parameters)
+        return results._replace(check=results.check and results.check.of_one_table())
+
     def _run(self, X: Any, axis: Any, readings: bool | None, parameters: Mapping[str, Any] | None = None) -> Results:
         values, readings = self._matcher.values(X, axis, readings)
-        results = self._program.run(values, are_inputs=readings, check=True, parameters=parameters)
+        results = self._checked(values, readings, parameters)
         # A few good samples in a hundred are just outside, and a warning about those would teach users to ignore it.
         gross = results.gross
         if (far := gross | (results.check is not None and results.check.unlike(_FAR))).any():

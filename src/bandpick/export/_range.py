@@ -1,6 +1,6 @@
 """The range of a calibration: which inputs resemble those that it was fitted on, and which predictions it covers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ NO_RANGE = (
     "This model holds no range, so it cannot tell whether samples lie outside its calibration. "
     "It was exported by bandpick 0.1. Run the study again to get a model that does."
 )
+OTHER_UNIT = "transmittance or reflectance in place of absorbance, or the reverse"
 _MOST_COMPONENTS, _SAMPLES_PER_COMPONENT, _FOLDS = 20, 5, 10
 _MOST_ROWS, _MOST_VALUES = 5_000, 1_000_000  # of the subsample of a large calibration
 _LEAST_SHARE = 1e-8  # of the variance; a component below it would measure how a file rounds its numbers
@@ -42,13 +43,24 @@ class Check:
     @property
     def outside(self) -> Mask:
         """Which rows lie outside the calibration."""
-        return self.unlike(1) | self.beyond_range
+        return self.unlike(1) | self.beyond_range | self.in_other_unit
+
+    @property
+    def in_other_unit(self) -> Mask:
+        """Which rows are transmittances where the calibration had absorbances, or the reverse."""
+        return self.measures[:, 4] > 0
 
     @property
     def gross(self) -> Mask:
         """Which rows are no spectra of the calibration's kind at all."""
         is_far = self.unlike(_GROSS_RATIO) & ~(self.measures[:, 3] <= _GROSS_DEVIATION)
-        return self.blank | self._remote | is_far | (self.measures[:, 4] > 0)
+        return self.blank | self._remote | is_far | self.in_other_unit
+
+    def of_one_table(self) -> "Check":
+        """Return the check for rows that share a unit. If most are in the other one, the rest fit only by chance."""
+        if 2 * self.in_other_unit.sum() <= len(self.measures):
+            return self
+        return replace(self, measures=np.column_stack([self.measures[:, :4], np.ones(len(self.measures))]))
 
     def unlike(self, times: float) -> Mask:
         """Return which rows are blank, or far off in every input, or have a distance above `times` its limit."""

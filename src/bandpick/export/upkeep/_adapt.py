@@ -12,11 +12,11 @@ from bandpick.data import Dataset
 from bandpick.export._cases import retested
 from bandpick.export._graph import PREDICTION, SPECTRUM
 from bandpick.export._program import Program
-from bandpick.export._range import NO_RANGE, moved_range
+from bandpick.export._range import NO_RANGE, OTHER_UNIT, moved_range
 from bandpick.export._seen import describe_seen
 from bandpick.export.answers import ESTIMATE, changed, filling, renamed, settings_of, step, with_intervals, with_zero
 from bandpick.export.upkeep._remedies import Correction, Standards, chosen
-from bandpick.export.upkeep._samples import checked, inputs_of, lab_values, names_of, samples_of
+from bandpick.export.upkeep._samples import checked, inputs_of, lab_values, names_of, samples_of, some_samples
 from bandpick.validation import ValidationDesign, group_numbers
 
 _FEWEST_SAMPLES = 3
@@ -105,6 +105,11 @@ def _usable(model: Any, dataset: Dataset) -> Floats:
     program = model._program
     inputs = inputs_of(model, dataset)
     complete = program.completed(inputs)
+    if (wrong := model._checked(complete, True).check.in_other_unit).any():
+        raise ValueError(
+            f"{dataset.name!r} seems to hold {OTHER_UNIT}, in {some_samples(names_of(dataset)[wrong].tolist())}. "
+            "Convert such spectra, or remove them."
+        )
     centred = program.run(complete - np.median(complete, axis=0) + program.range.means, check=True).check
     faulty = program.range.blank(inputs) | (
         centred.gross & (centred.measures[:, 3] > 10 * np.median(centred.measures[:, 3]))

@@ -47,7 +47,7 @@ class Validation:
             limits = dict(zip(names, limits.values(), strict=True))
         limits = {} if limits is None else limits_by_target(limits, names, classes)
 
-        measured, results = lab_values(model, dataset), model._program.run(inputs_of(model, dataset), check=True)
+        measured, results = lab_values(model, dataset), model._checked(inputs_of(model, dataset), True)
         labelled, outputs = pd.notna(measured).any(axis=1), outputs_of(model, results)
         self.unanswered: list[Any] = names_of(dataset)[results.gross & labelled].tolist()
         self._may_pass = len(self.unanswered) <= _MOST_UNANSWERED * labelled.sum()
