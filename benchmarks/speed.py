@@ -3,10 +3,11 @@
 python benchmarks/speed.py [studies] [waiting] [peers]
 
 Work that is timed in seconds of one core runs in fresh processes, two at a time. Standard error gets the same times as
-multiples of one cross-validation by scikit-learn, which depend less on the machine.
+multiples of one cross-validation by scikit-learn, which depend less on the machine, and that of release 0.2.
 """
 
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -47,12 +48,11 @@ def pines(bp):
     return partial(bp.CARS(10, random_state=0).fit, scene.X, scene.y.astype(str))
 
 
-SMALL, RELEASED = "`recommend()` on 800 x 700", "The same by release 0.2"
+SMALL, MODIS = "`recommend()` on 800 x 700", "`recommend()` on the dates of `modis`, 1,892 x 92"
 WORKS = {
     "`recommend()` on corn protein, 80 x 700": corn,
     "`recommend()` on Tecator, 240 x 100": tecator,
-    "`recommend()` on the dates of `modis`, 1,892 x 92": modis,
-    RELEASED: modis,
+    MODIS: modis,
     SMALL: partial(made_up, shape=(800, 700)),
     "`recommend()` on 8,000 x 700": partial(made_up, shape=(8000, 700)),
     "`recommend()` on 800 x 7,000": partial(made_up, shape=(800, 7000)),
@@ -72,8 +72,6 @@ def released_source():
 
 def measure(name):
     """The seconds of a work, those of a small cross-validation before and after it, and the peak memory."""
-    if name == RELEASED:
-        sys.path.insert(0, released_source())
     from sklearn.cross_decomposition import PLSRegression
     from sklearn.model_selection import cross_val_score
 
@@ -86,10 +84,34 @@ def measure(name):
     return own, (before + after) / 2, peak_megabytes()
 
 
+class OutOfTime(BaseException):
+    """No study takes it for the failure of a task."""
+
+
+def release_on_modis(limit):
+    """In words, how long release 0.2 takes. It is stopped after `limit` seconds."""
+    sys.path.insert(0, released_source())
+    import bandpick.engine
+
+    def stop(*_):
+        raise OutOfTime
+
+    bandpick.engine.warm_up()
+    work = modis(bandpick)
+    signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, limit)
+    try:
+        return f"{seconds(work, 1, time.process_time):.1f} s"
+    except OutOfTime:
+        return f"more than {limit:.1f} s"
+
+
 def studies():
-    longest_first = [*WORKS][::-1]
     with ThreadPoolExecutor(2) as pool:
-        found = dict(zip(longest_first, pool.map(partial(in_own_process, measure), longest_first), strict=True))
+        started = {name: pool.submit(in_own_process, measure, name) for name in reversed(WORKS)}  # the long ones first
+        released = pool.submit(in_own_process, release_on_modis, started[MODIS].result()[0])
+    found = {name: one.result() for name, one in started.items()}
+    print(f"Release 0.2 on `modis`: {released.result()}", file=sys.stderr)
     print("| Work | Seconds on one core | Peak memory in MB |\n|---|---|---|")
     for name in WORKS:
         own, unit, peak = found[name]
