@@ -14,6 +14,7 @@ from sklearn.metrics import roc_auc_score
 from bandpick import Dataset, ExportedModel, recommend
 from bandpick.cli._main import main
 from bandpick.export.answers import with_intervals, with_probabilities
+from bandpick.export.steps import read_step
 from bandpick.validation import ValidationDesign
 
 AXIS = [900, 910, 920, 930]
@@ -76,6 +77,20 @@ def test_probabilities_are_those_of_a_logistic_regression_where_that_is_the_true
     assert np.abs(found - expected).mean() < 0.03
     assert model.classes[found.argmax(axis=1)].tolist() == model.predict(X).tolist()
     np.testing.assert_allclose(found.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("n_wrong", [0, 1])
+def test_probabilities_claim_no_more_than_the_validated_samples_show(n_wrong):
+    truth = np.arange(400) % 2
+    leads = np.random.default_rng(0).normal(12 * (2 * truth - 1), 3)
+    leads[:n_wrong] *= -0.1
+    scores, samples = np.column_stack([0 * leads, leads]), np.arange(400) // 10
+    document = with_probabilities({"steps": [], "outputs": []}, scores, truth, samples, np.ones(400))
+    found = np.array([[0, 0.5], [0, 1000]])
+    for entry in document["steps"][1:3]:  # from the scores to the probabilities
+        found = read_step({key: entry[key] for key in entry.keys() - {"inputs", "output"}}, 2).apply(found)
+    near, far = found[:, 1]
+    assert near < 0.7 and far == pytest.approx(40.5 / 41)
 
 
 def test_the_report_of_two_classes_has_a_roc_curve(tmp_path):

@@ -56,7 +56,7 @@ def _predictions(
 ) -> tuple[Indices, Any]:
     """Return the tested rows, and their classes for each window."""
     places = np.column_stack(scene.grid.pixels_at(*dataset.fields[[".x", ".y"]].to_numpy().T)[:2])
-    classes, sharpness = pd.Index(document["classes"]), settings_of(document, "probabilities")["sharpness"]
+    classes, sharpness = pd.Index(document["classes"]), settings_of(document, "shares")["sharpness"]
     reach, rng, tested, found = np.abs(_STEPS).max(axis=0), np.random.default_rng(0), [], []
     for run, (train, test) in enumerate(splits):
         test = np.sort(rng.permutation(test)[:_MOST_TESTED])

@@ -21,11 +21,13 @@ def with_probabilities(
 
     `scores` are those of held-out rows, which have the classes `truth`, are of these `samples` and count by `weights`.
     """
-    zeros = np.zeros(scores.shape[1])
+    zeros, n = np.zeros(scores.shape[1]), len(set(samples))
     steps = [
         *renamed(document["steps"], PREDICTION, ESTIMATE),
         step("scale", [ESTIMATE], PREDICTION, means=zeros, factors=zeros + 1),
-        step("softmax", [ESTIMATE], "probabilities", sharpness=_sharpness(scores, truth, len(set(samples)), weights)),
+        step("softmax", [ESTIMATE], "shares", sharpness=_sharpness(scores, truth, n, weights)),
+        # n samples prove no certainty: the next one may be unlike them all, and of any class.
+        step("scale", ["shares"], "probabilities", means=zeros - 1 / (n * len(zeros)), factors=zeros + n / (n + 1)),
         step("winner", [PREDICTION, "probabilities"], "confidence"),
     ]
     roc = _roc(scores[:, 1] - scores[:, 0], truth, samples) if len(zeros) == 2 else None
@@ -68,12 +70,16 @@ def at_recall(document: dict[str, Any], label: Any, recall: float) -> dict[str, 
 
 
 def _sharpness(scores: Floats, truth: Indices, n_samples: int, weights: Floats) -> float:
-    """The factor on the scores with the least Brier score. Unlike the likelihood, that is not ruled by one wild row."""
-    behind, n_classes = scores - scores.max(axis=1, keepdims=True), scores.shape[1]
-    factors = np.logspace(-3, 4, 141) / (np.mean(-behind[np.isfinite(behind)]) or 1)
-    # A validation without errors proves no certainty (Platt 1999).
-    aims = (n_samples * np.eye(n_classes)[truth] + 1 / n_classes) / (n_samples + 1)
-    return min(factors, key=lambda factor: weights @ ((softmax(factor * behind, axis=1) - aims) ** 2).sum(axis=1))
+    """The factor on the scores that makes the true classes likeliest. The floor keeps one wild row from ruling it."""
+    behind = scores - scores.max(axis=1, keepdims=True)
+    unit = np.mean(-behind[np.isfinite(behind)]) or 1
+
+    def cost(factor: float) -> float:
+        shares = softmax(factor / unit * behind, axis=1)[np.arange(len(truth)), truth]
+        fit = n_samples * np.average(np.log(n_samples * shares + 1 / scores.shape[1]), weights=weights)
+        return np.log1p(factor) / 2 - fit  # without this prior, a validation with no errors would want infinity
+
+    return min(np.logspace(-3, 4, 141), key=cost) / unit
 
 
 def _roc(leads: Floats, truth: Indices, samples: Indices) -> dict[str, Any] | None:

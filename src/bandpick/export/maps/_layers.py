@@ -4,12 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from bandpick._arrays import Floats
 from bandpick.export._program import Program
 from bandpick.export._range import NO_RANGE
-from bandpick.export.answers import settings_of
 
 _CHUNK = 2**14  # pixels at a time, so that the arrays between the steps stay in the processor's cache
 _CERTAIN = 255  # probabilities are kept in bytes, whose sums are the same in any window
@@ -43,9 +41,10 @@ class Layers:
         if check and not model.has_range:
             raise ValueError(NO_RANGE)
         further = [name for name in ("confidence", "low", "high") if name in model._program.outputs]
-        self._program = Program(model.document | {"outputs": ["prediction", *further]})
+        self.has_confidence = "confidence" in further
+        outputs = ["prediction", *further, *["probabilities"] * (self.has_confidence and smooth > 1)]
+        self._program = Program(model.document | {"outputs": outputs})
         self.check, self.smooth, self._are_readings = check, smooth, are_readings
-        self._sharpness = settings_of(model.document, "probabilities")["sharpness"] if "confidence" in further else None
         if model.classes is None:
             self.names = list(model._prediction_names)
             self.codes, self.dtype, self.nodata = None, np.dtype("float32"), np.nan
@@ -60,10 +59,6 @@ class Layers:
         self.names += [name if len(targets) == 1 else f"{target}_{name}" for name in further for target in targets]
         self.names += ["outside"] * check
         self.n_weights = self._program.n_outputs * (smooth > 1)
-
-    @property
-    def has_confidence(self) -> bool:
-        return self._sharpness is not None
 
     def of(self, bands: NDArray[Any]) -> Part:
         """Return the map's values for the model's inputs, which are given as bands x rows x columns."""
@@ -102,12 +97,11 @@ class Layers:
         gross, outside = results.gross, results.gross | (results.check is not None and results.check.outside)
         found = np.where(gross, 0, results.outputs.T)
         if self.codes is not None:
-            scores, confidence = np.split(found, [self._program.n_outputs])
+            scores, confidence, shares = np.split(found, [self._program.n_outputs, self._program.n_outputs + 1])
             winners = _first_largest(scores)
             found = np.vstack([self.codes.take(winners), *np.rint(100 * confidence).astype(self.dtype)])
             if self.n_weights:  # a model without probabilities casts one vote per pixel
-                votes = np.arange(len(scores))[:, None] == winners
-                shares = softmax(self._sharpness * scores, axis=0) if self.has_confidence else votes
+                shares = shares if self.has_confidence else np.arange(len(scores))[:, None] == winners
                 weights[:, usable] = np.rint(_CERTAIN * ~gross * shares)
         found[:, gross] = self.nodata
         with np.errstate(over="ignore"):
