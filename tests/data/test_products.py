@@ -121,6 +121,9 @@ def test_modis_as_appeears_names_it(tmp_path, read):
     [
         ("LE703503220081{}8EDC00_b3", "LE703503220081{}8EDC00_fmask", 1, 4),
         ("S2_NDVI_2016-01-0{}", "S2_CLM_2016-01-0{}", 0, 1),
+        ("S2_NDVI_2016-01-0{}", "masks/CLM_2016-01-0{}", 0, 1),
+        ("ndvi_0{}Jun2021", "scl_0{}Jun2021", 4, 9),
+        ("2021-06-0{}/red", "2021-06-0{}/qa_pixel", 64, 8),
         ("CBERS-4_WFI_022024_B13_2018-09-0{}", "CBERS-4_WFI_022024_CMASK_2018-09-0{}", 127, 255),
         ("2021060{}_101010_12_2262_3B_AnalyticMS_SR", "2021060{}_101010_12_2262_3B_udm2", 1, 0),
     ],
@@ -134,7 +137,16 @@ def test_other_masks_hide_their_own_date(band, mask, clear, cloud, tmp_path, rea
         write_raster(tmp_path / "season" / f"{name}.tif", CODES)
     expected = CUBE[1:3].reshape(2, -1).T.astype(float)
     expected[0, 1] = NAN
-    np.testing.assert_array_equal(read(tmp_path / "season").X, expected)
+    np.testing.assert_array_equal(read(tmp_path / "season", ignore="CLM*").X, expected)
+
+
+def test_names_whose_day_and_month_can_be_swapped_are_pointed_out_and_keep_their_own_masks(tmp_path, read):
+    for month in (6, 7):
+        write_raster(tmp_path / "season" / f"B04_01-0{month}-2021.tif", CUBE[month - 6])
+        write_raster(tmp_path / "season" / f"CLM_01-0{month}-2021.tif", filled(0, "uint8", *[1] * (month == 7)))
+    dataset = read(tmp_path / "season")
+    np.testing.assert_array_equal(dataset.X, CUBE[:2].reshape(2, -1).T[1:])
+    assert any("Day and month can be swapped" in note for note in dataset.notes)
 
 
 @pytest.mark.parametrize(

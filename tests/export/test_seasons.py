@@ -1,6 +1,7 @@
 """Models on other seasons and in other units, and smoothed maps."""
 
 from datetime import date, timedelta
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,10 @@ from scipy.ndimage import uniform_filter
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression
 
-from bandpick import Advice, Dataset, ExportedModel, read_dataset, recommend
+from bandpick import Advice, Dataset, ExportedModel, load_model, read_dataset, recommend
 from bandpick.data.scenes import _grid
 from bandpick.export import _smoothing
+from bandpick.export.maps._record import SceneRecord
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
@@ -259,3 +261,22 @@ def test_a_legend_that_the_font_cannot_draw_shows_the_codes(tmp_path):
         scene, tmp_path / "m.tif", verbose=False
     )
     assert written.picture.exists()
+
+
+def test_a_model_of_an_earlier_format_is_mapped_without_masks_as_it_was_fitted():
+    assert not SceneRecord.of(load_model(Path(__file__).with_name("model_v2.json")).document).masks
+
+
+def test_a_map_says_whether_its_clouds_were_masked(model, tmp_path):
+    season = write_season(tmp_path / "next", date(2021, 4, 1))
+    written = model.predict_raster(season, tmp_path / "map.tif", **QUIET)
+    assert "No cloud mask was applied" in written.summary()
+
+
+def test_a_study_of_single_columns_says_that_they_are_no_dates():
+    X, names = (
+        np.random.default_rng(0).normal(size=(40, 6)),
+        [f"{band}_t{n}" for band in ("red", "nir") for n in range(3)],
+    )
+    advice = recommend(Dataset(X, X[:, 0] > 0, feature_names=names), 2, "exchange", **QUICK)
+    assert "Single columns were selected" in str(advice)

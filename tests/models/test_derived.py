@@ -48,6 +48,8 @@ def test_a_column_that_training_never_saw_has_a_finite_fallback():
         ("a_1 b_1 b_03 a_03", "1 1 3 3", [[0, 3], [1, 2]], [2]),
         ("0_NDVI 2_NDVI 1_NDVI", None, [[0, 2, 1]], [1, 1]),
         ("B4 B4_1 B4_2 NDVI NDVI_1 NDVI_2", None, [[0, 1, 2], [3, 4, 5]], [1, 1]),
+        ("red_30Jun2021 red_2-Jul-2021", None, [[0, 1]], [2]),
+        ("band_0 band_1 band_2 band_3", None, [], None),
         ("bio_1 bio_2 bio_3 elev", None, [], None),
         ("B02 B03 B04 B11", None, [], None),
         ("a_0 a_1 b_0 b_1", "a a b b", [], None),

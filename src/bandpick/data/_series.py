@@ -32,11 +32,21 @@ def _day_of_year(year: str, day: str) -> float:
     return _day(year, "1", "1") + int(day) - 1
 
 
+def _month(name: str) -> int:
+    return 1 + [month[:3] for month in MONTHS].index(name[:3])
+
+
+_MONTH = f"({'|'.join(MONTHS + [month[:3] for month in MONTHS])})"
 _CLOCK = r"(?:[t ]?([0-2]\d):?([0-5]\d):?\d\dz?)?(?!\d)"
 _DAY_OF_YEAR = r"((?:19|20)\d\d)[-_.]?(?:doy)?([0-3]\d\d)"
 _NOTATIONS = [
     _Notation(_YEAR + r"(?=\d{4}|[-_./]\d\d[-_./])[-_./]?(\d\d)[-_./]?(\d\d)" + _CLOCK, _day, is_day=True),
     _Notation(r"(?<!\d)(\d\d)\.(\d\d)\." + _YEAR + r"(?!\d)", lambda *dmy: _day(*dmy[::-1]), is_day=True),
+    _Notation(
+        rf"(?<![a-z\d])(\d\d?)[-_ ]?{_MONTH}[-_ ]?{_YEAR}(?!\d)",
+        lambda day, month, year: _day(year, str(_month(month)), day),
+        is_day=True,
+    ),
     _Notation(rf"(?:(?<![a-z\d])(?:a|doy)|(?<!\d)){_DAY_OF_YEAR}(?:t?\d{{6}})?(?!\d)", _day_of_year, is_day=True),
     _Notation(rf"(?<=(?<![a-z])l[cetom]\d{{7}}){_DAY_OF_YEAR}[a-z]{{3}}\d\d", _day_of_year, is_day=True),  # Landsat
     _Notation(_YEAR + r"[-_.]?(\d\d)(?!\d)", _day),
@@ -44,11 +54,7 @@ _NOTATIONS = [
     _Notation(r"(?<![a-z])week[-_ ]?(\d+)", float, 52),
     _Notation(r"(?<![a-z])month[-_ ]?(\d+)", float, 12),
     _Notation(r"(?<![a-z])(?:t|time|date|day|year)[-_ ]?(\d+)(?![a-z\d])", float),
-    _Notation(
-        rf"(?<![a-z])({'|'.join(MONTHS + [month[:3] for month in MONTHS])})(?![a-z])",
-        lambda name: 1.0 + [month[:3] for month in MONTHS].index(name[:3]),
-        12,
-    ),
+    _Notation(rf"(?<![a-z]){_MONTH}(?![a-z])", lambda name: float(_month(name)), 12),
 ]
 
 
@@ -148,9 +154,9 @@ def days_of(names: Sequence[str]) -> tuple[Floats, bool]:
 def _numbered_steps(names: list[str]) -> list[Dated | None]:
     """Earth Engine numbers stacked images as 0_NDVI, 1_NDVI, and bands of one name as NDVI, NDVI_1, NDVI_2.
 
-    Only a count from 0 without gaps is taken for time, which bio_1 and bio_4 are not.
+    Only these two counts are taken for time, and only without gaps. Neither bio_1, bio_4 nor band_0, band_1 are one.
     """
-    for pattern in (r"(?P<step>\d+)_(?P<band>\D.*)", r"(?P<band>.+?)(?:_(?P<step>\d+))?"):
+    for pattern in (r"(?P<step>\d+)_(?P<band>\D.*)", r"(?P<band>.+?)(?:_(?P<step>[1-9]\d*))?"):
         steps: dict[str, dict[int, int]] = defaultdict(dict)
         for column, name in enumerate(names):
             if match := re.fullmatch(pattern, name):

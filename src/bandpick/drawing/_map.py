@@ -70,7 +70,7 @@ def _draw_classes(ax: Axes, codes: Floats, classes: Legend, extent: Extent) -> N
     ax.imshow(table[places], extent=extent, interpolation="nearest")
     counts = np.bincount(places.ravel(), minlength=len(table))[:-1]
     entries = [  # the shares show at once which classes a model never predicts
-        (Patch(facecolor=np.divide(colour, 255).tolist()), f"{_legible(name, f'Code {code}')}, {100 * share:.1f} %")
+        (Patch(facecolor=np.divide(colour, 255).tolist()), f"{_legible(name, f'Code {code}')} ({100 * share:.1f} %)")
         for (code, (name, colour)), share in zip(classes.items(), counts / max(counts.sum(), 1), strict=True)
     ]
     if len(entries) > _MOST_ENTRIES:

@@ -28,4 +28,5 @@ def converted(document: dict[str, Any]) -> dict[str, Any]:
         steps = read_steps(model, count("the number of columns", len(equation["columns"]), 1, MOST_COLUMNS))
         bands = [bands[term] for term in narrowed(steps, np.arange(steps[-1].n_outputs))[1]]
     program = chained([*preprocessing, {"step": "take", "columns": equation["columns"]}, *model])
-    return fields | {"version": VERSION, "bands": bands} | program
+    # No cloud mask was applied when these models were fitted, and most of them cannot fill the gaps that one leaves.
+    return fields | {"version": VERSION, "bands": bands, "scene": {"masks": False}} | program

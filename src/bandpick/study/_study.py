@@ -11,7 +11,7 @@ from bandpick._labels import plain
 from bandpick.benchmarking.run import Running
 from bandpick.benchmarking.store import Writer
 from bandpick.criteria import criterion_for
-from bandpick.data import Dataset, label_text
+from bandpick.data import Dataset, bands_and_dates, label_text
 from bandpick.export import unexportable
 from bandpick.models import FilterBank
 from bandpick.models.sensors import holds_absorbances
@@ -24,6 +24,11 @@ from bandpick.study._rounds import Rounds
 from bandpick.study._rows import divide
 from bandpick.study._spec import StudySpec
 from bandpick.verdict import Requirement, conclude, screen
+
+_SINGLE_COLUMNS = (
+    "Single columns were selected, and each may need an image of another date. For whole dates, leave out methods "
+    "(--methods) and select (--select)."
+)
 
 
 class Study:
@@ -102,6 +107,8 @@ class Study:
             standards,
         )
         self._notes += notes
+        if spec.select == "columns" and (parts := bands_and_dates(dataset.columns.names or [])):
+            self._notes += [_SINGLE_COLUMNS] * (len(set(parts[1])) < len(parts[1]))
         if lineup.gap_filler is not None:
             self._notes.append(
                 f"{np.isnan(kept.X).mean():.1%} of the values are missing. The model fills a gap by interpolation in "

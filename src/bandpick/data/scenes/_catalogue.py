@@ -44,7 +44,7 @@ def catalogue(
                 bands.append(Piece(file, band))
     if not bands:
         raise ValueError(f"{source} holds only labels, maps or quality layers. Give the rasters of the bands.")
-    text = f"These maps, previews or quality layers were not read as bands: {listed(skipped, 4)}."
+    text = f"These maps, previews or quality layers were not read as bands: {listed([*dict.fromkeys(skipped)], 4)}."
     return bands, masks, [Decision(None, text)] * bool(skipped)
 
 
@@ -60,7 +60,8 @@ def attach_masks(bands: list[Piece], masks: Masks, places: Places) -> list[Decis
             kind, best = min(fitting, key=lambda pair: _distance(piece, pair[0], pair[1], places))
             piece.masks = [pair for pair in fitting if pair[0] is kind and pair[1].file is best.file]
     if not masks:
-        return []
+        text = "No cloud mask was applied, so clouds count as measurements unless the files leave them out."
+        return [Decision("masks", text)] * (len({piece.date for piece in bands} - {None}) > 1)
     used, bare = {kind.title for one in bands for kind, _ in one.masks}, {one.date for one in bands if not one.masks}
     text = f"Clouds, shadows and snow were masked by {', '.join(sorted(used))}."
     if not used:
@@ -124,7 +125,10 @@ def _distance(piece: Piece, kind: CloudMask, mask: Piece, places: Places) -> tup
     own, other = piece.file.path, mask.file.path
     is_of_another_product = mask.product is not None and mask.product is not piece.product
     product_folder = os.path.commonprefix([str(own).partition("IMG_DATA")[0], str(other)])  # noqa: RUF071
-    return is_of_another_product, MASKS.index(kind), -len(product_folder), places.pixel_area(mask.file.grid)
+    # B04_01-06-2021 and CLM_01-06-2021 share no start, and no date that can be told from 6 January.
+    ending = os.path.commonprefix([own.stem[::-1], other.stem[::-1]])  # noqa: RUF071
+    area = places.pixel_area(mask.file.grid)
+    return is_of_another_product, MASKS.index(kind), -len(product_folder), area, -len(ending)
 
 
 def _has_dark_pixels(piece: Piece) -> bool:

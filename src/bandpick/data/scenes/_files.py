@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from bandpick.data._labels import natural_order
 from bandpick.data._series import dated
 from bandpick.data.scenes._arrays import ARRAY_SUFFIXES, holds_cube
-from bandpick.data.scenes._products import product_of
+from bandpick.data.scenes._products import mask_named, product_of
 
 Source: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | Any  # or an object of xarray
 
@@ -125,4 +125,6 @@ def _visible_files(folder: Path, depth: int = 0) -> list[Path]:
     for inner in entries if depth < 8 else ():
         if inner.is_dir() and (takes_any or _PRODUCT_FOLDER.fullmatch(inner.name) or dated(inner.name)):
             files += _visible_files(inner, depth + 1)
+        elif inner.name.lower() in ("mask", "masks"):
+            files += [file for file in sorted(inner.glob("[!.]*")) if mask_named(file.stem)]
     return files

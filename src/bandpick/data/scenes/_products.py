@@ -116,14 +116,14 @@ class CloudMask(NamedTuple):
 
 # Of two masks of one image, the earlier here is used.
 MASKS = (
-    CloudMask("SCL", "SCL", lambda classes: np.isin(classes, (0, 1, 3, 8, 9, 10, 11))),
-    CloudMask("QA_PIXEL", "QA_PIXEL", lambda bits: bits & 0b111111 != 0),
+    CloudMask("SCL", "SCL|scl", lambda classes: np.isin(classes, (0, 1, 3, 8, 9, 10, 11))),
+    CloudMask("QA_PIXEL", "QA_PIXEL|qa_pixel", lambda bits: bits & 0b111111 != 0),
     CloudMask("pixel_qa", "pixel_qa", lambda bits: bits & 0b111001 != 0),  # Collection 1
     CloudMask("cfmask", r"cfmask(?!_conf)|(?<=[A-Z]{3}\d\d_)fmask", lambda classes: classes > 1),
     CloudMask("Fmask", "Fmask", lambda bits: bits & 0b11110 != 0),
     CloudMask("CLM", "CLM|(?i:cloud_?mask)", lambda flags: flags != 0),
     CloudMask("CMASK", "CMASK", lambda classes: classes != 127),
-    CloudMask("udm2", "udm2", lambda clear: clear != 1),
+    CloudMask("udm2", "udm2|UDM2", lambda clear: clear != 1),
     CloudMask("pixel reliability", "(?i:reliability)|SummaryQA", lambda ranks: ~np.isin(ranks, (0, 1))),
     CloudMask("state", "state_(?:1km|250m|500m)", lambda bits: np.isin(bits & 0b11, (1, 2)) | (bits & 0b100 != 0)),
     CloudMask("QA60", "QA60", lambda bits: bits & 0b11 << 10 != 0),
@@ -134,7 +134,7 @@ MASKS = (
 _NO_BAND = (
     "TCI|PVI|AOT|WVP|MSK|CLP|CLOUD|B?QA|QC|qa|qc|QL|[SV][AZ]A|ST_(?:ATRAN|CDIST|[DTU]RAD|EMIS|EMSD)|ATMOS_OPACITY|"
     "VCID_2|VI_Quality|DetailedQA|(?:zenith|azimuth)_angle|(?:Solar|Sensor)(?:Zenith|Azimuth)|[sv]zen|raz|"
-    "day_of_(?:the_)?year|cfmask_conf|udm|DARKREF|WHITEREF"
+    "day_of_(?:the_)?year|cfmask_conf|udm|DARKREF|WHITEREF|aot|wvp|dataMask|Scene_classification_map"
 )
 
 

@@ -29,6 +29,7 @@ from bandpick.data.scenes._label_raster import from_raster
 from bandpick.data.scenes._label_shapes import from_shapes
 from bandpick.data.scenes._origin import Area, Origin
 from bandpick.data.scenes._pixels import LabelledPixels, block_side, blocks_of, rare_classes
+from bandpick.data.scenes._products import mask_named, names_no_band
 from bandpick.data.scenes._sample import MAX_PIXELS, PixelSample
 from bandpick.data.scenes._scene import Scene, open_scene
 from bandpick.data.scenes._shapes import field_named
@@ -213,7 +214,9 @@ def _chosen_bands(scene: Scene, features: list[str], ignore: list[str], axis_ran
     def matching(patterns: list[str], option: str) -> Mask:
         found = np.zeros(len(labels), dtype=bool)
         for pattern in (part for given in patterns for part in given.split(",")):
-            if not any(matches := [fnmatchcase(folded(label), folded(pattern)) for label in labels]):
+            matches = [fnmatchcase(folded(label), folded(pattern)) for label in labels]
+            is_left_out = option == "ignore" and (mask_named(pattern) or names_no_band(pattern))
+            if not any(matches) and not is_left_out:
                 raise ValueError(f"No band matches {pattern!r} of `{option}`. The bands are {listed(labels, 15)}.")
             found |= matches
         return found

@@ -1,5 +1,6 @@
 """The bands of one or several files, on one grid."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -19,6 +20,7 @@ from bandpick.data.scenes._files import Source
 from bandpick.data.scenes._grid import Places
 from bandpick.data.scenes._names import Piece, columns_of, layers_of, number_name
 
+_UNCLEAR_DATE = re.compile(r"(?<!\d)[0-3]\d[-_][0-3]\d[-_](?:19|20)\d\d(?!\d)")
 _CACHE_BYTES = 256 * 2**20  # GDAL's default is a share of the machine's memory
 # How the bands of a product can be read: as reflectances, as 10,000 times those, or as the numbers in its files.
 UNITS = REFLECTANCE, COUNTS, STORED = "reflectance", "counts", "stored"
@@ -168,6 +170,8 @@ class Scene:
         products = Counter(piece.product.title for piece in used if piece.product and piece.meaning)
         if self.units == REFLECTANCE:
             self._note(f"The bands of {' and '.join(products)} were converted to {self.level}.")
+        if len({day for one in used if not one.date for day in _UNCLEAR_DATE.findall(one.file.path.stem)}) > 1:
+            self._note("Day and month can be swapped in these names. For a time series, write dates as 2021-06-01.")
         if any(layer.band == layer.meaning != layer.pieces[0].label for layer in self.layers):
             self._note("The sensors number their bands differently, so the bands are named by what they measure.")
 

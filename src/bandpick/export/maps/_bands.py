@@ -65,7 +65,8 @@ def inputs_for(model: Any, record: SceneRecord, scene: Scene, axis: Any, adjust:
     if not is_its_own:
         sample = scene.values_at(view.inputs, *Area.of(scene.grid).lattice(scene.grid, _SURVEYED))  # type: ignore[misc]
         view.require_served(sample.T, model.channels)
-    notes = _set_units(model, record, scene, view, are_readings)
+    notes = [decision.text for decision in scene.decisions if decision.option == "masks"]
+    notes += _set_units(model, record, scene, view, are_readings)
     if is_its_own:
         return Inputs(view, are_readings, notes)
     adjustment, note = _adjustment(model, record, scene, view) if adjust else (None, "")

@@ -34,6 +34,7 @@ def new_geotiff(path: Path, scene: Scene, layers: Layers, legend: dict[int, Any]
         "blockxsize": TILE,
         "blockysize": TILE,
         "interleave": "band",
+        "photometric": "minisblack",  # or three bands of bytes would be red, green and blue
         "compress": "deflate",
         "zlevel": 1,
         "predictor": 3 if layers.dtype.kind == "f" else 1,

@@ -136,7 +136,7 @@ def _window(model: Any, record: SceneRecord, smooth: Any) -> int:
 
 def _check_counts(n_read: int, n_outside: int, n_gross: int) -> None:
     if not n_read:
-        raise ValueError("No pixel of the scene has data in the bands that the model needs. Check `nodata`.")
+        raise ValueError("No pixel of the scene is clear in all bands that the model needs. Check `nodata`.")
     advice = "Check that the scene has the same units, offset and `nodata` as the one that the model was fitted to."
     if n_gross >= _NEARLY_ALL * n_read:
         raise ValueError(f"{n_gross / n_read:.0%} of the pixels are nothing like the calibration. {advice}")
