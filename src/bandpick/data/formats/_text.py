@@ -21,6 +21,7 @@ MAX_LINE, MAX_COLUMNS = 10_000_000, 200_000
 _UNICODE = ["ascii", "utf_8", "utf_16", "utf_32"]
 _CODE_PAGES = ["cp1252", "cp1251", "gb18030", "cp932"]  # among all, a few accents in many digits get wild guesses
 _HEAD_ROWS, _HEAD_CELLS = 400, 10_000
+_MARKS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
 # Before 3.1, pandas rounds some numbers wrongly in the last bit unless it is asked not to.
 _EXACT: dict[str, Any] = (
     {} if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1) else {"float_precision": "round_trip"}
@@ -57,8 +58,8 @@ def read_text(path: Path, hints: Hints) -> list[Table]:
         source, [""] * width, cells, numbers=numbers, known="cells", is_encoding_guessed=encoding in _CODE_PAGES
     )
     table.decide("encoding", f"It is {encoding.replace('_', '-')} text.")
-    table.decide("separator", f"Its cells have the separator {separator!r}.")
-    table.decide("decimal", f"Numbers have the decimal mark {numbers.decimal!r}.")
+    table.decide("separator", f"Its cells are separated by {_MARKS.get(separator, repr(separator))}.")
+    table.decide("decimal", f"Numbers have a decimal {'comma' if numbers.decimal == ',' else 'point'}.")
     return [table]
 
 
