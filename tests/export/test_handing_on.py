@@ -85,7 +85,7 @@ def test_trying_every_spectrum_against_the_digests_singles_out_no_row():
 def test_ten_bands_of_many_rows_stay_small():
     many = RNG.normal(size=(20_000, 10))
     model = ExportedModel.from_pipeline(LinearRegression().fit(many, many[:, 0]), Dataset(many, many[:, 0]))
-    assert len(json.dumps(model.document["seen"])) < 25_000
+    assert len(json.dumps(model.document["seen"])) < 12_000
     with pytest.raises(ValueError, match="fitted or adapted on"):
         model.validate(Dataset(many[500:530], many[500:530, 0]))
 

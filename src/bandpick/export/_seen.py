@@ -4,6 +4,7 @@ A row is rounded to cells as wide as still tell rows apart, so that a copy with 
 digest is so short that dozens of equally plausible rows share it, so trying all spectra gives back none.
 """
 
+import base64
 import hashlib
 from typing import Any
 
@@ -25,29 +26,29 @@ class Seen:
         self.columns = indices("the seen columns", entry["columns"], (None,), n_inputs)
         self.widths = numbers("the seen widths", entry["widths"], self.columns.shape)
         self.bits = count("the seen bits", entry["bits"], 1, _MOST_BITS)
-        self.digests = {int(digest) for digest in entry["digests"]}
+        self.digests = set(np.frombuffer(base64.b64decode(entry["digests"], validate=True), ">u4").tolist())
         if (self.widths <= 0).any():
             raise ValueError("the seen widths must be positive")
 
     def among(self, inputs: Floats) -> Mask:
         """Return which rows the model has seen. That is none, unless more digests match than chance explains."""
         cells, rows = np.unique(self._cells(inputs), axis=0, return_inverse=True)
-        matches = np.array([self._digest(cell) in self.digests for cell in cells])
+        matches = np.array([self._digest(cell) in self.digests for cell in cells]) & ~np.isnan(cells).any(axis=1)
         chance = bdtrc(matches.sum() - 1, len(matches), min(len(self.digests) / 2**self.bits, 1))
         return matches[rows.ravel()] & (chance < _FALSE_ALARMS)
 
     def entry_with(self, inputs: Floats) -> dict[str, Any]:
         """Return the field with these rows added, or with an even share of very many."""
-        digests = self.digests | {self._digest(cell) for cell in self._cells(_some(inputs, self.columns))}
+        digests = self.digests | set(map(self._digest, self._cells(_some(inputs, self.columns))))
         sizes = {"columns": self.columns.tolist(), "widths": self.widths.tolist(), "bits": self.bits}
-        return sizes | {"digests": sorted(digests)}  # type: ignore[type-var]
+        return sizes | {"digests": base64.b64encode(np.sort(list(digests)).astype(">u4").tobytes()).decode()}
 
     def _cells(self, inputs: Floats) -> Floats:
         return np.rint(inputs[:, self.columns] / self.widths) + 0  # -0.0 has other bytes
 
-    def _digest(self, cell: Floats) -> int | None:
+    def _digest(self, cell: Floats) -> int:
         digest = hashlib.sha256(cell.astype("<f8").tobytes()).digest()
-        return None if np.isnan(cell).any() else int.from_bytes(digest[:4], "big") >> (_MOST_BITS - self.bits)
+        return int.from_bytes(digest[:4], "big") >> (_MOST_BITS - self.bits)
 
 
 def describe_seen(inputs: Floats) -> dict[str, Any] | None:
@@ -62,7 +63,7 @@ def describe_seen(inputs: Floats) -> dict[str, Any] | None:
         widths = np.maximum(values.std(axis=0) / 2**halvings, last_digit)
         if (bits := min(int(_entropy(values / widths)) - _HIDDEN_BITS, _MOST_BITS)) == _MOST_BITS:
             break
-    entry = {"columns": columns, "widths": widths, "bits": bits, "digests": []}
+    entry = {"columns": columns, "widths": widths, "bits": bits, "digests": ""}
     return Seen(entry, inputs.shape[1]).entry_with(inputs) if bits > 0 else None
 
 

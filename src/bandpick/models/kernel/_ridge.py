@@ -82,7 +82,8 @@ class Ridge:
 
     def with_kernels(self, to_points: Floats, n_landmarks: int) -> Fit:
         """Fit the scores together with kernels around landmarks among the first rows."""
-        points, (centres, inverse) = self.scores @ to_points, nystroem(self.landmarks(n_landmarks) @ to_points)
+        offered = (self.landmarks(n_landmarks) @ to_points).round(9)  # further digits only lengthen the model's file
+        points, (centres, inverse) = self.scores @ to_points, nystroem(offered)
         features = blas.dtrmm(1, inverse, kernels(points, centres).T, lower=True, overwrite_b=True).T
         fit = self._with_features(features)
         return fit._replace(to_points=to_points, centres=centres, weights=inverse.T @ np.asarray(fit.weights))
