@@ -37,6 +37,13 @@ def test_the_worked_example_of_olofsson_et_al(tmp_path):
     )
 
 
+def test_what_the_sample_never_shows_is_not_ruled_out():
+    table = estimates(np.array([[90.0, 0, 10], [10, 10, 0], [15, 0, 0]]), np.array([1000.0, 20, 5]), 0.95)
+    # Class 1 has 10 ha. It was never missed, but three points of class 0 stand for 30 ha.
+    np.testing.assert_allclose(table.loc[1, ["high", "producers_low"]], [40, 0.25], rtol=0.01)
+    assert table.loc[2, "users_high"] == pytest.approx(3 / 15, rel=0.03)
+
+
 def test_the_intervals_cover_in_a_simulation():
     rng, areas = np.random.default_rng(0), np.array([300.0, 2700, 7000])
     shares = np.array([[0.8, 0.1, 0.1], [0.05, 0.8, 0.15], [0.03, 0.07, 0.9]])

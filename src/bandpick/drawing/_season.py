@@ -20,7 +20,7 @@ def draw_places(ax: Axes, x: Floats, y: Floats, values: Any, colours: Mapping[An
     step = np.diff(np.unique(x)).min(initial=np.ptp(x) or 1)
     side = np.clip(_SIDE * step / max(np.ptp(x), np.ptp(y), step), 1.2 if len(x) > 500 else 4, 8)
     shown = values if colours is None else np.array([colours[value] for value in values]) / 255
-    marks = ax.scatter(x, y, side**2, shown, marker="s", linewidths=0, rasterized=True)
+    marks = ax.scatter(x, y, side**2, shown, marker="s", linewidths=0.5, rasterized=True)
     ax.set(aspect="equal", title=title, xticks=[], yticks=[])
     ax.spines[:].set_visible(True)
     ax.yaxis.set_inverted(bool(y[0] < y[-1]))

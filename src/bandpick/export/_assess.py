@@ -98,15 +98,17 @@ def assess_map(
 def estimates(counts: Floats, mapped_areas: Floats, level: float) -> pd.DataFrame:
     """Return the table of `assess_map`, for the numbers of points by mapped class (rows) and true class (columns).
 
-    The paper's variances fail in three kinds of strata. One without any error may still have 3 / n of them (the rule of
-    three). One with a single point gets the largest possible variance. One with none is taken to be right, and widens
-    every interval of an area by its own.
+    The paper's variances are 0 for what the sample never shows. By the rule of three, a stratum may still have 3 / n
+    wrong or right pixels, and a class that was never missed may have the area of three points elsewhere. A stratum with
+    a single point gets the largest possible variance. One with none is taken to be right, and widens every interval of
+    an area by its own.
     """
     total, n = mapped_areas.sum(), counts.sum(axis=1, keepdims=True)
     shares = np.where(n > 0, counts / n.clip(1), np.eye(len(counts)))
     variances = np.where(n > 1, shares * (1 - shares) / (n - 1).clip(1), 0.25 * (n == 1))
-    is_flawless = (n > 1) & (np.diag(shares)[:, None] == 1)
-    variances = np.where(is_flawless, np.minimum(1.5 / n.clip(1), 0.5) ** 2, variances)
+    is_own = np.eye(len(counts), dtype=bool)
+    is_unshown = (n > 1) & ((np.diag(shares)[:, None] == 1) | (is_own & (shares == 0)))
+    variances = np.where(is_unshown, np.minimum(1.5 / n.clip(1), 0.5) ** 2, variances)
     cells, cell_variances = mapped_areas[:, None] * shares, mapped_areas[:, None] ** 2 * variances
     area, right, right_variance = cells.sum(axis=0), np.diag(cells), np.diag(cell_variances)
     missed_variance, unseen = cell_variances.sum(axis=0) - right_variance, mapped_areas[n[:, 0] == 0].sum()
@@ -123,6 +125,10 @@ def estimates(counts: Floats, mapped_areas: Floats, level: float) -> pd.DataFram
     table[["low", "high"]], table["mapped_area"] = ends(area, cell_variances.sum(axis=0), total, unseen).T, mapped_areas
     for kind, value, variance in (("users", users, np.diag(variances)), ("producers", producers, producers_variance)):
         table[[f"{kind}_accuracy", f"{kind}_low", f"{kind}_high"]] = np.vstack([value, ends(value, variance, 1)]).T
+    of_a_point = np.where(is_own, 0, mapped_areas[:, None] / n.clip(1)).max(axis=0)
+    most = np.minimum(area - np.log(1 - level) * of_a_point * (area == right), total)
+    table["high"] = np.maximum(table["high"], most)
+    table["producers_low"] = np.minimum(table["producers_low"], right / np.where(most > 0, most, np.nan))
     table["n_points"], overall = n[:, 0].astype(int), float(right.sum() / total)
     interval = ends(overall, right_variance.sum() / total**2, 1, unseen / total).tolist()
     table.attrs = {"overall_accuracy": overall, "overall_interval": interval}
