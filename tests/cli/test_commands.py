@@ -217,7 +217,7 @@ def test_inspect_shows_how_a_file_was_read(verdict):
     frame.to_csv("a.csv", index=False, sep=";", decimal=",")
     shown = " ".join(bandpick("inspect a.csv --target FAT").stdout.split())
     for fact in (
-        "decimal mark ','",
+        "decimal comma",
         "30 samples x 40 features",
         "900 to 978, in steps of 2",
         "samples 2, 6",

@@ -428,7 +428,13 @@ def test_a_dark_reading_among_unknown_columns_is_pointed_out(csv):
 def test_each_decision_names_the_option_that_overrides_it(csv):
     decisions = overview(read_table(csv("Title\n" + TEXT.replace(",", ";").replace(".", ",")), "fat"))["decisions"]
     texts = {decision["option"]: decision["text"] for decision in decisions}
-    expected = {"separator": "';'", "decimal": "','", "header": "row 2", "samples_in": "a row", "id_column": "'sample'"}
+    expected = {
+        "separator": "semicolons",
+        "decimal": "comma",
+        "header": "row 2",
+        "samples_in": "a row",
+        "id_column": "'sample'",
+    }
     assert {option: part for option, part in expected.items() if part in texts[option]} == expected
 
 

@@ -26,7 +26,7 @@ def describe_cases(document: dict[str, Any], values: Floats, samples: Indices, *
     n_cases = np.clip(len(values) // _FEWEST_SAMPLES, 1, _LINEAR_CASES if linear else _OTHER_CASES)
     weights, known = np.random.default_rng(0).uniform(1, 2, len(values)), np.ma.masked_invalid(values)
     means = [np.ma.average(known[rows], axis=0, weights=weights[rows]) for rows in np.array_split(order, n_cases)]
-    inputs = np.array([mean.filled(np.nan) for mean in means])
+    inputs = np.array([np.ma.filled(mean, np.nan) for mean in means])
     if program.accepts_gaps:
         with_gaps = np.where((np.arange(inputs.shape[1]) + np.arange(3)[:, None]) % 3 == 0, np.nan, inputs[0])
         inputs = np.vstack([inputs, with_gaps[~np.isnan(with_gaps).all(axis=1)]])

@@ -6,6 +6,7 @@ digest is so short that dozens of equally plausible rows share it, so trying all
 
 import base64
 import hashlib
+import math
 from typing import Any
 
 import numpy as np
@@ -79,4 +80,4 @@ def _spread(places: Indices, most: int) -> Indices:
 def _entropy(values: Floats) -> float:
     """The bits that name a cell of width 1, for normal rows with the covariance of these."""
     variances = np.linalg.eigvalsh(np.atleast_2d(np.cov(values.T)))
-    return float(np.log2(np.maximum(2 * np.pi * np.e * variances, 1)).sum() / 2)
+    return float(np.log2(np.maximum(math.tau * math.e * variances, 1)).sum() / 2)
