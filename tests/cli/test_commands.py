@@ -227,7 +227,7 @@ def test_inspect_shows_how_a_file_was_read(verdict):
     frame.loc[7, 904] = np.nan
     frame.to_csv("a.csv", index=False)
     facts = json.loads(bandpick("inspect a.csv --json --group batch").stdout)
-    assert (facts["n_missing"], facts["first_missing"]) == (1, "a.csv, row 9, column 7 ('904')")
+    assert (facts["n_missing"], facts["first_missing"]) == (1, "a.csv, row 9, column 7 ('904') has no value")
     assert {column["name"]: column["role"] for column in facts["other_columns"]} == {
         "id": "id",
         "fat": None,
