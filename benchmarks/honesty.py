@@ -62,9 +62,10 @@ def trials_of(dataset, seed):
         return [first, *(trial(store, **requirement)[1] for requirement in others_asked)]
 
 
-def main(n_trials=20, n_jobs=1):
+def main(n_trials=12, n_jobs=1):
+    """Seeds below 100 served to set the constants of the intervals."""
     datasets = [load(*task) for task in TASKS.items()]
-    found = Parallel(n_jobs)(delayed(trials_of)(data, seed) for data in datasets for seed in range(n_trials))
+    found = Parallel(n_jobs)(delayed(trials_of)(data, seed) for data in datasets for seed in range(100, 100 + n_trials))
     trials = pd.DataFrame([row for rows in found for row in rows]).dropna().infer_objects()
     trials["wrongly"] = trials["selects"] & ~trials["meets"]
     default = trials[trials["default"]]

@@ -64,7 +64,10 @@ class Evidence:
         n_ahead: float = 0.0,
     ) -> None:
         self.classes = classes = criterion.for_classes
-        self._criterion, self._unsteady, self._by_sample, self._n_ahead = criterion, unsteady, by_sample, n_ahead
+        self._criterion, self._by_sample, self._n_ahead = criterion, by_sample, n_ahead
+        # Refitting on other rows gives a slightly different model. Overlapping folds underestimate that variance,
+        # so there is a term for it, with the unsteady share taken as chi-squared.
+        self._last_fit = np.square(np.broadcast_to(unsteady, len(losses))) * 2 / _UNSTEADY_FREEDOM / 4
         self._power = criterion.power if isinstance(criterion, PowerMean) else 1
         self._n_rows = np.bincount(groups).astype(float)
         self.n_groups = len(self._n_rows)
@@ -95,9 +98,7 @@ class Evidence:
         if self.classes:
             rate = np.clip(loss, 0, 1)
             return Estimate(rate, *self._wilson(rate, variance, own))
-        # Refitting on other rows gives a slightly different model. Overlapping folds underestimate that variance,
-        # so add a term for it, with the unsteady share taken as chi-squared.
-        variance = variance + np.square(self._unsteady) * 2 / _UNSTEADY_FREEDOM / 4
+        variance = variance + self._last_fit
         error, reach = self._criterion.pool(loss * self._unit), self._t(TAIL) * np.sqrt(variance)
         return Estimate(error, error * np.exp(-reach), error * np.exp(reach))
 
@@ -131,6 +132,8 @@ class Evidence:
 
         variance = self._sampling(gaps, again=reference != GUESS)  # skill is a matter of the average fit
         variance += self._refitting(self._departures - self._departures[reference])
+        if reference != GUESS:  # two models that are fitted to the same rows share about half of that luck
+            variance += (self._last_fit + self._last_fit[reference]) / 2 * (np.arange(len(variance)) != reference)
         if self.classes:  # a made-up disagreement each way, or models that agree on few groups would seem surely equal
             variance += 2 * np.mean(self._weights**2)
         gap, reach = gaps(self.mean_loss() if loss is None else loss), self._t(tail) * np.sqrt(variance)

@@ -14,6 +14,9 @@ from bandpick.verdict._review import target_names
 from bandpick.verdict._trial import Trial
 
 _MARGINS = {False: 0.1, True: 0.03}  # for a quantity, and for classes
+_FREEDOM = (
+    3  # of a chance, at most: a few rare samples decide real errors, so surprises are common. Set on real spectra.
+)
 
 Losses = Callable[[Evidence], Floats]
 
@@ -37,7 +40,7 @@ class Demand(NamedTuple):
         """The probability that each model is truly within the bound."""
         value, low, high = self.excess(losses)
         freedom, reach = self.evidence.n_groups - 1, np.where(value < 0, high - value, value - low)
-        return stats.t.cdf(-value / np.maximum(reach, 1e-12) * stats.t.isf(TAIL, freedom), freedom)
+        return stats.t.cdf(-value / np.maximum(reach, 1e-12) * stats.t.isf(TAIL, freedom), min(freedom, _FREEDOM))
 
     def _scaled(self, figure: Floats | float, is_cost: bool) -> Floats:
         return np.asarray(figure) if self.evidence.classes else np.log(np.maximum(np.add(figure, is_cost), 1e-300))
