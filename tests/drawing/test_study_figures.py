@@ -34,7 +34,7 @@ def test_each_error_has_its_interval_and_the_ring_lies_on_the_best(ax):
     curves = [
         Curve(name, look(n), sizes, 1 + n / sizes, 0.9 + n / sizes, 1.2 + n / sizes) for n, name in enumerate("ab")
     ]
-    draw_errors(ax, curves, [(sizes[:0], Reference("full", np.ones(1), "solid"))], (1, 1.1), ("b", 4, 1.25))
+    draw_errors(ax, curves, [(sizes[:0], Reference("full", np.ones(1), "solid"))], 1.1, ("b", 4, 1.25))
     first, second = (np.array(whiskers.get_segments()) for whiskers in ax.collections)
     np.testing.assert_allclose(second[3, :, 1], [1.15, 1.45])
     assert (first[:, 0, 0] < second[:, 0, 0]).all()

@@ -4,7 +4,8 @@ Each file was written by its release, from 40 made-up spectra, and must never be
 
 - finished (0.1, verdict 1) and filters_0.2 (verdict 2): a study of filters, with noise, smoothing and a test set;
 - classes_0.2 (verdict 2): a study of classes, with groups of rows and groups of columns;
-- unfinished_0.1 and unfinished_0.2 (study.json 1): the folder of `RUN`, from which the last split was then removed.
+- unfinished_0.1 and unfinished_0.2 (study.json 1): the folder of `RUN`, from which the last split was then removed;
+- finished_0.3 (store 2, verdict 3, study.json 2): the finished folder of `RUN`, without its report and models.
 """
 
 import io
@@ -76,7 +77,7 @@ def test_the_data_and_every_fit_open(store):
     }
 
 
-@pytest.mark.parametrize("store", FINISHED)
+@pytest.mark.parametrize("store", [*FINISHED, "finished_0.3/results.bandpick"])
 def test_the_verdict_opens_and_agrees_with_the_stored_predictions(store):
     before, stored = Path(store).read_bytes(), stored_verdict(store)
     advice = Advice.load(store)
@@ -107,11 +108,21 @@ def test_damage_to_a_store_of_version_1_is_refused(part):
         Advice.load(store)
 
 
-@pytest.mark.parametrize("release", ["0.1", "0.2"])
-def test_an_unfinished_study_resumes(release):
-    store = Path(shutil.move(f"unfinished_{release}", "study"), "results.bandpick")
+def folder_with_its_table(name):
+    store = Path(shutil.move(name, "study"), "results.bandpick")
     table = pd.DataFrame(array(store, "X"), columns=array(store, "axis")).assign(fat=array(store, "y"))
     table.to_csv("milk.csv", index=False)
+    return store
+
+
+def test_a_finished_folder_is_known_as_the_same_study():
+    folder_with_its_table("finished_0.3")
+    assert "Resuming" in CliRunner().invoke(main, [*RUN.split(), "--jobs", "1"], catch_exceptions=False).stderr
+
+
+@pytest.mark.parametrize("release", ["0.1", "0.2"])
+def test_an_unfinished_study_resumes(release):
+    store = folder_with_its_table(f"unfinished_{release}")
     fits, splits = (set(sql(store, f"SELECT * FROM {name}")) for name in ("fits", "splits"))
     assert set(load_data_handler(store).to_frame()["status"]) == {"done", "pending"}
 

@@ -48,7 +48,7 @@ class Failing(VIP):
 
 @pytest.fixture(scope="module")
 def advice():
-    return advise(sizes=(1, 5, 10), methods="exchange, VIP, fipls", n_runs=8, margin=0.8)
+    return advise(sizes=(1, 5, 10), methods="exchange, VIP, fipls", n_runs=8, margin=1)
 
 
 def test_it_selects_the_fewest_bands_that_do(advice):

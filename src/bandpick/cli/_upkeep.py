@@ -34,7 +34,7 @@ def _check_new(out: Path | None) -> None:
 
 
 @click.command(
-    cls=Command, epilog="\b\nExample:\n  bandpick validate beer new.csv --max-error 0.3 --out certificate.html"
+    cls=Command, epilog="\b\nExamples:\n  bandpick validate beer new.csv --max-error 0.3 --out certificate.html"
 )
 @model_argument
 @heading(COMMON)
@@ -100,7 +100,7 @@ def adapt(model_path: Path, file: Path, out: Path, original: Path | None, **read
 
 
 @click.command(
-    cls=Command, epilog="\b\nExample:\n  bandpick choose harvest.csv --n 15 --model beer --out for_the_lab.csv"
+    cls=Command, epilog="\b\nExamples:\n  bandpick choose harvest.csv --n 15 --model beer --out for_the_lab.csv"
 )
 @heading(COMMON)
 @click.option("--n", type=click.IntRange(min=1), required=True, metavar="N", help="How many samples.")
