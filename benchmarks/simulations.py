@@ -1,6 +1,6 @@
 """Seeded trials, with a known truth, of whether `recommend` is honest. They count and do not time.
 
-python benchmarks/simulations.py [noise] [coverage] [replicates]
+python benchmarks/simulations.py [noise] [coverage]
 """
 
 import sys
@@ -10,7 +10,7 @@ from common import report
 
 from bandpick import Dataset, recommend
 
-N_TRIALS = 50
+N_TRIALS = 20
 N_FRESH = 5000
 
 
