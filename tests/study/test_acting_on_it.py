@@ -66,9 +66,10 @@ def test_an_inconclusive_verdict_names_a_choice_a_chance_and_a_number_of_samples
 
 
 def test_a_selection_that_probably_fails_is_not_the_best_choice():
-    advice = advise(DATA.take(np.arange(40)), sizes=2, margin=1.0)
+    few = DATA.take(np.arange(40))
+    advice = advise(few, sizes=2, max_error=1.05 * advise(few, sizes=2).error_interval[0])
     assert (advice.outcome, advice.candidates["standing"].item()) == ("keep_full_spectrum", "unclear")
-    assert f"{advice.chance:.0%} chance" in advice.headline
+    assert 0.05 < advice.chance < 0.25
     assert len(advice.recommended_model.channels) == 6
 
 

@@ -9,6 +9,7 @@ from bandpick.validation import ValidationDesign
 from bandpick.verdict import Requirement
 from bandpick.verdict._decision import decide
 from bandpick.verdict._evidence import FULL, Evidence
+from bandpick.verdict._requirement import Demand
 from bandpick.verdict._trial import Trial
 
 
@@ -243,7 +244,8 @@ def test_a_margin_and_a_limit_must_both_hold():
 
 def test_the_chance_of_meeting_the_margin_is_calibrated():
     costs = np.random.default_rng(0).uniform(0.9, 1.3, 150)
-    chances = np.array([verdict([(5, cost)], n=60, seed=seed).chance for seed, cost in enumerate(costs)])
+    found = [evidence(squared_errors([1, 5, cost], n=60, seed=seed)) for seed, cost in enumerate(costs)]
+    chances = np.array([Demand(one, 0.1, FULL).chance()[2] for one in found])
     for low, high in (0, 0.2), (0.2, 0.8), (0.8, 1):
         within = (low <= chances) & (chances <= high)
         assert np.mean(costs[within] <= 1.1) == pytest.approx(chances[within].mean(), abs=0.12)
@@ -289,3 +291,9 @@ def test_the_interval_of_periods_covers_one_further_period_and_that_of_batches_t
             found.append([low[FULL] <= truth <= high[FULL] for truth in (np.hypot(0.1, 0.2), next_period)])
     assert np.mean(covered[False], axis=0)[0] >= 0.85 > np.mean(covered[False], axis=0)[1]
     assert np.mean(covered[True], axis=0)[1] >= 0.8
+
+
+def test_one_wild_prediction_does_not_hide_a_signal():
+    y = np.random.default_rng(0).normal(size=60)
+    model = np.where(np.arange(60), 0.9 * y, 9)
+    assert decision_on(y, [model, 0 * y, model], [0, 0, 5], Requirement(0.1)).outcome != "no_signal"

@@ -63,7 +63,7 @@ def decide(
     is_ruled_out = beyond | is_barred
     if requirement.max_error is not None and passes[FULL]:  # then the full spectrum is the safe answer
         is_ruled_out |= ~_within_limits(demands, excess)
-    chances = np.array([demand.chance(allowed) for demand in demands])
+    chances = np.array([demand.chance(allowed, refitted=True) for demand in demands])
     hardest = int(chances[:, winner].argmin())
     chance, full_chance = float(chances[hardest, winner]) * (not loses_class[winner]), _full_chance(demands)
     if not _has_signal(trial, evidence, competes):
@@ -162,7 +162,7 @@ def _has_signal(trial: Trial, evidence: Evidence, competes: Mask) -> bool:
         any(view.costs(GUESS, tail=TAIL / 2).high[FULL] < 0 for view in views)
         or (evidence.costs(GUESS, tail=TAIL / 2 / competes.sum()).high[competes] < 0).any()
         or errors[FULL] < _PLAIN_SIGNAL * errors[GUESS]
-        or (not evidence.classes and trial.follows_within_batches(TAIL / 2))
+        or (not evidence.classes and trial.follows_the_target(TAIL / 2))
     )
 
 

@@ -14,9 +14,9 @@ from bandpick.verdict._review import target_names
 from bandpick.verdict._trial import Trial
 
 _MARGINS = {False: 0.1, True: 0.03}  # for a quantity, and for classes
-_FREEDOM = (
-    3  # of a chance, at most: a few rare samples decide real errors, so surprises are common. Set on real spectra.
-)
+# Both were set on small draws from real spectra.
+_FREEDOM = 3  # of a chance, at most: a few rare samples decide real errors, so surprises are common
+_RECOVERY = 3  # bands that trail in the splits often catch up once they are chosen on all rows
 
 Losses = Callable[[Evidence], Floats]
 
@@ -36,10 +36,12 @@ class Demand(NamedTuple):
         )
         return Estimate(*(self._scaled(end, is_cost) - self._scaled(self.bound, is_cost) for end in estimate))
 
-    def chance(self, losses: Losses = Evidence.mean_loss) -> Floats:
-        """The probability that each model is truly within the bound."""
+    def chance(self, losses: Losses = Evidence.mean_loss, *, refitted: bool = False) -> Floats:
+        """The probability that each model is truly within the bound, or will be once it is `refitted` on all rows."""
         value, low, high = self.excess(losses)
         freedom, reach = self.evidence.n_groups - 1, np.where(value < 0, high - value, value - low)
+        if refitted and self.reference == FULL and not self.evidence.classes:
+            reach = reach * np.where(value > 0, _RECOVERY, 1)
         return stats.t.cdf(-value / np.maximum(reach, 1e-12) * stats.t.isf(TAIL, freedom), min(freedom, _FREEDOM))
 
     def _scaled(self, figure: Floats | float, is_cost: bool) -> Floats:

@@ -40,13 +40,16 @@ class Trial(NamedTuple):
         by_sample = None if design.units is design.samples else Evidence(losses, self.folds, design.samples, *known)
         return Evidence(losses, self.folds, design.units, *known, by_sample, _AHEAD * design.n_batches * self.in_time)
 
-    def follows_within_batches(self, tail: float) -> bool:
-        """Whether the full spectrum follows the target within a new batch, though that may be off as a whole."""
-        if self.design.units is self.design.samples or self.measured.ndim > 1:
+    def follows_the_target(self, tail: float) -> bool:
+        """Whether the full spectrum ranks new samples rightly, though an outlier or a whole batch may be far off."""
+        if self.measured.ndim > 1:
             return False
-        rows = pd.DataFrame({"measured": self.measured, "predicted": self.predicted[FULL, 0]}).groupby(
-            self.design.units
-        )
+        design, table = self.design, pd.DataFrame({"measured": self.measured, "predicted": self.predicted[FULL, 0]})
+        if design.units is design.samples:
+            samples = table.groupby(design.samples).mean()
+            reach = stats.norm.isf(tail) / np.sqrt(max(len(samples) - 3, 1))  # on Fisher's scale
+            return bool(samples.corr("spearman").iloc[0, 1] > np.tanh(np.arctanh(_LEAST_CORRELATION) + reach))
+        rows = table.groupby(design.units)
         correlations = rows.corr(min_periods=3)["measured"].xs("predicted", level=1).dropna().to_numpy()
         if len(correlations) < LEAST_BATCHES:
             return False
