@@ -27,7 +27,7 @@ class Constructors(griffe.Extension):
     """Add the constructors that `@built_in` writes at run time."""
 
     def on_class_members(self, *, cls: griffe.Class, **_) -> None:
-        if any(decorator.callable_path.endswith("._tags.built_in") for decorator in cls.decorators):
+        if "built_in" in {decorator.callable_path.rpartition(".")[2] for decorator in cls.decorators}:
             signature = inspect.signature(griffe.dynamic_import(cls.path).__init__)
             parameters = griffe.Parameters(*map(_described, signature.parameters.values()))
             cls.set_member("__init__", griffe.Function("__init__", parameters=parameters))
