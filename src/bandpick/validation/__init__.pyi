@@ -3,10 +3,10 @@ from ._design import N_FOLDS as N_FOLDS
 from ._design import ValidationDesign as ValidationDesign
 from ._given import plain_splitter as plain_splitter
 from ._given import resolve_folds as resolve_folds
+from ._groups import group_numbers as group_numbers
 from ._paired import clear_winner as clear_winner
 from ._paired import standard_error as standard_error
 from ._probe import Probe as Probe
 from ._probe import Rise as Rise
 from ._splitters import InterleavedKFold as InterleavedKFold
 from ._splitters import KennardStone as KennardStone
-from ._splitters import group_numbers as group_numbers

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.model_selection import train_test_split
 
 from bandpick._arrays import Floats, Indices, Split, holds_classes
-from bandpick.validation._splitters import InterleavedKFold, group_numbers
+from bandpick.validation._groups import group_numbers
 
 N_FOLDS = 5
 LEAST_BATCHES = 3  # for the differences between them to give a standard error
@@ -66,7 +65,7 @@ class ValidationDesign:
     def outer_folds(self, X: Floats, y: Any, n_runs: int, seed: int) -> list[Split]:
         """The splits of a study: passes of five folds, or one batch at a time. More runs only add splits."""
         if self.batches is None:
-            folds = InterleavedKFold(N_FOLDS, shuffle=True, random_state=np.random.RandomState(seed))
+            folds = _interleaved(N_FOLDS, shuffle=True, random_state=np.random.RandomState(seed))
             return [split for _ in range(math.ceil(n_runs / N_FOLDS)) for split in folds.split(X, y, self.groups)]
         if self.n_batches < 2:
             raise ValueError("All rows are of one batch, so none can be left out. Leave out `batch`.")
@@ -93,7 +92,7 @@ class ValidationDesign:
         """Folds for tuning, which test each row once: by batch, or else as many of `n_folds` as the samples allow."""
         if self.inner.batches is not None:
             return self.inner._by_batch(X, y, _MOST_INNER_FOLDS, 3)
-        return list(InterleavedKFold(self.inner.fold_count(n_folds)).split(X, y, self.inner.groups))
+        return list(_interleaved(self.inner.fold_count(n_folds)).split(X, y, self.inner.groups))
 
     def fold_count(self, wanted: int) -> int:
         """As many of the `wanted` folds as the groups allow."""
@@ -101,6 +100,8 @@ class ValidationDesign:
 
     def random_split(self, y: Any, train_size: float, seed: int) -> Split:
         """`train_test_split` of the rows, or of the groups if there are any; stratified for classes."""
+        from sklearn.model_selection import train_test_split
+
         unit_of_row = self.samples if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
         units, strata = np.arange(unit_of_row.max() + 1), None
         if holds_classes(y):
@@ -145,11 +146,17 @@ class ValidationDesign:
         fold, rows = np.unique(np.asarray(self.batches), return_inverse=True)[1] % n_folds, np.arange(self.n_rows)
         parts = [(rows, rows)]
         if self._groups_span_batches:
-            parts = list(InterleavedKFold(self.fold_count(n_parts)).split(X, y, self.groups))
+            parts = list(_interleaved(self.fold_count(n_parts)).split(X, y, self.groups))
         splits = [
             (train[fold[train] != out], test[fold[test] == out]) for out in np.unique(fold) for train, test in parts
         ]
         return [(train, test) for train, test in splits if len(test)]
+
+
+def _interleaved(n_folds: int, **options: Any) -> Any:
+    from bandpick.validation._splitters import InterleavedKFold  # loads scikit-learn, which predicting does not need
+
+    return InterleavedKFold(n_folds, **options)
 
 
 def _if_separable(labels: NDArray[Any] | None) -> NDArray[Any] | None:

@@ -11,6 +11,7 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_array, check_consistent_length, check_random_state
 
 from bandpick._arrays import Floats, Indices, Split, holds_classes, number_classes
+from bandpick.validation._groups import group_numbers
 
 
 class InterleavedKFold(BaseCrossValidator):
@@ -113,18 +114,6 @@ class KennardStone(BaseCrossValidator):
             gap = np.minimum(gap, cdist(points[[farthest]], points)[0])
             farthest = int(np.where(chosen, -1, gap).argmax())
         yield np.flatnonzero(chosen[group]), np.flatnonzero(~chosen[group])
-
-
-def group_numbers(groups: Any, n_samples: int) -> Indices:
-    """Number the groups from 0. Without groups, each row is its own."""
-    if groups is None:
-        return np.arange(n_samples)
-    if np.shape(groups) != (n_samples,):
-        raise ValueError(f"groups must hold one label for each of the {n_samples} rows, not shape {np.shape(groups)}.")
-    numbers = pd.factorize(np.asarray(groups, dtype=object))[0]
-    if (numbers < 0).any():
-        raise ValueError(f"groups has no label in row {numbers.argmin()}. Give that row a group of its own.")
-    return numbers
 
 
 def _levels(y: Any, n_samples: int, classes: bool) -> Floats:
