@@ -76,12 +76,8 @@ def _targets(model: Any, dataset: Dataset) -> NDArray[Any]:
         if y.dtype.kind not in "iuf" and pd.to_numeric(pd.Series(y.ravel()).dropna(), errors="coerce").isna().any():
             raise ValueError("The model predicts a quantity, but the samples' `target` holds classes.")
         return y.astype(float)
-    own = {_text(label): label for label in model.classes.tolist()}
-    labels = [None if pd.isna(label) else own.get(_text(label), label) for label in y[:, 0].tolist()]
+    own = {id_text(label): label for label in model.classes.tolist()}
+    labels = [None if pd.isna(label) else own.get(id_text(label), label) for label in y[:, 0].tolist()]
     if not any(label in own.values() for label in labels):
         raise ValueError(f"The samples' `target` holds none of the model's classes: {', '.join(list(own)[:10])}.")
     return np.array(labels, dtype=object)[:, None]
-
-
-def _text(label: Any) -> str:
-    return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)
