@@ -3,7 +3,6 @@
 import json
 import math
 import traceback
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
@@ -102,7 +101,7 @@ class BenchmarkState:
     greater_is_better: dict[str, bool]
     stability_metrics: list[str]
     settings: dict[str, Any]
-    keys: dict[Task, str] = field(default_factory=dict)  # in the order of the plan
+    keys: dict[Task, str] = field(default_factory=dict)  # of every task that is planned, in the order of the plan
     records: dict[Task, Record] = field(default_factory=dict)
     stability: dict[Cell, tuple[Stability, Error | None]] = field(default_factory=dict)
     annotation: dict[str, Any] = field(default_factory=dict)
@@ -115,23 +114,6 @@ class BenchmarkState:
     @property
     def baselines(self) -> list[str]:
         return [FULL_SPECTRUM, EVENLY_SPACED, RANDOM_BANDS, *self.sizeless[1:]]
-
-    def tasks(self) -> Iterator[Task]:
-        """The plan. It goes run by run, so that an unfinished study is balanced and each split is prepared once."""
-        for name, case in self.cases.items():
-            for run in range(len(case.splits)):
-                yield from (Task(name, baseline, None, run) for baseline in self.sizeless)
-                for size in self.sizes:
-                    references = [] if size == "auto" else [EVENLY_SPACED, RANDOM_BANDS]
-                    methods = [method for method in [*references, *self.methods] if self.goes_on(method, size, run)]
-                    yield from (Task(name, method, size, run) for method in methods)
-
-    def goes_on(self, method: str, size: Size | None, run: int) -> bool:
-        """Whether this run is planned. A study skips some sizes, and stops those that are behind after a few runs."""
-        if size in self.settings.get("skipped", {}).get(method, ()):
-            return False
-        stopped = self.settings.get("stopped")
-        return stopped is None or run < stopped["after"] or size not in stopped["sizes"].get(method, ())
 
     def task(self, dataset: str, method: str, size: Size | None, run: int) -> Task:
         """A baseline that has no size is the same at every size."""

@@ -1,13 +1,13 @@
 """Validate the recipes of a study in rounds: more bands while they help, then more splits while they matter."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from itertools import product
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from bandpick.benchmarking.plan import Plan, case_of, warn_of_replicates
-from bandpick.benchmarking.records import BenchmarkState
 from bandpick.benchmarking.results import NogueiraScore, StabilityScore, ToleranceScore
 from bandpick.benchmarking.run import Executor, Running, executing
 from bandpick.benchmarking.store import read, stored_seed
@@ -28,9 +28,10 @@ from bandpick.verdict import (
 
 _AUTOMATIC_SIZES = ((1, 2, 3, 4), (5, 6, 8), (10, 13), (16, 20), (25, 30), (40, 50), (70, 100))
 _CLEAR_GAIN = {False: 0.03, True: 0.005}  # a share of the error for a quantity, and a difference for classes
-_CARS = "CARS"
 _RUNS = (15, 25, 35)  # the later ones only for a close call
 _MANY_SAMPLES, _RUNS_IF_MANY = 800, (5, 15)  # with which the splits matter little
+
+_MostRuns: TypeAlias = dict[tuple[str, Any], int]  # as in `Plan`
 
 
 class Rounds:
@@ -38,12 +39,7 @@ class Rounds:
 
     def __init__(self, spec: StudySpec, lineup: Lineup, selectors: dict[str, Any], validated_on: str) -> None:
         self._spec, self._lineup, self._selectors = spec, lineup, selectors
-        self._arguments: dict[str, Any] = {  # all plans hold this very dict
-            "preprocessing": spec.preprocessing,
-            "device": lineup.device,
-            "model": spec.model,
-        }
-        self._arguments["validated_on"] = validated_on
+        self._validated_on = validated_on
         self.seed, self.notes = spec.random_state or 0, list[str]()
         dataset, steps = lineup.dataset, [*lineup.device, *(lineup.preprocessing or ())]
         self.n_runs, design = spec.n_runs or _RUNS[-1], dataset.design
@@ -70,71 +66,95 @@ class Rounds:
         Which candidates are tried, and which go on after the first pass, does not depend on the requirement. So a
         stored study serves any requirement.
         """
-        runs, lineup = self._runs(running), self._lineup
-        sizes, cases = [size for some in self._sizes for size in some], {lineup.dataset.name: self._case}
-        recipes = {lineup.dataset.name: lineup.recipes(self._selectors, sizes[-1])}
-        metrics, scores = [lineup.criterion.as_function()], self._stability_scores()
-        whole = Plan(cases, recipes, self._selectors, sizes, metrics, scores, self.seed, self._arguments)
+        runs, lineup, whole = self._runs(running), self._lineup, self._whole_plan()
         requirement = Requirement(self._spec.margin, self._spec.max_error)
         with executing(whole, running, N_FOLDS, check_verdict_possible) as executor:
-            sizes = self._first_pass(executor, replace(whole, scores=[]), runs[0])
+            plan = self._first_pass(executor, whole, runs[0])
             for self.n_runs in runs:
-                state = executor.complete(self._part(whole, sizes, self.n_runs))
-                judgement = judge(HeldOut(state), lineup.criterion, requirement, lineup.selectable)
+                held_out = HeldOut(executor.complete(self._first_runs(plan, self.n_runs)))
+                judgement = judge(held_out, lineup.criterion, requirement, lineup.selectable)
                 if not judgement.decision.is_close:
                     break
         return judgement
 
-    def _first_pass(self, executor: Executor, whole: Plan, n_runs: int) -> list[int]:
-        """Add sizes while they help, and stop the candidates that are behind. It gives the sizes that were tried."""
-        has_passes = self._lineup.dataset.batches is None
+    def _whole_plan(self) -> Plan:
+        """Every recipe at every size on every split. A study runs only a part of it."""
+        spec, lineup, name = self._spec, self._lineup, self._lineup.dataset.name
+        sizes = [size for in_round in self._sizes for size in in_round]
+        recipes, metrics = lineup.recipes(self._selectors, sizes[-1]), [lineup.criterion.as_function()]
+        arguments = {
+            "preprocessing": spec.preprocessing,
+            "device": lineup.device,
+            "model": spec.model,
+            "validated_on": self._validated_on,
+        }
+        scores = self._stability_scores()
+        return Plan({name: self._case}, {name: recipes}, self._selectors, sizes, metrics, scores, self.seed, arguments)
 
-        def validate() -> BenchmarkState:
-            n_ahead = has_passes * (n_runs - N_FOLDS) * len(sizes)
-            return executor.complete(self._part(whole, sizes, N_FOLDS), "sizes", n_ahead)
+    def _first_pass(self, executor: Executor, whole: Plan, n_runs: int) -> Plan:
+        """The plan with the sizes that help, in which candidates that are behind get no further runs."""
+        lineup, compared = self._lineup, self._only_compared()
+        has_passes = lineup.dataset.batches is None
 
+        def validate(sizes: list[int], most_runs: _MostRuns) -> HeldOut:
+            plan = self._first_runs(replace(whole, sizes=sizes, most_runs=most_runs, scores=[]), N_FOLDS)
+            return HeldOut(executor.complete(plan, "sizes", has_passes * (n_runs - N_FOLDS) * len(sizes)))
+
+        # What is there for comparison gets only the last size of each round.
         (sizes, *further), gains = self._sizes, list[bool]()
-        compares = further and list(self._spec.methods or ()) == list(DEFAULT_METHODS)
-        between = [size for some in self._sizes for size in some[:-1]]
-        self._skip(RANDOM_BANDS, between if further else [])
-        if compares:  # CARS comes last, so that its fits share their first steps
-            self._skip(_CARS, whole.sizes)
+        between = [size for in_round in self._sizes for size in in_round[:-1]] if further else []
+        most_runs: _MostRuns = dict.fromkeys(product([RANDOM_BANDS, *compared], between), 0)
+        # Such methods also wait until the sizes are known, so that their fits share their first steps.
+        waiting = dict.fromkeys(product(compared, whole.sizes), 0)
         for latest in further:
             sizes = sizes + latest
-            has_helped, is_behind = self._progress(latest, validate())
+            has_helped, is_behind = self._progress(latest, validate(sizes, most_runs | waiting))
             gains.append(has_helped)
-            if not any(gains[-2 if is_behind else -1 :]) and len(gains) > is_behind:
+            patience = 2 if is_behind else 1  # rounds in a row without a gain
+            if len(gains) >= patience and not any(gains[-patience:]):
                 break
-        if compares:  # it gets the last size of each round, and the others only if it leads there
-            self._skip(_CARS, between)
-            errors = self._errors(validate())
-            trails = [some for some in self._sizes if not self._cars_leads(some[-1], errors)]
-            self._skip(_CARS, [size for some in trails for size in some[:-1]])
+        if compared:  # one that leads at the end of a round gets that round's other sizes too
+            errors = self._errors(validate(sizes, most_runs))
+            for method, in_round in product(compared, self._sizes):
+                if self._leads(Contender(method, in_round[-1]), errors):
+                    for size in in_round[:-1]:
+                        del most_runs[method, size]
         if self._spec.sizes == "auto" and has_passes:
-            self._stop(left_behind(HeldOut(validate()), self._lineup.criterion, self._lineup.selectable))
-        return sizes
+            behind = left_behind(validate(sizes, most_runs), lineup.criterion, lineup.selectable)
+            most_runs |= dict.fromkeys(behind, N_FOLDS)
+        return replace(whole, sizes=sizes, most_runs=most_runs)
 
-    def _part(self, whole: Plan, sizes: list[int], n_runs: int) -> Plan:
+    def _only_compared(self) -> list[str]:
+        """The methods that a default study runs only to compare the first one with."""
+        is_default = list(self._spec.methods or ()) == list(DEFAULT_METHODS)
+        return [*DEFAULT_METHODS[1:]] if is_default and len(self._sizes) > 1 else []
+
+    def _first_runs(self, plan: Plan, n_runs: int) -> Plan:
+        """With batches there is only one pass, and all of its splits are kept."""
         splits = self._case.splits[: n_runs if self._lineup.dataset.batches is None else None]
-        return replace(whole, cases={self._lineup.dataset.name: replace(self._case, splits=splits)}, sizes=sizes)
+        return replace(plan, cases={self._lineup.dataset.name: replace(self._case, splits=splits)})
 
-    def _skip(self, method: str, sizes: Sequence[Any]) -> None:
-        self._arguments["skipped"] = self._arguments.get("skipped", {}) | {method: [*sizes]}
+    def _progress(self, sizes: list[int], held_out: HeldOut) -> tuple[bool, bool]:
+        """Whether the best of these sizes clearly beats all smaller ones, and whether all trail the reference."""
+        errors, criterion = self._errors(held_out), self._lineup.criterion
+        latest = self._lowest(errors, lambda one: one.size in sizes)
+        earlier = self._lowest(errors, lambda one: one.size not in sizes)
+        gain, full = _CLEAR_GAIN[criterion.for_classes], errors[Contender(FULL_SPECTRUM)]
+        return latest < criterion.limit(earlier, -gain), min(latest, earlier) > criterion.limit(full, gain)
 
-    def _cars_leads(self, size: int, errors: dict[Contender, float]) -> bool:
-        """Whether at this size it clearly beats all other candidates with no more bands."""
-        errors, criterion = errors.copy(), self._lineup.criterion
-        own = errors.pop(Contender(_CARS, size), np.inf)
-        others = [error for one, error in errors.items() if one.method in self._selectors and (one.size or 0) <= size]
-        return own < criterion.limit(min(others, default=np.finfo(float).max), -_CLEAR_GAIN[criterion.for_classes])
+    def _leads(self, own: Contender, errors: dict[Contender, float]) -> bool:
+        """Whether it clearly beats all other candidates with no more bands."""
+        criterion = self._lineup.criterion
+        others = self._lowest(errors, lambda one: one != own and (one.size or 0) <= (own.size or 0))
+        return errors.get(own, np.inf) < criterion.limit(others, -_CLEAR_GAIN[criterion.for_classes])
 
-    def _errors(self, state: BenchmarkState) -> dict[Contender, float]:
-        held_out, criterion = HeldOut(state), self._lineup.criterion
+    def _lowest(self, errors: dict[Contender, float], counts: Callable[[Contender], bool]) -> float:
+        """The lowest error of some candidates."""
+        return min((errors[one] for one in errors if one.method in self._selectors and counts(one)), default=np.inf)
+
+    def _errors(self, held_out: HeldOut) -> dict[Contender, float]:
+        criterion = self._lineup.criterion
         return {one: criterion.error(held_out.dataset.y, held_out.predictions(one)) for one in held_out.contenders}
-
-    def _stop(self, behind: list[Contender]) -> None:
-        sizes = {method: [one.size for one in behind if one.method == method] for method, _ in behind}
-        self._arguments["stopped"] = {"after": N_FOLDS, "sizes": sizes}
 
     def _runs(self, running: Running) -> tuple[int, ...]:
         """A finished study keeps its splits when only its requirement changes."""
@@ -157,23 +177,6 @@ class Rounds:
         if isinstance(asked, tuple) and asked[-1] > available:
             self.notes.append(f"Sizes above {available}, the number of {supply}, were left out.")
         return [sizes for sizes in fitting if sizes]
-
-    def _progress(self, sizes: list[int], state: BenchmarkState) -> tuple[bool, bool]:
-        """Whether the best of these sizes clearly beats all smaller ones, and whether all trail the reference."""
-        errors, criterion = self._errors(state), self._lineup.criterion
-        latest, earlier = (
-            min(
-                (
-                    error
-                    for one, error in errors.items()
-                    if one.method in self._selectors and (one.size in sizes) == new
-                ),
-                default=np.finfo(float).max,
-            )
-            for new in (True, False)
-        )
-        gain, full = _CLEAR_GAIN[criterion.for_classes], errors[Contender(FULL_SPECTRUM)]
-        return latest < criterion.limit(earlier, -gain), min(latest, earlier) > criterion.limit(full, gain)
 
     def _stability_scores(self) -> list[StabilityScore]:
         lineup, offered = self._lineup, self._case.candidates.columns

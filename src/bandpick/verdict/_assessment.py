@@ -179,7 +179,7 @@ class Assessment:
     def size_compared(self, method: str) -> int:
         """The best candidate's size, or else the nearest at which a method was tried."""
         tried = [size for size in self.held_out.sizes if self.held_out.was_tried(Contender(method, size))]
-        return min(tried, key=lambda size: abs(size - self.findings.size))
+        return min(tried, key=lambda size: abs(size - self.findings.size), default=self.findings.size)
 
     @property
     def compared_elsewhere(self) -> list[str]:

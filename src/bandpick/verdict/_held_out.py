@@ -55,11 +55,11 @@ class HeldOut:
 
     def was_tried(self, contender: Contender) -> bool:
         """Whether the study had it fitted at all."""
-        return self.state.goes_on(*contender, 0)
+        return Task(self.dataset.name, *contender, 0) in self.state.keys
 
     def was_stopped(self, contender: Contender) -> bool:
         """Whether it had only the first pass."""
-        return not self.state.goes_on(*contender, len(self.splits) - 1)
+        return len(self._fits(contender)) < len(self.splits)
 
     @cached_property
     def contenders(self) -> list[Contender]:
@@ -97,22 +97,18 @@ class HeldOut:
         return guessed[None]
 
     def _fits(self, contender: Contender) -> list[Fit | None]:
-        runs = [run for run in range(len(self.splits)) if self.state.goes_on(*contender, run)]
-        return [self.state.fit(Task(self.dataset.name, *contender, run)) for run in runs]
+        tasks = (Task(self.dataset.name, *contender, run) for run in range(len(self.splits)))
+        return [self.state.fit(task) for task in tasks if task in self.state.keys]
 
 
 def check_verdict_possible(state: BenchmarkState) -> None:
     """Raise an error if the full spectrum or every candidate has failed in some split, so that a study stops early."""
     failures = [failure for failure in state.failures() if failure["severity"] == FATAL]
     failed = {(failure["method"], failure["features"]) for failure in failures}
+    in_last_run = [task for task in state.keys if task.run == len(state.seeds) - 1]
     needed: dict[str, set[tuple[str, str | None]]] = {
         "The full spectrum": {(FULL_SPECTRUM, None)},
-        "Every candidate": {
-            (method, str(size))
-            for method in state.methods
-            for size in state.sizes
-            if state.goes_on(method, size, len(state.seeds) - 1)
-        },
+        "Every candidate": {(task.method, str(task.size)) for task in in_last_run if task.method in state.methods},
     }
     for subject, contenders in needed.items():
         if contenders <= failed:

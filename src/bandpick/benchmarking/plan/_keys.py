@@ -1,11 +1,15 @@
 """The key under which a task's fit is stored: a digest of all that the fit depends on."""
 
+from collections.abc import Iterable
+
 from bandpick._fingerprint import environment, fingerprint
 from bandpick.benchmarking.records import BenchmarkState, Task
 from bandpick.recipes import Candidate
 
 
-def task_keys(state: BenchmarkState, recipes: dict[str, dict[str, Candidate]]) -> dict[Task, str]:
+def task_keys(
+    tasks: Iterable[Task], state: BenchmarkState, recipes: dict[str, dict[str, Candidate]]
+) -> dict[Task, str]:
     """The key of each task. Large things are hashed once, not once per task."""
     splits, methods = {}, {}
     for name, case in state.cases.items():
@@ -14,5 +18,5 @@ def task_keys(state: BenchmarkState, recipes: dict[str, dict[str, Candidate]]) -
         methods[name] = {method: recipe.fingerprint for method, recipe in recipes[name].items()}
     return {
         task: fingerprint(ascii(task), splits[task.dataset][task.run], methods[task.dataset][task.method])[:32]
-        for task in state.tasks()
+        for task in tasks
     }

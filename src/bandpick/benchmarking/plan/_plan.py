@@ -1,7 +1,8 @@
 """`Plan`: which recipes are fitted on which splits at which sizes, and what their results are scored by."""
 
+import math
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
@@ -10,10 +11,10 @@ from typing import Any
 import bandpick
 from bandpick.benchmarking.plan._keys import task_keys
 from bandpick.benchmarking.plan._splits import run_seeds
-from bandpick.benchmarking.records import BenchmarkState, Case
+from bandpick.benchmarking.records import BenchmarkState, Case, Task
 from bandpick.benchmarking.results import StabilityScore
 from bandpick.criteria import Function
-from bandpick.recipes import WHOLE_SENSOR, Candidate, Size
+from bandpick.recipes import EVENLY_SPACED, RANDOM_BANDS, WHOLE_SENSOR, Candidate, Size
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Plan:
     scores: Sequence[StabilityScore]
     seed: int
     arguments: dict[str, Any] = field(default_factory=dict)  # any others that a reader of the results needs
+    most_runs: Mapping[tuple[str, Any], int] = field(default_factory=dict)  # by method and size; others get all runs
 
     @property
     def seeds(self) -> list[int]:
@@ -51,8 +53,18 @@ class Plan:
         directions = {metric.name: metric.greater_is_better for metric in self.metrics}
         names = [score.metric_name for score in self.scores]
         state = BenchmarkState(self.cases, [*self.selectors], [*self.sizes], seeds, directions, names, settings)
-        state.keys = task_keys(state, self.recipes)
+        state.keys = task_keys(self._tasks(state.sizeless), state, self.recipes)
         return state
+
+    def _tasks(self, sizeless: list[str]) -> Iterator[Task]:
+        """They go run by run, so that an unfinished study is balanced and each split is prepared once."""
+        entries: list[tuple[str, Size | None]] = [(baseline, None) for baseline in sizeless]
+        for size in self.sizes:
+            baselines = [] if size == "auto" else [EVENLY_SPACED, RANDOM_BANDS]
+            entries += [(method, size) for method in [*baselines, *self.selectors]]
+        for name, case in self.cases.items():
+            for run in range(len(case.splits)):
+                yield from (Task(name, *entry, run) for entry in entries if run < self.most_runs.get(entry, math.inf))
 
 
 @cache
