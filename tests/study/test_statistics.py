@@ -30,9 +30,12 @@ def squared_errors(rmses, n=200, seed=0, shared=0.9):
 def decision_on(measured, predicted, sizes, requirement, classes=False):
     rows = np.arange(len(measured))
     trial = Trial(measured, np.array(predicted)[:, None], rows[None] % 5, ValidationDesign(len(rows)), measured)
-    return decide(
-        trial, criterion_for(None, classes), requirement, np.array(sizes), 0, np.zeros(len(sizes), dtype=bool)
-    )
+    return decision_in(trial, sizes, requirement, classes)
+
+
+def decision_in(trial, sizes, requirement, classes=False):
+    demands = requirement.demands(trial, criterion_for(None, classes))
+    return decide(trial, requirement, demands, np.array(sizes), 0, np.zeros(len(sizes), dtype=bool))
 
 
 def error_of(decision):
@@ -276,9 +279,9 @@ def in_batches(batch_sd, in_time=False, seed=0):
 
 
 def test_a_signal_within_batches_counts_though_their_offsets_hide_it():
-    trial, nothing_stopped = in_batches(2.5), np.zeros(3, dtype=bool)
+    trial = in_batches(2.5)
     assert trial.evidence(criterion_for(None, False)).costs(1).value[FULL] > 0
-    decision = decide(trial, criterion_for(None, False), Requirement(0.1), np.array([0, 0, 5]), 0, nothing_stopped)
+    decision = decision_in(trial, [0, 0, 5], Requirement(0.1))
     assert decision.outcome != "no_signal"
 
 

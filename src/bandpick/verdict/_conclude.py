@@ -95,8 +95,7 @@ def _after_test(judgement: Judgement, criterion: Loss, tested: tuple[Dataset, An
         return judgement.decision
     predicted = np.array([full, criterion.guess(trained, len(test.X)), own])[:, None]
     trial = Trial(np.asarray(test.y), predicted, np.zeros((1, len(test.X)), dtype=np.intp), design, trained)
-    validation, testing = (judgement.requirement.demands(one, criterion) for one in (held_out.trial(criterion), trial))
-    return after_test(judgement.decision, validation, testing)
+    return after_test(judgement.decision, judgement.demands, judgement.requirement.demands(trial, criterion))
 
 
 def _samples_needed(decision: Decision, dataset: Dataset) -> int | None:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from bandpick._arrays import Floats, Indices, Mask
-from bandpick.criteria import CRITERIA, Loss
+from bandpick.criteria import CRITERIA
 from bandpick.selectable import Bands
 from bandpick.verdict._evidence import FULL, GUESS, TAIL, Estimate, Evidence
 from bandpick.verdict._picking import pick, replay
@@ -37,15 +37,15 @@ class Decision:
 
 
 def decide(
-    trial: Trial, criterion: Loss, requirement: Requirement, sizes: Indices, seed: int, is_behind: Mask
+    trial: Trial, requirement: Requirement, demands: list[Demand], sizes: Indices, seed: int, is_behind: Mask
 ) -> Decision:
     """Pick among the models with a positive entry in `sizes`, their number of bands.
 
     The others are baselines. A candidate that `is_behind` was stopped early, and is never picked.
     """
-    demands, competes = requirement.demands(trial, criterion), sizes > 0
-    evidence, loses_class = demands[0].evidence, np.zeros_like(competes)
-    if criterion.for_classes:
+    evidence, competes = demands[0].evidence, sizes > 0
+    loses_class = np.zeros_like(competes)
+    if evidence.classes:
         loses_class = trial.loses_a_class(max(_LOST_RECALL, requirement.margin or 0))
     is_barred = loses_class | is_behind
     allowance, picked = replay(demands, is_barred, sizes, seed)

@@ -6,6 +6,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from scipy import stats
 
+from bandpick._arrays import Indices
 from bandpick.criteria import CRITERIA, Loss
 from bandpick.recipes import FULL_SPECTRUM, WHOLE_SENSOR
 from bandpick.selectable import Bands
@@ -13,7 +14,7 @@ from bandpick.verdict._decision import Decision, decide
 from bandpick.verdict._evidence import FULL
 from bandpick.verdict._findings import Figures
 from bandpick.verdict._held_out import Contender, HeldOut
-from bandpick.verdict._requirement import Requirement
+from bandpick.verdict._requirement import Demand, Requirement
 
 _FIGURES = ("error", "error_low", "error_high", "cost", "cost_low", "cost_high")
 
@@ -29,18 +30,17 @@ class Judgement(NamedTuple):
     held_out: HeldOut
     selectable: Bands
     requirement: Requirement
+    demands: list[Demand]
 
 
 def judge(held_out: HeldOut, criterion: Loss, requirement: Requirement, selectable: Bands) -> Judgement:
     """Pick the best candidate, and give the figures of all."""
     contenders, trial = held_out.contenders, held_out.trial(criterion)
-    evidence = trial.evidence(criterion)
-    counts = np.array([_count(held_out, one, selectable) for one in contenders])
+    demands, counts = requirement.demands(trial, criterion), _counts(held_out, selectable)
     competes = np.array([one.method in held_out.methods for one in contenders])
     is_behind = np.array([held_out.was_stopped(one) for one in contenders])
-    decision = decide(
-        trial, criterion, requirement, counts * competes, held_out.state.settings["random_state"], is_behind
-    )
+    evidence, seed = demands[0].evidence, held_out.state.settings["random_state"]
+    decision = decide(trial, requirement, demands, counts * competes, seed, is_behind)
     table = np.transpose([*evidence.errors(), *evidence.costs(FULL)])
     table[FULL, 3:] = 0.0
 
@@ -71,6 +71,7 @@ def judge(held_out: HeldOut, criterion: Loss, requirement: Requirement, selectab
         held_out,
         selectable,
         requirement,
+        demands,
     )
 
 
@@ -80,7 +81,7 @@ def left_behind(held_out: HeldOut, criterion: Loss, selectable: Bands) -> list[C
     They are the baselines with a size, and each candidate that another with no more bands beats by a standard error.
     """
     contenders, trial = held_out.contenders, held_out.trial(criterion)
-    counts = np.array([_count(held_out, one, selectable) for one in contenders])
+    counts = _counts(held_out, selectable)
     leaders = np.flatnonzero([one.method in held_out.methods for one in contenders]).tolist()
     # A leader that gains on the common classes and loses a rare one must not put out a candidate that keeps it.
     views = [trial.evidence(one) for one in (criterion, *[CRITERIA["balanced_error"]] * criterion.for_classes)]
@@ -92,9 +93,13 @@ def left_behind(held_out: HeldOut, criterion: Loss, selectable: Bands) -> list[C
     return [one for one, beaten in zip(contenders, is_beaten, strict=True) if beaten and one.size]
 
 
-def _count(held_out: HeldOut, contender: Contender, selectable: Bands) -> int:
-    """How many units it typically used, which need not be as many as it was asked for."""
-    if contender.method in held_out.methods:
-        return median_high(selectable.count(columns, contender.size) for columns in held_out.selections(contender))
+def _counts(held_out: HeldOut, selectable: Bands) -> Indices:
+    """How many bands or groups each contender typically used, which need not be as many as it was asked for."""
     n_columns = {FULL_SPECTRUM: held_out.dataset.X.shape[1], WHOLE_SENSOR: held_out.offered.X.shape[1]}
-    return contender.size or selectable.count(range(n_columns.get(contender.method, 0)), None)
+
+    def count(one: Contender) -> int:
+        if one.method in held_out.methods:
+            return median_high(selectable.count(columns, one.size) for columns in held_out.selections(one))
+        return one.size or selectable.count(range(n_columns.get(one.method, 0)), None)
+
+    return np.array([count(one) for one in held_out.contenders])
