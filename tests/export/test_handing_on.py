@@ -8,7 +8,8 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.linear_model import LinearRegression
-from sklearn.svm import SVR
+from sklearn.model_selection import GridSearchCV
+from sklearn.svm import SVC, SVR, NuSVR
 
 from bandpick import (
     BlendRegressor,
@@ -16,6 +17,7 @@ from bandpick import (
     ExportedModel,
     KernelClassifier,
     KernelRegressor,
+    SquareRootTarget,
     load_model,
     load_tecator,
     recommend,
@@ -90,9 +92,21 @@ def test_ten_bands_of_many_rows_stay_small():
         model.validate(Dataset(many[500:530], many[500:530, 0]))
 
 
-def test_support_vectors_of_scikit_learn_get_a_warning():
-    with pytest.warns(UserWarning, match="support vectors .* are training rows"):
-        ExportedModel.from_pipeline(SVR().fit(X, Y), Dataset(X, Y))
+@pytest.mark.parametrize("model", [SVR(), NuSVR(), SVC(), SquareRootTarget(SVR()), GridSearchCV(SVR(), {"C": [1]})])
+def test_support_vectors_of_scikit_learn_are_handed_on_only_if_that_is_allowed(model):
+    dataset = Dataset(X, Y > 1 if isinstance(model, SVC) else Y**2)
+    model.fit(X, dataset.y)
+    with pytest.raises(ValueError, match="support vectors are training rows.*allow_rows"):
+        ExportedModel.from_pipeline(model, dataset)
+    steps = ExportedModel.from_pipeline(model, dataset, allow_rows=True).document["steps"]
+    assert cdist(steps[1]["centres"], X).min() == 0
+
+
+def test_a_study_with_support_vectors_gives_a_pipeline_and_no_model_file():
+    with pytest.warns(UserWarning, match="SVR with training rows as support vectors cannot be exported"):
+        advice = recommend(Dataset(X, Y), 2, "vip", model=SVR(), reference="same", n_runs=5, random_state=0)
+    assert advice.findings.model is None and "allow_rows" in advice.findings.unexportable
+    assert ExportedModel.from_pipeline(advice.pipeline, Dataset(X, Y), allow_rows=True).bands.size == 2
 
 
 @pytest.mark.filterwarnings("ignore:.*far outside")

@@ -121,12 +121,14 @@ def case(name):
     known, new = (with_gaps(X), with_gaps(NEW)) if "gaps" in name else (X, NEW)
     columns = {"feature_names": [f"date {i}" for i in range(16)]} if "gaps" in name else {"axis": AXIS}
     pipeline = make_pipeline(*steps).fit(known, TARGETS[target])
-    document = ExportedModel.from_pipeline(pipeline, Dataset(known, TARGETS[target], **columns)).document
+    document = ExportedModel.from_pipeline(
+        pipeline, Dataset(known, TARGETS[target], **columns), allow_rows=True
+    ).document
     return pipeline, ExportedModel.from_document(json.loads(json.dumps(document, allow_nan=False)), name), new
 
 
 def exported(*steps, X=X, y=Y):
-    return ExportedModel.from_pipeline(make_pipeline(*steps).fit(X, y), Dataset(X, y))
+    return ExportedModel.from_pipeline(make_pipeline(*steps).fit(X, y), Dataset(X, y), allow_rows=True)
 
 
 @pytest.mark.filterwarnings("ignore:.*far outside")
@@ -210,7 +212,7 @@ def test_what_cannot_be_exported_is_named_before_any_fit():
     fine = [FilterBank(5), SNV(), VIP(3), "passthrough", None, TunedSVC(), make_pipeline(PCA(), SVC()), GapFiller()]
     refused = [make_pipeline(MinMaxScaler(clip=True), KNeighborsRegressor()), search, MySNV(), SVC(break_ties=True)]
     names = ["MinMaxScaler(clip=True)", "KNeighborsRegressor", "SVR(kernel='poly')", "MySNV", "SVC(break_ties=True)"]
-    assert unexportable(fine + refused) == names
+    assert unexportable(fine + refused, allow_rows=True) == names
 
 
 def test_an_export_that_differs_from_the_pipeline_is_refused():

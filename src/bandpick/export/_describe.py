@@ -25,11 +25,11 @@ from bandpick.models import FilterBank
 _VERIFIED_ROWS = 500
 
 
-def describe(pipeline: Any, dataset: Dataset, noise: float, varied: Floats | None) -> dict[str, Any]:
+def describe(pipeline: Any, dataset: Dataset, noise: float, varied: Floats | None, allow_rows: bool) -> dict[str, Any]:
     """Return the whole document, once it has been seen to predict what the pipeline does."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")  # it may have been fitted on a frame
-        document = _model_fields(pipeline, dataset)
+        document = _model_fields(pipeline, dataset, allow_rows)
         linear = [entry["step"] for entry in document["steps"][-2:]] == [Take.kind, Linear.kind]
         if not document["classes"]:
             document = with_zero(document, Program(document).n_outputs, getattr(pipeline, "never_negative_", None))
@@ -58,11 +58,11 @@ def describe(pipeline: Any, dataset: Dataset, noise: float, varied: Floats | Non
     return document | {"tests": describe_cases(document, values, dataset.design.samples, linear=linear)}
 
 
-def _model_fields(pipeline: Any, dataset: Dataset) -> dict[str, Any]:
-    if refused := unexportable([pipeline]):
+def _model_fields(pipeline: Any, dataset: Dataset, allow_rows: bool) -> dict[str, Any]:
+    if refused := unexportable([pipeline], allow_rows=True):  # `entries` refuses rows, and names the remedy
         raise ValueError(
             f"{', '.join(refused)} cannot be exported. Filters, bandpick's own preprocessing and models, scalers, "
-            "selectors, linear models, support vector machines with a Gaussian or linear kernel, and forests can."
+            "selectors, linear models, support vector machines with a linear kernel, and forests can."
         )
     *transformers, model = fitted = list(parts(pipeline))
     n_columns = dataset.X.shape[1]
@@ -72,7 +72,8 @@ def _model_fields(pipeline: Any, dataset: Dataset) -> dict[str, Any]:
         raise ValueError(f"The pipeline was fitted on {expected} columns, but the data set has {n_columns}.")
     bank = transformers.pop(0) if isinstance(fitted[0], FilterBank) and transformers else None
     labels = dataset.columns.labels if bank is None else np.asarray(bank.centres_)
-    found = [entry for step in transformers for entry in entries(step, predicts=False)] + entries(model, predicts=True)
+    found = [entry for step in transformers for entry in entries(step, predicts=False)]
+    found += entries(model, predicts=True, allow_rows=allow_rows)
     try:
         steps = read_steps(found, len(labels))
     except ValueError as error:

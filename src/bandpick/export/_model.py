@@ -96,7 +96,15 @@ class ExportedModel:
         self._verdict_words = verdict_words(self.verdict, is_adapted=bool(self.adaptations))
 
     @classmethod
-    def from_pipeline(cls, pipeline: Any, dataset: Dataset, noise: float = 0.0, varied: Floats | None = None) -> Self:
+    def from_pipeline(
+        cls,
+        pipeline: Any,
+        dataset: Dataset,
+        noise: float = 0.0,
+        varied: Floats | None = None,
+        *,
+        allow_rows: bool = False,
+    ) -> Self:
         """Export a fitted scikit-learn pipeline or estimator, and verify the export against its own predictions.
 
         Parameters
@@ -109,6 +117,8 @@ class ExportedModel:
             The standard deviation of the noise that a real device adds to each reading. The range allows for it.
         varied : ndarray, optional
             The same rows as other units or instruments measure them, with all filters or channels. They give the range.
+        allow_rows : bool, default=False
+            Whether the model may hold training rows, as the support vectors of scikit-learn's `SVC` and `SVR` are.
 
         Raises
         ------
@@ -117,7 +127,7 @@ class ExportedModel:
         """
         from bandpick.export._describe import describe  # loading and predicting need no scikit-learn
 
-        return cls(describe(pipeline, dataset, noise, varied))
+        return cls(describe(pipeline, dataset, noise, varied, allow_rows))
 
     @classmethod
     def from_document(cls, document: Any, source: str = "The document") -> Self:

@@ -1,7 +1,6 @@
 """scikit-learn's estimators as entries of steps. They are registered by name, so that none needs to be imported."""
 
 import sys
-import warnings
 from collections.abc import Callable
 from itertools import combinations
 from typing import Any
@@ -24,6 +23,11 @@ def library_name(estimator: Any) -> str:
     kind = type(estimator)
     imported = (sys.modules.get(f"sklearn.{package}") for package in _PACKAGES.split())
     return kind.__name__ if any(vars(package).get(kind.__name__) is kind for package in imported if package) else ""
+
+
+def holds_rows(estimator: Any) -> bool:
+    """Return whether it is a machine with a Gaussian kernel, whose support vectors are training rows."""
+    return MODELS.get(library_name(estimator)) in (_svr, _svc) and estimator.kernel == "rbf"
 
 
 def _dense(matrix: Any) -> Floats:
@@ -67,11 +71,6 @@ def _decisions(machine: Any, weights: Floats, intercepts: Floats) -> dict[str, A
     centres = _dense(machine.support_vectors_)
     if machine.kernel == "linear":
         return _linear(weights @ centres, intercepts)
-    warnings.warn(
-        f"The support vectors of scikit-learn's {type(machine).__name__} are training rows, so whoever gets the "
-        'exported model can recover them. The models "svm" and "kernel" hold no row.',
-        stacklevel=2,
-    )
     # No public attribute holds the value that gamma="scale" stood for.
     kernel = {"step": "kernel", "centres": centres, "gamma": machine._gamma, "weights": weights}
     return kernel | {"coefficients": np.zeros((len(weights), centres.shape[1])), "intercepts": intercepts}

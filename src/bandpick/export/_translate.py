@@ -9,18 +9,18 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, ParameterGrid
 from sklearn.pipeline import Pipeline
 
-from bandpick.export._scikit_learn import MODELS, SETTINGS, TRANSFORMERS, Entries, library_name
+from bandpick.export._scikit_learn import MODELS, SETTINGS, TRANSFORMERS, Entries, holds_rows, library_name
 from bandpick.models import FilterBank, is_exportable
 
 _MOST_GRID_POINTS = 500  # that are looked at before a fit
 
 
-def unexportable(steps_and_models: Iterable[Any]) -> list[str]:
+def unexportable(steps_and_models: Iterable[Any], *, allow_rows: bool = False) -> list[str]:
     """Return the names of those steps and estimators, fitted or not, that an exported model has no place for.
 
     Pipelines and grid searches are looked into.
     """
-    names = (_obstacle(part) for item in steps_and_models for part in parts(item))
+    names = (_obstacle(part, allow_rows) for item in steps_and_models for part in parts(item))
     return list(dict.fromkeys(name for name in names if name))
 
 
@@ -43,7 +43,7 @@ def parts(estimator: Any) -> Iterator[Any]:
         yield estimator
 
 
-def entries(fitted: Any, *, predicts: bool) -> Entries:
+def entries(fitted: Any, *, predicts: bool, allow_rows: bool = False) -> Entries:
     """Return what a fitted estimator's `predict`, or else its `transform`, computes.
 
     An `Exportable` says so in `_as_steps`, whose list holds entries or fitted scikit-learn estimators.
@@ -52,7 +52,13 @@ def entries(fitted: Any, *, predicts: bool) -> Entries:
         chosen = np.flatnonzero(fitted.get_support()) if hasattr(fitted, "get_support") else fitted.k_feature_idx_
         return [{"step": "take", "columns": list(chosen)}]
     if is_exportable(fitted) and hasattr(fitted, "predict" if predicts else "transform"):
-        return _spelt_out(fitted._as_steps())
+        return _spelt_out(fitted._as_steps(), allow_rows)
+    if holds_rows(fitted) and not allow_rows:
+        raise ValueError(
+            f"{type(fitted).__name__} cannot be exported: its support vectors are training rows, which anyone with the "
+            'file could read. Use the model "svm" or "kernel", which hold no row. If the rows may be handed on, call '
+            "ExportedModel.from_pipeline with allow_rows=True."
+        )
     translate = (MODELS if predicts else TRANSFORMERS).get(library_name(fitted))
     if translate is None:
         place = "as the last step, which must be a model" if predicts else "at this place in the pipeline"
@@ -60,17 +66,19 @@ def entries(fitted: Any, *, predicts: bool) -> Entries:
     return translate(fitted)
 
 
-def _spelt_out(items: list[Any]) -> Entries:
+def _spelt_out(items: list[Any], allow_rows: bool) -> Entries:
     found: Entries = []
     for item in items:
         if not isinstance(item, dict):
-            found += entries(item, predicts=hasattr(item, "predict"))
+            found += entries(item, predicts=hasattr(item, "predict"), allow_rows=allow_rows)
+        elif "branches" in item:
+            found.append(item | {"branches": [_spelt_out(branch, allow_rows) for branch in item["branches"]]})
         else:
-            found.append(item | {"branches": [*map(_spelt_out, item["branches"])]} if "branches" in item else item)
+            found.append(item)
     return found
 
 
-def _obstacle(estimator: Any) -> str | None:
+def _obstacle(estimator: Any, allow_rows: bool) -> str | None:
     if is_exportable(estimator) or _is_selector(estimator) or isinstance(estimator, FilterBank):
         return None
     name = type(estimator).__name__
@@ -79,7 +87,7 @@ def _obstacle(estimator: Any) -> str | None:
     for parameter, value in estimator.get_params(deep=False).items():
         if parameter in SETTINGS and value not in SETTINGS[parameter]:
             return f"{name}({parameter}={getattr(value, '__name__', value)!r})"
-    return None
+    return f"{name} with training rows as support vectors" if holds_rows(estimator) and not allow_rows else None
 
 
 def _is_selector(estimator: Any) -> bool:
