@@ -140,13 +140,32 @@ def test_other_masks_hide_their_own_date(band, mask, clear, cloud, tmp_path, rea
     np.testing.assert_array_equal(read(tmp_path / "season", ignore="CLM*").X, expected)
 
 
-def test_names_whose_day_and_month_can_be_swapped_are_pointed_out_and_keep_their_own_masks(tmp_path, read):
-    for month in (6, 7):
-        write_raster(tmp_path / "season" / f"B04_01-0{month}-2021.tif", CUBE[month - 6])
-        write_raster(tmp_path / "season" / f"CLM_01-0{month}-2021.tif", filled(0, "uint8", *[1] * (month == 7)))
-    dataset = read(tmp_path / "season")
-    np.testing.assert_array_equal(dataset.X, CUBE[:2].reshape(2, -1).T[1:])
-    assert any("Day and month can be swapped" in note for note in dataset.notes)
+@pytest.mark.parametrize("name", ["{band}_{day}.tif", "{day}/{band}.tif"])
+@pytest.mark.parametrize(
+    ("days", "order", "expected"),
+    [
+        (("13-06-2021", "01-07-2021"), None, ("06-13", "07-01")),
+        (("06_13_2021", "07_01_2021"), None, ("06-13", "07-01")),
+        (("01-06-2021", "01-07-2021"), "dmy", ("06-01", "07-01")),
+        (("01-06-2021", "01-07-2021"), "mdy", ("01-06", "01-07")),
+        (("2021_06_01_2021_06_09", "2021_07_01_2021_07_09"), None, ("06-01", "07-01")),
+    ],
+)
+def test_dates_with_the_year_last_are_read_alike_over_the_folder(name, days, order, expected, tmp_path, read):
+    for number, day in enumerate(days):
+        write_raster(tmp_path / "season" / name.format(band="B04", day=day), CUBE[number])
+        write_raster(tmp_path / "season" / name.format(band="CLM", day=day), filled(0, "uint8", number))
+    dataset = read(tmp_path / "season", date_order=order)
+    clear, cloudy = (f"B04_2021-{day}" for day in expected)
+    assert by_name(dataset, 0) == pytest.approx({clear: CUBE[0, 0, 0], cloudy: NAN}, nan_ok=True)
+
+
+@pytest.mark.parametrize("days", [("01-06-2021", "01-07-2021"), ("13-06-2021", "06-14-2021")])
+def test_names_that_do_not_tell_day_from_month_are_refused(days, tmp_path, read):
+    paths = [write_raster(tmp_path / "season" / f"B04_{day}.tif", CUBE[0]) for day in days]
+    with pytest.raises(ValueError, match="may have the day or the month first. Set `date_order`"):
+        read(tmp_path / "season")
+    assert read(paths[0]).X.shape == (36, 1)
 
 
 @pytest.mark.parametrize(

@@ -200,15 +200,17 @@ def test_day_and_month_are_told_apart_or_refused(csv, dates, first):
         assert read_dataset(path, "crop").feature_names[0] == f"B4_{first}"
 
 
-@pytest.mark.parametrize("name", ["field_{}.csv", "{1}.csv"])
+@pytest.mark.parametrize("name", ["field_{}.csv", "{1}.csv", "field_{2:%d-%m-%Y}.csv"])
 def test_a_folder_may_have_one_table_per_date(tmp_path, name):
     """The date is in the file's name or else in a column. One pixel lacks a date, and the files number their rows."""
     for number, (date, rows) in enumerate(SERIES.drop(index=6).groupby("date")):
         table = rows[["point_id", "B4", "NDVI"] + ["date"] * (name == "{1}.csv")]
-        table[::-1].reset_index(drop=True).to_csv(tmp_path / name.format(date.replace("-", ""), "dcba"[number]))
+        table[::-1].reset_index(drop=True).to_csv(
+            tmp_path / name.format(date.replace("-", ""), "dcba"[number], pd.Timestamp(date))
+        )
     SERIES[:5][["point_id", "crop"]].to_csv(tmp_path / "labels.csv", index=False)
     with pytest.warns(UserWarning, match="no value in 2 of its 40 cells"):
-        dataset = read_dataset(tmp_path, "crop")
+        dataset = read_dataset(tmp_path, "crop", date_order="dmy")
     order = np.argsort(dataset.ids.astype(int))
     assert (dataset.feature_names, dataset.y[order].tolist()) == (NAMES, SERIES.crop[:5].tolist())
     np.testing.assert_array_equal(dataset.X[order].ravel(), np.where(np.isin(range(40), [9, 13]), np.nan, CUBE.ravel()))

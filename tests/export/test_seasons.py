@@ -280,3 +280,11 @@ def test_a_study_of_single_columns_says_that_they_are_no_dates():
     )
     advice = recommend(Dataset(X, X[:, 0] > 0, feature_names=names), 2, "exchange", **QUICK)
     assert "Single columns were selected" in str(advice)
+
+
+def test_a_map_reads_the_dates_in_names_as_its_study_did(tmp_path):
+    for path in list(write_season(tmp_path / "season", date(2020, 4, 1), n_dates=2).iterdir()):
+        path.rename(path.with_stem("NDVI_01-04-2020" if path.stem.endswith("01") else "NDVI_01-05-2020"))
+    labels = write_raster(tmp_path / "labels.tif", CROPS)
+    model = fitted(read_dataset(tmp_path / "season", labels=labels, date_order="dmy"))
+    np.testing.assert_array_equal(mapped(model, tmp_path / "season", tmp_path)[0], CROPS)

@@ -161,7 +161,7 @@ def test_each_registered_model_is_translated(name):
     y = TARGETS["four classes" if is_classifier(model) else "several" if "MultiTask" in name else "one"]
     few = X[:, [1, 4, 11]]
     pipeline = make_pipeline(StandardScaler(), model).fit(few[:20], y[:20])
-    predicted = ExportedModel.from_pipeline(pipeline, Dataset(few[:20], y[:20])).predict(few)
+    predicted = ExportedModel.from_pipeline(pipeline, Dataset(few[:20], y[:20]), allow_rows=True).predict(few)
     assert predicted == pytest.approx(pipeline.predict(few))
 
 

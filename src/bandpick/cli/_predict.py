@@ -124,7 +124,7 @@ def _write_map(model: Any, scene: Path, out: Path | None, check: bool, reading: 
     if (picture := out.with_suffix(".png")).exists():
         raise ValueError(f"{picture} exists. Remove it, or choose another `out`.")
     given = _given(reading)
-    if unused := [f"`{name}`" for name in given if name not in ("nodata", "table", *_MAP_OPTIONS)]:
+    if unused := [f"`{name}`" for name in given if name not in ("nodata", "table", "date_order", *_MAP_OPTIONS)]:
         raise ValueError(f"FILE is a scene, and only a table takes {', '.join(unused)}.")
     click.echo(textwrap.fill(model.predict_raster(scene, out, check=check, **given).summary(), 100))
 

@@ -1,7 +1,7 @@
 """Dates as people, spreadsheets and Earth Engine write them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bandpick.data._labels import folded, words_in
 from bandpick.data._messages import AmbiguousFile
+from bandpick.data._series import dated
 
 Dates = NDArray[np.datetime64]
 
@@ -25,6 +26,9 @@ _TIMED_NAME = re.compile(
     r"|(?P<kind>doy|t|)(?P<step>\d+(?:\.\d+)?))",
     re.IGNORECASE,
 )
+_DAY, _MONTH = "(?:0[1-9]|[12][0-9]|3[01])", "(?:0[1-9]|1[0-2])"
+YEAR_LAST = re.compile(rf"(?<![A-Za-z\d])(?={_DAY}.{_MONTH}|{_MONTH}.{_DAY})\d\d([-_])\d\d\1(?:19|20)\d\d(?!\d)")
+_ORDERS = {"dmy": "The day", "mdy": "The month"}
 
 
 def looks_like_a_date(text: str) -> bool:
@@ -63,8 +67,35 @@ def dates_in(texts: Any, label: str, samples: Any, order: str | None, source: st
         "or the month first. Set `date_order` to 'dmy' or 'mdy'.",
         f"Do the dates in the column {label!r} have the day or the month first?",
         "date_order",
-        {"dmy": "The day", "mdy": "The month"},
+        _ORDERS,
     )
+
+
+def with_year_first(names: Collection[str], order: str | None) -> dict[str, str]:
+    """Return for each name of a file or a folder the same with dates such as 13-06-2021 written as 2021-06-13.
+
+    All names have one order of day and month. If they do not show it, `order` must, unless they hold only one date.
+    """
+    own = {name for name in names if (first := YEAR_LAST.search(name)) and not _has_a_day(name[: first.end()])}
+    texts = pd.Index(sorted({one[0].replace("_", "-") for name in own for one in YEAR_LAST.finditer(name)}))
+    dates = dates_in(texts, "", np.zeros(len(texts)), order)
+    if dates is None and len(texts) > 1:
+        raise AmbiguousFile(
+            f"Names such as {min(own)!r} may have the day or the month first. Set `date_order` to 'dmy' or 'mdy' if "
+            "all have the same order, or else write their dates as 2021-06-01.",
+            f"Do the dates in names such as {min(own)!r} have the day or the month first?",
+            "date_order",
+            _ORDERS,
+        )
+    if dates is None:
+        return {name: name for name in names}
+    days = dict(zip(texts, np.datetime_as_string(dates, "D").tolist(), strict=True))
+    return {n: YEAR_LAST.sub(lambda one: days[one[0].replace("_", "-")], n) if n in own else n for n in names}
+
+
+def _has_a_day(name: str) -> bool:
+    """2021_06_01_2021_06_30 does not hold 6 January."""
+    return bool((found := dated(name)) and found.is_day)
 
 
 def same_times(names: Sequence[str], others: Sequence[str]) -> dict[str, str]:

@@ -104,7 +104,8 @@ def read_dataset(
     value_column : str, optional
         The column that holds the spectra, in a long table or in an export of one spectrum.
     date_order : {"dmy", "mdy"}, optional
-        Whether dates such as 03/04/2024 have the day or the month first, where the file does not show it.
+        Whether dates such as 03/04/2024 have the day or the month first, where a table or the names of
+        a folder's files do not show it.
     all_rows : bool, default=False
         Whether to keep the rows that look like statistics of other rows, or like a further header.
     labels : path, optional

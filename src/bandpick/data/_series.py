@@ -66,6 +66,16 @@ class Dated(NamedTuple):
     time: float
     notation: _Notation | None
 
+    @property
+    def is_day(self) -> bool:
+        """Whether it is one day of the calendar."""
+        return self.notation is not None and self.notation.is_day
+
+    @property
+    def text(self) -> str:
+        """A day as 2021-06-01, and any other time as the name writes it."""
+        return date.fromordinal(int(self.time)).isoformat() if self.is_day else self.when
+
 
 def dated(name: str) -> Dated | None:
     """Return the band and the first date in a name, or None if it holds no date."""
@@ -147,7 +157,7 @@ def days_of(names: Sequence[str]) -> tuple[Floats, bool]:
         if one and one.notation and (one.notation.period or one.time > _FIRST_DAY):
             time, period = one.time if np.isnan(time) else time, one.notation.period
             days[column] = int(_day("2001", "1", "1") + (time - 0.5) * 365 / period if period else time)
-            by_month |= period == 12 or not (period or one.notation.is_day)
+            by_month |= period == 12 or not (period or one.is_day)
     return days, by_month
 
 

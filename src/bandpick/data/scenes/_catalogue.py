@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from bandpick.data._dates import with_year_first
 from bandpick.data._messages import Decision, listed
 from bandpick.data.scenes._arrays import ARRAY_SUFFIXES
 from bandpick.data.scenes._cubes import open_cube
 from bandpick.data.scenes._files import CUBE_SUFFIXES, Source, files_of, is_cube
 from bandpick.data.scenes._grid import Places
-from bandpick.data.scenes._names import Piece
+from bandpick.data.scenes._names import Piece, dated_names
 from bandpick.data.scenes._products import MASKS, CloudMask, mask_named, names_no_band
 from bandpick.data.scenes._rasters import MAP_TAG, ArrayFile, Handles, RasterFile, SceneFile
 
@@ -24,24 +25,25 @@ _MOST_PROBED = 12
 
 
 def catalogue(
-    source: Source, variable: str | None, without: Sequence[Path], stack: ExitStack
+    source: Source, variable: str | None, date_order: str | None, without: Sequence[Path], stack: ExitStack
 ) -> tuple[list[Piece], Masks, list[Decision]]:
     """Return the bands and the masks. Of a folder, the files in `without` and our own maps are left out."""
     skipped: list[str] = []
     files = (
         open_cube(source, variable, stack) if is_cube(source) else _opened(source, variable, without, stack, skipped)
     )
+    spellings = with_year_first({name for file in files for name in dated_names(file.path)}, date_order)
     bands, masks = [], []
     for file in files:
         of_file = mask_named(file.path.stem) if len(files) > 1 and not file.names_its_bands else None
         for band in file.bands[: of_file.n_bands if of_file else None]:
             text = band.description or "" if len(file.bands) > 1 or file.names_its_bands else ""
             if mask := of_file or mask_named(text):
-                masks.append((mask, Piece(file, band)))
+                masks.append((mask, Piece(file, band, spellings)))
             elif names_no_band(text):
                 skipped.append(text)
             else:
-                bands.append(Piece(file, band))
+                bands.append(Piece(file, band, spellings))
     if not bands:
         raise ValueError(f"{source} holds only labels, maps or quality layers. Give the rasters of the bands.")
     text = f"These maps, previews or quality layers were not read as bands: {listed([*dict.fromkeys(skipped)], 4)}."
@@ -125,7 +127,7 @@ def _distance(piece: Piece, kind: CloudMask, mask: Piece, places: Places) -> tup
     own, other = piece.file.path, mask.file.path
     is_of_another_product = mask.product is not None and mask.product is not piece.product
     product_folder = os.path.commonprefix([str(own).partition("IMG_DATA")[0], str(other)])  # noqa: RUF071
-    # B04_01-06-2021 and CLM_01-06-2021 share no start, and no date that can be told from 6 January.
+    # B04_early and CLM_early have no date, and share only their ending.
     ending = os.path.commonprefix([own.stem[::-1], other.stem[::-1]])  # noqa: RUF071
     area = places.pixel_area(mask.file.grid)
     return is_of_another_product, MASKS.index(kind), -len(product_folder), area, -len(ending)

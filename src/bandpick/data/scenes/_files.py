@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from bandpick.data._dates import YEAR_LAST
 from bandpick.data._labels import natural_order
 from bandpick.data._series import dated
 from bandpick.data.scenes._arrays import ARRAY_SUFFIXES, holds_cube
@@ -117,13 +118,17 @@ def _refuse_packed(files: list[Path]) -> None:
             raise ValueError(f"{file.name} is an archive. Unpack it, and give the folder.")
 
 
+def _is_dated(name: str) -> bool:
+    return bool(dated(name) or YEAR_LAST.search(name))
+
+
 def _visible_files(folder: Path, depth: int = 0) -> list[Path]:
     """Return the folder's files, and those in subfolders of dates and products; without rasters, in any subfolder."""
     entries = sorted(folder.glob("[!.]*"))
     files = [file for file in entries if file.is_file()]
     takes_any = depth == 0 and not any(map(is_raster, files))
     for inner in entries if depth < 8 else ():
-        if inner.is_dir() and (takes_any or _PRODUCT_FOLDER.fullmatch(inner.name) or dated(inner.name)):
+        if inner.is_dir() and (takes_any or _PRODUCT_FOLDER.fullmatch(inner.name) or _is_dated(inner.name)):
             files += _visible_files(inner, depth + 1)
         elif inner.name.lower() in ("mask", "masks"):
             files += [file for file in sorted(inner.glob("[!.]*")) if mask_named(file.stem)]

@@ -6,9 +6,9 @@ Bands that get one name are the pieces of one layer: neighbouring tiles, or copi
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from datetime import date
+from dataclasses import InitVar, dataclass, field
 from itertools import combinations
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,12 +30,14 @@ class Piece:
 
     file: SceneFile
     band: RasterBand
+    spellings: InitVar[dict[str, str]]  # of `dated_names`, with the year first
     calibration: Calibration | None = None
     masks: list[tuple[CloudMask, "Piece"]] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, spellings: dict[str, str]) -> None:
         path, band = self.file.path, self.band
-        self.date, self.time, rest = split_date(path.stem)
+        stem, folder = (spellings[name] for name in dated_names(path))
+        self.date, self.time, rest = split_date(stem)
         self.words, self.inner = [word for word in _words(rest) if not _SAYS_NOTHING.fullmatch(word)], []
         if len(self.file.bands) > 1 or band.number > 1 or self.file.names_its_bands:
             own_date, own_time, text = split_date(band.description or "")
@@ -45,9 +47,8 @@ class Piece:
                 self.inner = [
                     f"{label_text(band.wavelength)}{band.unit or ''}" if band.wavelength else number_name(band)
                 ]
-        folders = path.resolve().parents
-        for folder in folders[: 2 if path.parent.name == "QI_DATA" else 1] if self.date is None else ():
-            self.date, self.time, _ = split_date(folder.name)
+        if self.date is None:
+            self.date, self.time, _ = split_date(folder)
         self.product = product_of(path)
         is_numbered = self.inner == [number_name(band)]  # the place in a stack is not the product's band number
         found = None if is_numbered or not self.product else self.product.band_in(self.inner or self.words)
@@ -118,6 +119,12 @@ def columns_of(layers: Sequence[Layer]) -> Columns:
     return Columns(len(bands))
 
 
+def dated_names(path: Path) -> tuple[str, str]:
+    """Return the names that may give a file its date: its own, and then that of its folder or its granule."""
+    folder = path.resolve().parent
+    return path.stem, (folder.parent if folder.name == "QI_DATA" else folder).name
+
+
 def number_name(band: RasterBand) -> str:
     """Return the name of a band that has only its number in the file."""
     return f"band{band.number}"
@@ -131,10 +138,10 @@ def split_date(text: str) -> tuple[str | None, float | None, str]:
     """Return the first date, which in a product's name is that of the acquisition, its day, and the other text."""
     if (found := dated(text)) is None:
         return None, None, text
-    if found.notation is None or not found.notation.is_day:
+    if not found.is_day:
         return found.when, None, found.band
     is_short = sum(map(str.isdigit, found.when)) == 7  # MODIS's A2020017 stays as its users know it
-    return found.when if is_short else date.fromordinal(int(found.time)).isoformat(), int(found.time), found.band
+    return found.when if is_short else found.text, int(found.time), found.band
 
 
 def _ways(pieces: Sequence[Piece], places: Places) -> Iterator[list[list[str]]]:

@@ -53,6 +53,7 @@ def read_scene(
     nodata: float | None = None,
     masks: bool = True,
     period: Period = None,
+    date_order: str | None = None,
     features: Names = None,
     ignore: Names = None,
     axis_range: Any = None,
@@ -65,11 +66,10 @@ def read_scene(
     The arguments are those of `read_dataset`. Without labels, a lattice of pixels is read.
     """
     given = dict(locals())
-    _check_options(group, block, max_pixels, period)
+    _check_options(group, block, max_pixels, period, date_order)
     path = None if labels is None else data_file(Path(labels).expanduser())
-    opened = partial(
-        open_scene, _resolved(source), table=table, nodata=nodata, masks=masks, without=[path] if path else []
-    )
+    how: dict[str, Any] = {"nodata": nodata, "masks": masks, "date_order": date_order}
+    opened = partial(open_scene, _resolved(source), table=table, without=[path] if path else [], **how)
     with opened() as scene:
         bands = _chosen_bands(scene, as_list(features), as_list(ignore), axis_range)
         labelled, seasons = _labels(scene, bands, path, layer, as_list(target), classes, batch, max_pixels)
@@ -113,7 +113,7 @@ def read_scene(
     dataset.origin = Origin(
         opened,
         read.views,
-        read.record | {"masks": masks, "nodata": float(nodata) if nodata is not None and np.isfinite(nodata) else None},
+        read.record | how | {"nodata": float(nodata) if nodata is not None and np.isfinite(nodata) else None},
         read.sample,
         read.clouds,
         decisions,
@@ -121,7 +121,7 @@ def read_scene(
     return dataset
 
 
-def _check_options(group: str | None, block: Any, max_pixels: Any, period: Any) -> None:
+def _check_options(group: str | None, block: Any, max_pixels: Any, period: Any, date_order: Any) -> None:
     def is_count(value: Any, least: int) -> bool:
         return not isinstance(value, bool) and isinstance(value, Integral) and int(value) >= least
 
@@ -130,6 +130,8 @@ def _check_options(group: str | None, block: Any, max_pixels: Any, period: Any) 
             raise ValueError(f"`{option}` must be a whole number of at least {least}, not {value!r}.")
     if period not in (None, "month") and not (is_count(period, 2) and period <= 183):
         raise ValueError(f"`period` must be month, or a number of days from 2 to 183, not {period!r}.")
+    if date_order not in (None, "dmy", "mdy"):
+        raise ValueError(f"`date_order` must be 'dmy' or 'mdy', not {date_order!r}.")
     if group is not None and block is not None:
         raise ValueError("`group` and `block` both say which pixels stay together. Set one of them.")
 

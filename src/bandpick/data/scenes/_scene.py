@@ -1,6 +1,5 @@
 """The bands of one or several files, on one grid."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -20,7 +19,6 @@ from bandpick.data.scenes._files import Source
 from bandpick.data.scenes._grid import Places
 from bandpick.data.scenes._names import Piece, columns_of, layers_of, number_name
 
-_UNCLEAR_DATE = re.compile(r"(?<!\d)[0-3]\d[-_][0-3]\d[-_](?:19|20)\d\d(?!\d)")
 _CACHE_BYTES = 256 * 2**20  # GDAL's default is a share of the machine's memory
 # How the bands of a product can be read: as reflectances, as 10,000 times those, or as the numbers in its files.
 UNITS = REFLECTANCE, COUNTS, STORED = "reflectance", "counts", "stored"
@@ -170,8 +168,6 @@ class Scene:
         products = Counter(piece.product.title for piece in used if piece.product and piece.meaning)
         if self.units == REFLECTANCE:
             self._note(f"The bands of {' and '.join(products)} were converted to {self.level}.")
-        if len({day for one in used if not one.date for day in _UNCLEAR_DATE.findall(one.file.path.stem)}) > 1:
-            self._note("Day and month can be swapped in these names. For a time series, write dates as 2021-06-01.")
         if any(layer.band == layer.meaning != layer.pieces[0].label for layer in self.layers):
             self._note("The sensors number their bands differently, so the bands are named by what they measure.")
 
@@ -186,14 +182,16 @@ def open_scene(
     table: str | None = None,
     nodata: float | None = None,
     masks: bool = True,
+    date_order: str | None = None,
     without: Sequence[Path] = (),
 ) -> Iterator[Scene]:
     """Open a raster, a 3-D array, a cube, or a list or folder of rasters.
 
     `table` names the variable of a MATLAB file or a cube, and `nodata` a stored number that means no data. `masks` says
-    whether to apply the cloud masks. The files in `without` are not taken from a folder.
+    whether to apply the cloud masks, and `date_order` how to read 01-06-2021 in a name. The files in `without` are not
+    taken from a folder.
     """
     with ExitStack() as stack:
         stack.enter_context(rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES))
-        pieces, found, decisions = catalogue(source, table, without, stack)
+        pieces, found, decisions = catalogue(source, table, date_order, without, stack)
         yield Scene(pieces, found if masks else [], nodata, decisions)

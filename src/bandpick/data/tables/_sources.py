@@ -2,13 +2,12 @@
 
 import warnings
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 
 import numpy as np
 
 from bandpick.data._cell_text import as_text
-from bandpick.data._dates import names_dates
+from bandpick.data._dates import names_dates, with_year_first
 from bandpick.data._labels import folded, names_ids, natural_order
 from bandpick.data._messages import AmbiguousFile, Decision, listed
 from bandpick.data._series import dated
@@ -177,15 +176,15 @@ def _tables(paths: list[Path], hints: Hints, are_all: bool) -> dict[Path, list[T
 def _one_file_per_date(files: dict[Path, list[Table]], name: str, hints: Hints) -> list[Table]:
     """Join tables that have a date in their name, or in a column, as the parts of one long table."""
     parts, others = [], []
+    stems = with_year_first([path.stem for path in files], hints.date_order)
     for path, (table, *rest) in files.items():
         own = [
             label
             for label in table.labels
             if names_dates(label) and table.cells.levels(table.labels.index(label)).max() == 0
         ]
-        if when := dated(path.stem):
-            text = date.fromordinal(int(when.time)).isoformat() if when.notation and when.notation.is_day else when.when
-            parts.append((when.time, table, np.full(len(table.cells), text)))
+        if when := dated(stems[path.stem]):
+            parts.append((when.time, table, np.full(len(table.cells), when.text)))
         elif own and table.numeric.any():
             parts.append((0, table, table.texts(table.labels.index(own[0]))))
         else:

@@ -60,6 +60,7 @@ def predict_raster(
     picture: bool = True,
     nodata: float | None = None,
     table: str | None = None,
+    date_order: str | None = None,
     axis: Any = None,
     n_jobs: int | None = -1,
     verbose: bool = True,
@@ -83,8 +84,8 @@ def predict_raster(
         Whether another season of the study's area may be adjusted to the means and spreads of the study's season.
     picture : bool, default=True
         Also save a picture with a legend, under the same name with .png.
-    nodata, table : optional
-        As in `read_dataset`. By default, `nodata` is that of the study.
+    nodata, table, date_order : optional
+        As in `read_dataset`. By default, `nodata` and `date_order` are those of the study.
     axis : array-like, optional
         The wavelength or name of each of the scene's bands, in place of its own.
     n_jobs : int, default=-1
@@ -97,7 +98,8 @@ def predict_raster(
         raise ValueError(f"A map is a GeoTIFF, so `out` must end in .tif, unlike {out.name}.")
     n_threads, record = min(effective_n_jobs(n_jobs), _MOST_THREADS), SceneRecord.of(model.document)
     smooth, nodata = _window(model, record, smooth), record.nodata if nodata is None else nodata
-    with open_scene(scene, table=table, nodata=nodata, masks=record.masks) as opened:
+    date_order = date_order or record.date_order
+    with open_scene(scene, table=table, nodata=nodata, masks=record.masks, date_order=date_order) as opened:
         if out.exists() and any(path.exists() and out.samefile(path) for path in set(opened.paths)):
             raise ValueError(f"{out} is a file of the scene itself. Choose another `out`.")
         grid, inputs = opened.grid, inputs_for(model, record, opened, axis, adjust)

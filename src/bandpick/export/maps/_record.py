@@ -17,6 +17,7 @@ class SceneRecord(NamedTuple):
     period: int | str | None
     masks: bool
     nodata: float | None
+    date_order: str | None
     bands: dict[str, str]
     area: Area | None
     season: Floats | None
@@ -35,6 +36,7 @@ class SceneRecord(NamedTuple):
                 period if period in (None, "month") else count("period", period, 2, 183),
                 bool(entry.get("masks", True)),
                 None if entry.get("nodata") is None else float(entry["nodata"]),
+                entry.get("date_order") and str(entry["date_order"]),
                 dict(entry.get("bands", {})),
                 area and Area(area["crs"], numbers("bounds", area["bounds"], (4,)).tolist()),
                 None if season is None else numbers("season", season, (len(document["channels"]), None)),
