@@ -287,3 +287,9 @@ def test_the_real_seasons(real_data):
     np.testing.assert_array_equal(tiles.X, whole.X[:, [whole.feature_names.index(n) for n in tiles.feature_names]])
     cube = read_dataset(folder / "slovenia" / "cube_without_crs.nc", labels=labels, features="*-01-*")
     np.testing.assert_array_equal(cube.X, whole.X[:, :2])
+
+
+def test_a_rotated_scene_without_labels_is_sampled_all_over(tmp_path):
+    with rasterio.open(path := write_raster(tmp_path / "flight.tif", CUBE), "r+") as file:
+        file.transform = rasterio.Affine(7, 7, LEFT, 7, -7, TOP)
+    np.testing.assert_array_equal(read_table(path).X, CUBE.reshape(4, -1).T)

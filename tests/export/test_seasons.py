@@ -288,3 +288,13 @@ def test_a_map_reads_the_dates_in_names_as_its_study_did(tmp_path):
     labels = write_raster(tmp_path / "labels.tif", CROPS)
     model = fitted(read_dataset(tmp_path / "season", labels=labels, date_order="dmy"))
     np.testing.assert_array_equal(mapped(model, tmp_path / "season", tmp_path)[0], CROPS)
+
+
+def test_the_share_outside_is_of_all_pixels_with_data(tmp_path):
+    values = np.random.default_rng(0).normal(10, 1, (3, 24, 24))
+    model = fitted(Dataset(values.reshape(3, -1).T, values[0].ravel()))
+    values[:, :6], values[:, 6:] = 1000, 10
+    written = model.predict_raster(
+        write_raster(tmp_path / "scene.tif", values), tmp_path / "map.tif", check=True, **QUIET
+    )
+    assert "432 of 576 pixels have a prediction. 144 (25.0 %) lie outside" in written.summary()

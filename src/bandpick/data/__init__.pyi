@@ -13,6 +13,7 @@ from ._columns import positions_of as positions_of
 from ._csv_out import write_csv as write_csv
 from ._dataset import Dataset as Dataset
 from ._fields import ROLES as ROLES
+from ._labels import unit_in as unit_in
 from ._messages import AmbiguousFile as AmbiguousFile
 from ._read import read_dataset as read_dataset
 from ._read import read_inputs as read_inputs

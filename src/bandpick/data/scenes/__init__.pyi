@@ -8,6 +8,8 @@ from ._origin import viewed as viewed
 from ._rasters import MAP_TAG as MAP_TAG
 from ._read import read_scene as read_scene
 from ._sample import MAX_PIXELS as MAX_PIXELS
+from ._scene import REFLECTANCE as REFLECTANCE
+from ._scene import STORED as STORED
 from ._scene import UNITS as UNITS
 from ._scene import Scene as Scene
 from ._scene import open_scene as open_scene

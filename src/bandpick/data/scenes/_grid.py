@@ -74,6 +74,12 @@ class Grid(NamedTuple):
         inside = (rows >= 0) & (rows < self.height) & (columns >= 0) & (columns < self.width)
         return np.where(inside, rows, 0).astype(np.intp), np.where(inside, columns, 0).astype(np.intp), inside
 
+    def lattice(self, side: int) -> tuple[Indices, Indices]:
+        """Return the rows and the columns of evenly spaced pixels, at most `side` in each direction."""
+        steps = (np.arange(side) + 0.5) / side
+        rows, columns = (np.unique((steps * length).astype(np.intp)) for length in self[:2])
+        return rows.repeat(len(columns)), np.tile(columns, len(rows))
+
     def lookup_in(self, other: "Grid") -> tuple[Indices, Indices] | None:
         """Return the row of `other` under each row, and its column under each column; None unless they are parallel."""
         own, theirs = self.transform, other.transform

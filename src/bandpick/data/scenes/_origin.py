@@ -14,7 +14,7 @@ from bandpick.data._seasons import View
 from bandpick.data.scenes._grid import Grid
 from bandpick.data.scenes._scene import Scene
 
-_SMALLEST_AREA, _LATTICE = 512, 64  # pixels, and points, per side
+_SMALLEST_AREA, LATTICE = 512, 64  # pixels, and points, per side
 _SAME_AREA = 0.9  # the share of the points that a later season must cover
 
 
@@ -34,13 +34,9 @@ class Area(NamedTuple):
         x, y = grid.point(*np.meshgrid(*ends))
         return cls(grid.crs.to_wkt() if grid.crs else None, [float(v) for v in (x.min(), y.min(), x.max(), y.max())])
 
-    @classmethod
-    def of(cls, grid: Grid) -> "Area":
-        return cls.around(grid, [0, grid.height - 1], [0, grid.width - 1])
-
-    def lattice(self, grid: Grid, side: int = _LATTICE) -> tuple[Indices, Indices] | None:
+    def lattice(self, grid: Grid) -> tuple[Indices, Indices] | None:
         """Return the rows and the columns of its points, or None if the grid is of another area."""
-        (left, bottom, right, top), steps = self.bounds, (np.arange(side) + 0.5) / side
+        (left, bottom, right, top), steps = self.bounds, (np.arange(LATTICE) + 0.5) / LATTICE
         x, y = (part.ravel() for part in np.meshgrid(left + steps * (right - left), top + steps * (bottom - top)))
         if self.crs and grid.crs and (crs := CRS.from_wkt(self.crs)) != grid.crs:
             if not crs.is_geographic and not crs.is_projected:

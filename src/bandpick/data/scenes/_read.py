@@ -27,7 +27,7 @@ from bandpick.data.scenes._files import CUBE_SUFFIXES, Source, data_file, is_cub
 from bandpick.data.scenes._grid import Grid
 from bandpick.data.scenes._label_raster import from_raster
 from bandpick.data.scenes._label_shapes import from_shapes
-from bandpick.data.scenes._origin import Area, Origin
+from bandpick.data.scenes._origin import LATTICE, Origin
 from bandpick.data.scenes._pixels import LabelledPixels, block_side, blocks_of, rare_classes
 from bandpick.data.scenes._products import mask_named, names_no_band
 from bandpick.data.scenes._sample import MAX_PIXELS, PixelSample
@@ -186,7 +186,7 @@ def _labels(
 ) -> tuple[LabelledPixels, list[Season]]:
     """Return the labelled pixels, and the seasons if they label several."""
     if path is None:
-        rows, columns = Area.of(scene.grid).lattice(scene.grid) or (np.zeros(1, int), np.zeros(1, int))
+        rows, columns = scene.grid.lattice(LATTICE)
         note = f"There are no labels, so {len(rows):,} evenly spaced pixels were read."
         return LabelledPixels(rows * scene.grid.width + columns, pd.DataFrame(index=rows), False, [note]), []
     seasons = seasons_of(scene, bands)

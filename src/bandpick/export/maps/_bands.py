@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bandpick.data import Offered, View, adjustment_to, season_view
-from bandpick.data.scenes import UNITS, Area, Scene, viewed
+from bandpick.data import Offered, View, adjustment_to, season_view, unit_in
+from bandpick.data.scenes import REFLECTANCE, STORED, UNITS, Scene, viewed
 from bandpick.export._season import Adjustment
 from bandpick.export.maps._record import SceneRecord
 
-_PER_NANOMETRE = {"µm": 1e-3, "μm": 1e-3, "um": 1e-3}  # scenes give their wavelengths in nanometres
 _PROBED, _SURVEYED = 5, 32  # pixels per side, to tell the units and to see which times are clear
 _FAR_BETTER = 2  # times nearer to the calibration
 _UNIT_WORDS = dict(zip(UNITS, ("reflectances", "10,000 times their reflectance", "they are stored"), strict=True))
@@ -63,7 +62,7 @@ def inputs_for(model: Any, record: SceneRecord, scene: Scene, axis: Any, adjust:
         )
     is_its_own = years is None or (years == 0 and record.period and all(one.sources for one in view.columns))
     if not is_its_own:
-        sample = scene.values_at(view.inputs, *Area.of(scene.grid).lattice(scene.grid, _SURVEYED))  # type: ignore[misc]
+        sample = scene.values_at(view.inputs, *scene.grid.lattice(_SURVEYED))
         view.require_served(sample.T, model.channels)
     notes = [decision.text for decision in scene.decisions if decision.option == "masks"]
     notes += _set_units(model, record, scene, view, are_readings)
@@ -88,7 +87,7 @@ def _labels(model: Any, scene: Scene, names: list[set[str]]) -> Any:
     columns = scene.columns
     if not model._columns.are_named:
         if columns.axis is not None and columns.unit == "nm":
-            return columns.axis * _PER_NANOMETRE.get(model.unit, 1)
+            return columns.axis * (1e-3 if unit_in(model.unit or "") == "µm" else 1)
         return columns.labels if columns.are_labelled else None
     # A band's name depends on the other files: one date alone is `B04`, and among others `B04_2017-02-16`.
     wanted, labels = set(model._columns.names), []
@@ -100,16 +99,15 @@ def _labels(model: Any, scene: Scene, names: list[set[str]]) -> Any:
 
 def _set_units(model: Any, record: SceneRecord, scene: Scene, view: View, are_readings: bool) -> list[str]:
     """Unless both state reflectances, the model's own units are those that bring some pixels near its calibration."""
-    if (natural := scene.units) is None or record.units == natural == UNITS[0]:
+    if (natural := scene.units) is None or record.units == natural == REFLECTANCE:
         return []
-    distances, expected = {}, record.units or UNITS[-1]
-    for scene.units in UNITS if model.has_range else ():
-        pixels = viewed(scene, view, *Area.of(scene.grid).lattice(scene.grid, _PROBED))  # type: ignore[misc]
+    distances, expected = {}, record.units or STORED
+    for units in UNITS if model.has_range else ():
+        scene.units = units
+        pixels = viewed(scene, view, *scene.grid.lattice(_PROBED))
         check = model._program.run(pixels, are_inputs=are_readings, check=True).check
         ratios = (check.distances / check.known.limits).max(axis=1)[~check.blank]
-        distances[scene.units] = (
-            np.median(ratios) / (_FAR_BETTER if scene.units == expected else 1) if len(ratios) else 0
-        )
+        distances[units] = np.median(ratios) / (_FAR_BETTER if units == expected else 1) if len(ratios) else 0
     scene.units = min(distances, key=lambda units: (distances[units], units != expected), default=expected)
     return [] if scene.units == natural else [f"The bands were read as {_UNIT_WORDS[scene.units]}, as the model needs."]
 

@@ -34,7 +34,8 @@ class WrittenMap(NamedTuple):
     n_pixels: int
     n_predicted: int
     n_outside: int | None  # None without the check
-    notes: tuple[str, ...] = ()  # how the scene was read and the map was made
+    n_gross: int  # pixels that have data, but are nothing like the calibration
+    notes: tuple[str, ...]  # how the scene was read and the map was made
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -44,7 +45,7 @@ class WrittenMap(NamedTuple):
         text = f"Wrote {self.path}" + (f" and {self.picture}." if self.picture else ".")
         text += f" {self.n_predicted:,} of {self.n_pixels:,} pixels have a prediction."
         if self.n_outside is not None:
-            share = self.n_outside / max(self.n_predicted, self.n_outside)
+            share = self.n_outside / (self.n_predicted + self.n_gross)
             text += f" {self.n_outside:,} ({100 * share:.1f} %) lie outside the calibration."
         return " ".join([text, *self.notes])
 
@@ -116,7 +117,9 @@ def predict_raster(
     n_read, n_outside, n_gross = counts.tolist()
     notes = [*inputs.notes, *[f"The classes were smoothed over {smooth} x {smooth} pixels."] * (smooth > 1)]
     notes += [f"{n_gross:,} pixels got no prediction, as they are nothing like the calibration."] * bool(n_gross)
-    written = WrittenMap(out, None, grid.height * grid.width, n_read - n_gross, n_outside if check else None, (*notes,))
+    written = WrittenMap(
+        out, None, grid.height * grid.width, n_read - n_gross, n_outside if check else None, n_gross, (*notes,)
+    )
     if not picture:
         return written
     drawn = [*range(layers.n_predicted + layers.has_confidence), *[-1] * check]
