@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 import bandpick as bp
@@ -163,3 +164,14 @@ def up_to(document, inputs):
         "outputs": ["prediction"],
         "range": None,
     }
+
+
+def test_a_pipeline_inside_the_square_root_gets_the_groups():
+    class Watched(bp.PLS):
+        def fit(self, X, y, groups=None):
+            self.groups_ = groups
+            return super().fit(X, y, groups)
+
+    groups = np.arange(len(X)) // 2
+    model = bp.SquareRootTarget(make_pipeline(bp.SNV(), Watched())).fit(X, y**2, groups)
+    np.testing.assert_array_equal(model.model_[-1].groups_, groups)

@@ -20,6 +20,7 @@ from ._protocols import Described as Described
 from ._protocols import Exportable as Exportable
 from ._protocols import KnowsSources as KnowsSources
 from ._protocols import SelfValidated as SelfValidated
+from ._protocols import groups_keyword as groups_keyword
 from ._protocols import is_exportable as is_exportable
 from ._protocols import keeps_groups_whole as keeps_groups_whole
 from ._root import SquareRootTarget as SquareRootTarget

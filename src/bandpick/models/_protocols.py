@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any, Protocol, TypeGuard, TypeVar, runtime_checkable
 
 from numpy.typing import NDArray
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 
 from bandpick._arrays import Floats, Mask
 
@@ -62,3 +64,11 @@ def whole_groups(fit: _Fit) -> _Fit:
 def keeps_groups_whole(estimator: Any) -> bool:
     """Whether the estimator's `fit` is marked `whole_groups`."""
     return getattr(estimator.fit, "keeps_groups_whole", False)
+
+
+def groups_keyword(model: Any) -> str | None:
+    """The keyword by which the `fit` of a model, or of a pipeline that ends in one, takes the groups."""
+    if isinstance(model, Pipeline):
+        name, last = model.steps[-1]
+        return (keyword := groups_keyword(last)) and f"{name}__{keyword}"
+    return "groups" if has_fit_parameter(model, "groups") else None

@@ -1,6 +1,5 @@
 """`SquareRootTarget`: any regressor, fitted to the square root of a skewed target."""
 
-import inspect
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from bandpick._arrays import Floats
+from bandpick.models._protocols import groups_keyword
 from bandpick.models._validation import check_spectra, check_targets
 
 
@@ -33,8 +33,8 @@ class SquareRootTarget(MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, Bas
         y = check_targets(y, len(X), classes=False)
         if y.min() < 0:
             raise ValueError(f"The target has no square root, since it goes down to {y.min():g}. Use the plain model.")
-        takes_groups = groups is not None and "groups" in inspect.signature(self.model.fit).parameters
-        self.model_ = clone(self.model).fit(X, np.sqrt(y), **({"groups": groups} if takes_groups else {}))
+        keyword = groups is not None and groups_keyword(self.model)
+        self.model_ = clone(self.model).fit(X, np.sqrt(y), **({keyword: groups} if keyword else {}))
         return self
 
     def predict(self, X: Any) -> Floats:

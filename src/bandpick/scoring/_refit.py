@@ -10,13 +10,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import has_fit_parameter
 
 from bandpick._arrays import Floats, Indices, Split
 from bandpick._shared_data import SharedData, shared
 from bandpick.criteria import Score
+from bandpick.models import groups_keyword
 from bandpick.scoring._interface import Merits
 
 
@@ -48,7 +47,7 @@ class Problem:
     def fitted(self, X: Any, rows: Indices) -> Any:
         """The estimator, fitted to `X`, which holds some columns of `rows`."""
         model, params = self.estimator if self.in_place else clone(self.estimator, safe=False), self.fit_params
-        if self.groups is not None and (keyword := _groups_keyword(model)):
+        if self.groups is not None and (keyword := groups_keyword(model)):
             params = params | {keyword: self.groups[rows]}
         model.fit(X, _rows(self.y, rows), **params)
         return model
@@ -112,13 +111,6 @@ def _attempt(data: SharedData, columns: Indices) -> Floats | str:
         return f"{type(error).__name__}: {error}"
     bad = np.flatnonzero(~np.isfinite(scores))
     return f"the score on fold {bad[0]} is {scores[bad[0]]}" if len(bad) else scores
-
-
-def _groups_keyword(model: Any) -> str | None:
-    if isinstance(model, Pipeline):
-        name, last = model.steps[-1]
-        return (keyword := _groups_keyword(last)) and f"{name}__{keyword}"
-    return "groups" if has_fit_parameter(model, "groups") else None
 
 
 def _rows(table: Any, rows: Indices) -> Any:
