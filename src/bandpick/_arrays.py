@@ -44,3 +44,9 @@ def varies(X: Floats, *, related: bool = True) -> Mask:
     deviations = X - mean
     variance = np.einsum("ij,ij->j", deviations, deviations) / len(X) - deviations.mean(axis=0) ** 2
     return variance > rounding_variance(mean**2 + variance, related=related)
+
+
+def spread(places: Any, most: int) -> Indices:
+    """At most `most` of `places`, at even distances from the first to the last."""
+    places = np.asarray(places, dtype=np.intp)
+    return places if len(places) <= most else places[np.linspace(0, len(places) - 1, most).astype(np.intp)]

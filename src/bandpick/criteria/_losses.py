@@ -27,7 +27,7 @@ class Loss(Criterion):
     function_name: str  # and as a function, under which a benchmark lists it
     guess_name: str  # the best that can be done without the spectra, in words
     for_classes: ClassVar[bool]
-    greater_is_better = False
+    greater_is_better = per_class = False
 
     @abstractmethod
     def losses(self, measured: NDArray[Any], predicted: NDArray[Any], population: Any = None) -> Floats:

@@ -33,6 +33,14 @@ def class_colours(given: Sequence[Sequence[int] | None]) -> list[Colour]:
     return [tuple(colour) if colour else next(free) for colour in given]
 
 
+def swatches(named: list[tuple[Colour, str]], most: int) -> list[tuple[Patch, str]]:
+    """At most `most` entries of a legend of colours. If there are more, the last one counts them."""
+    entries = [(Patch(facecolor=np.divide(colour, 255).tolist()), name) for colour, name in named]
+    if len(entries) > most:
+        entries[most - 1 :] = [(Patch(visible=False), f"and {len(entries) - most + 1} more")]
+    return entries
+
+
 def save_map(
     path: Path, layers: Floats, names: list[str], classes: Legend, checked: bool, extent: Extent, crs: str | None
 ) -> None:
@@ -69,12 +77,11 @@ def _draw_classes(ax: Axes, codes: Floats, classes: Legend, extent: Extent) -> N
     places = np.searchsorted(list(classes), codes)  # NaN sorts last
     ax.imshow(table[places], extent=extent, interpolation="nearest")
     counts = np.bincount(places.ravel(), minlength=len(table))[:-1]
-    entries = [  # the shares show at once which classes a model never predicts
-        (Patch(facecolor=np.divide(colour, 255).tolist()), f"{_legible(name, f'Code {code}')} ({100 * share:.1f} %)")
+    named = [  # the shares show at once which classes a model never predicts
+        (colour, f"{_legible(name, f'Code {code}')} ({100 * share:.1f} %)")
         for (code, (name, colour)), share in zip(classes.items(), counts / max(counts.sum(), 1), strict=True)
     ]
-    if len(entries) > _MOST_ENTRIES:
-        entries[_MOST_ENTRIES - 1 :] = [(Patch(visible=False), f"and {len(entries) - _MOST_ENTRIES + 1} more")]
+    entries = swatches(named, _MOST_ENTRIES)
     n_columns = -(-len(entries) // _LEGEND_ROWS)
     if np.isnan(codes).any():
         entries.append((Patch(facecolor="white", edgecolor=MUTED, linewidth=0.6), "No data"))

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patches import Patch
 
 from bandpick._arrays import Floats
 from bandpick.drawing._calendar import label_times
-from bandpick.drawing._map import Colour
+from bandpick.drawing._map import Colour, swatches
 from bandpick.drawing._style import MUTED, figure_of, legend, literal
 
 _MOST_ENTRIES, _SIDE = 16, 170  # the second is that of a panel, in points
@@ -27,7 +26,7 @@ def draw_places(ax: Axes, x: Floats, y: Floats, values: Any, colours: Mapping[An
     if colours is None:
         figure_of(ax).colorbar(marks, ax.inset_axes((1.03, 0, 0.04, 1))).outline.set_visible(False)
     else:
-        legend(ax, _entries(colours), fontsize=7.5, handlelength=1)
+        _legend(ax, colours)
 
 
 def draw_profiles(
@@ -41,7 +40,7 @@ def draw_profiles(
             ax.fill_between(times[known], low[known], high[known], color=rgb, alpha=0.12, linewidth=0)
     label_times(ax, times, labels)
     ax.set_ylabel(literal(band, 24))
-    legend(ax, _entries(colours), fontsize=7.5, handlelength=1, ncols=1 + (len(colours) > 10))
+    _legend(ax, colours, 1 + (len(colours) > 10))
 
 
 def mark_times(ax: Axes, times: Floats) -> None:
@@ -50,8 +49,6 @@ def mark_times(ax: Axes, times: Floats) -> None:
         ax.axvline(time, color=MUTED, linewidth=0.8, linestyle=":", zorder=0)
 
 
-def _entries(colours: Mapping[Any, Colour]) -> list[tuple[Patch, str]]:
-    entries = [(Patch(facecolor=np.divide(colour, 255).tolist()), str(name)) for name, colour in colours.items()]
-    if len(entries) > _MOST_ENTRIES:
-        entries[_MOST_ENTRIES - 1 :] = [(Patch(visible=False), f"and {len(entries) - _MOST_ENTRIES + 1} more")]
-    return entries
+def _legend(ax: Axes, colours: Mapping[Any, Colour], n_columns: int = 1) -> None:
+    entries = swatches([(colour, str(name)) for name, colour in colours.items()], _MOST_ENTRIES)
+    legend(ax, entries, fontsize=7.5, handlelength=1, ncols=n_columns)

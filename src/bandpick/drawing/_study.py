@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 from scipy.optimize import isotonic_regression
 
-from bandpick._arrays import Floats, Indices
+from bandpick._arrays import Floats, Indices, spread
 from bandpick.drawing._scales import Reference, fit_scale
 from bandpick.drawing._spectra import Abscissa, shade_columns
 from bandpick.drawing._style import INK, MUTED, Look, legend, literal
@@ -35,7 +35,7 @@ class Curve(NamedTuple):
 
 def draw_spectra(ax: Axes, abscissa: Abscissa, X: Floats) -> list[tuple[Any, str]]:
     """Draw the mean spectrum, which skips gaps, over an even sample of the rows. Return the legend's entries."""
-    shown = X[np.linspace(0, len(X) - 1, min(len(X), _MOST_SPECTRA)).astype(int)]
+    shown = X[spread(np.arange(len(X)), _MOST_SPECTRA)]
     x, spectra = abscissa.trace(shown)
     samples = ax.plot(x, spectra.T, color="#9aa5b1", linewidth=0.45, alpha=0.7)
     (average,) = ax.plot(*abscissa.trace(pd.DataFrame(X).mean()), color=INK, linewidth=1.1)

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.base import is_classifier
 
 from bandpick import __version__
-from bandpick._arrays import Floats, Indices
+from bandpick._arrays import Floats, Indices, spread
 from bandpick.data import Dataset
 from bandpick.export._cases import describe_cases
 from bandpick.export._graph import chained
@@ -157,7 +157,7 @@ def _legend(dataset: Dataset, classes: list[Any] | None) -> list[dict[str, Any]]
 
 def _verify(pipeline: Any, X: Floats, program: Program, outputs: Floats, classes: list[Any] | None) -> None:
     """The unneeded channels are left as they are, so that a wrong list of channels is found too."""
-    rows = np.unique(np.linspace(0, len(X) - 1, _VERIFIED_ROWS).astype(np.intp))
+    rows = spread(np.arange(len(X)), _VERIFIED_ROWS)
     unneeded = ~np.isin(np.arange(X.shape[1]), program.channels)
     expected = np.asarray(pipeline.predict(np.where(np.isnan(X[rows]) & unneeded, 0, X[rows])))
     outputs = outputs[rows]

@@ -39,7 +39,7 @@ def calibrated(
 
     classes = pd.Index(document["classes"])
     truth, (rows, scores) = classes.get_indexer(pd.Index(y)), _scores(refits, dataset.X, classes)
-    weights = 1 / np.bincount(truth)[truth] if getattr(criterion, "per_class", False) else np.ones(len(y))
+    weights = 1 / np.bincount(truth)[truth] if criterion.per_class else np.ones(len(y))
     document = with_probabilities(document, scores, truth[rows], samples[rows], weights[rows])
     return retested(with_misfit(document, dataset.X[:, document["channels"]], truth, samples))
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtrc
 
-from bandpick._arrays import Floats, Indices, Mask, varies
+from bandpick._arrays import Floats, Indices, Mask, spread, varies
 from bandpick.export.steps import count, indices, numbers
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_BITS = 2000, 10, 32
@@ -55,7 +55,7 @@ class Seen:
 def describe_seen(inputs: Floats) -> dict[str, Any] | None:
     """Return the field "seen" for a calibration's inputs, or None if they are so coarse that digests would be them."""
     n_gaps = np.isnan(inputs).sum(axis=0)
-    columns = _spread(np.flatnonzero(n_gaps <= np.median(n_gaps)), _MOST_COLUMNS)
+    columns = spread(np.flatnonzero(n_gaps <= np.median(n_gaps)), _MOST_COLUMNS)
     if len(values := _some(inputs, columns)[:, columns]) < 2 or not (used := varies(values, related=False)).any():
         return None
     columns, values = columns[used], values[:, used]
@@ -70,11 +70,7 @@ def describe_seen(inputs: Floats) -> dict[str, Any] | None:
 
 def _some(inputs: Floats, columns: Indices) -> Floats:
     """A row with gaps has too few values to hide behind a digest."""
-    return inputs[_spread(np.flatnonzero(~np.isnan(inputs[:, columns]).any(axis=1)), _MOST_ROWS)]
-
-
-def _spread(places: Indices, most: int) -> Indices:
-    return places[np.linspace(0, len(places) - 1, min(most, len(places))).astype(int)]
+    return inputs[spread(np.flatnonzero(~np.isnan(inputs[:, columns]).any(axis=1)), _MOST_ROWS)]
 
 
 def _entropy(values: Floats) -> float:

@@ -109,9 +109,9 @@ def axis_gaps(axis: Floats) -> Floats:
     return np.column_stack([ascending[:-1], ascending[1:]])[is_gap]
 
 
-def beyond_axis(axis: Floats) -> Floats:
-    """The stretches below and above the axis, as rows of (start, end)."""
-    return np.array([[-np.inf, axis.min()], [axis.max(), np.inf]])
+def unmeasured_stretches(axis: Floats) -> Floats:
+    """Those gaps, and the stretches below and above the axis."""
+    return np.vstack([[-np.inf, axis.min()], [axis.max(), np.inf], axis_gaps(axis)])
 
 
 def share_in(stretches: Floats, centres: Floats, widths: Floats) -> Floats:

@@ -14,6 +14,7 @@ from ._ridge import GrowingFits as GrowingFits
 from ._ridge import RidgeFits as RidgeFits
 from ._ridge import RidgeProblem as RidgeProblem
 from ._ridge import full_fit as full_fit
+from ._settings import has_classes as has_classes
 from ._settings import settings_of as settings_of
 from ._settings import targets_for as targets_for
 from ._shared_work import NOT_SHARED as NOT_SHARED

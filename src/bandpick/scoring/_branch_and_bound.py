@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bandpick._arrays import Floats, Indices
+from bandpick.models import first_minimum
 
 _NEGLIGIBLE = 1e-18  # a sum of squares this small, relative to its initial value, is rounding error
 _TIED = 1e-9
@@ -41,7 +42,7 @@ class SubsetSearch:
         self.seconds = 0.0  # the estimated cost of the nodes visited so far
         node = self._root
         while len(node.chosen) < size:
-            node = _with_column(node, _first_least(_errors_with_each(node)))
+            node = _with_column(node, int(first_minimum(_errors_with_each(node))))
         self.subset, self._error = self._after_swaps(node.chosen)
 
     @property
@@ -147,7 +148,7 @@ def _swap_each(node: _Node, members: list[int]) -> tuple[list[int], float]:
     """One round of swaps. Halving the members lets those of one half share the fit to the other half."""
     if len(members) == 1:
         errors = _errors_with_each(node)
-        place = _first_least(errors)
+        place = first_minimum(errors)
         return [int(node.offered[place])], float(errors[place])
     first, second = members[: len(members) // 2], members[len(members) // 2 :]
     first, _ = _swap_each(_with_columns(node, second), first)
@@ -196,10 +197,6 @@ def _errors_with_each(node: _Node) -> Floats:
         residuals = target - (units @ target)[:, None] * units
         errors += np.einsum("ij,ij->i", residuals, residuals)
     return np.maximum(errors, _NEGLIGIBLE)
-
-
-def _first_least(errors: Floats) -> int:
-    return int(np.argmax(errors <= errors.min() * (1 + _TIED)))
 
 
 def _unit_rows(columns: Floats) -> Floats:

@@ -19,10 +19,15 @@ class Setting(NamedTuple):
     scale: bool
 
 
-def targets_for(model: Any, y: Any, n_samples: int) -> Floats | pd.Categorical:
-    """`y`, checked, as floats or as classes. The model says which, or if it does not say, the type of `y`."""
+def has_classes(model: Any, y: Any) -> bool:
+    """The model says whether `y` holds classes, or if it does not say, the type of `y`."""
     kind = get_tags(model).estimator_type if hasattr(model, "__sklearn_tags__") else None
-    classes = kind == "classifier" or (kind != "regressor" and y is not None and holds_classes(y))
+    return kind == "classifier" or (kind != "regressor" and y is not None and holds_classes(y))
+
+
+def targets_for(model: Any, y: Any, n_samples: int) -> Floats | pd.Categorical:
+    """`y`, checked, as floats or as classes."""
+    classes = has_classes(model, y)
     values = check_targets(y, n_samples, classes=classes)
     return pd.Categorical(check_discrete(values)) if classes else values
 

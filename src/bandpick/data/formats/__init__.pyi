@@ -1,5 +1,4 @@
 from ._cells import Cells as Cells
-from ._cells import spread as spread
 from ._registry import FORMAT_NAMES as FORMAT_NAMES
 from ._registry import FORMATS as FORMATS
 from ._registry import TEXT as TEXT

@@ -112,9 +112,3 @@ def _as_slice(places: Any) -> Any:
     places = np.asarray(places)
     places = np.flatnonzero(places) if places.dtype == bool else places.astype(np.intp)
     return slice(places[0], places[-1] + 1) if len(places) and (np.diff(places) == 1).all() else places
-
-
-def spread(places: Any, most: int) -> Indices:
-    """Choose at most `most` of `places`, at even distances from the first to the last."""
-    places = np.asarray(places, dtype=np.intp)
-    return places if len(places) <= most else places[np.linspace(0, len(places) - 1, most).astype(np.intp)]

@@ -1,6 +1,5 @@
 """ENVI spectral libraries: a matrix with one row per spectrum, and a text header in a second file."""
 
-import re
 import warnings
 from pathlib import Path
 from typing import Any
@@ -8,44 +7,33 @@ from typing import Any
 import numpy as np
 
 from bandpick._arrays import Floats
+from bandpick.data._envi_header import EnviHeader
 from bandpick.data._labels import unit_in
 from bandpick.data._messages import reading_as
-from bandpick.data.formats._spectra import array_at, as_string, contents, spectra_table
+from bandpick.data.formats._spectra import array_at, contents, spectra_table
 from bandpick.data.formats._table import Hints, Table, check_size
 
 _NUMBERS = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
-_FIELD = re.compile(r"^([^=;\n]++)=[ \t]*+(?:\{([^{}]*+)\}|(.*+))", re.MULTILINE)
 _DELETED_BELOW = -1e34  # the USGS libraries mark deleted channels with -1.23e34, and their headers do not say so
-_MAX_HEADER_BYTES = 50_000_000
-
-
-def is_spectral_library(path: Path) -> bool:
-    """Return whether this is such a library or its header, and not an image, whose header has the same extension."""
-    if path.suffix.lower() != ".hdr":
-        return path.suffix.lower() == ".sli"
-    return path.is_file() and "spectral library" in _fields(path).get("file type", "").lower()
+_ENDINGS = (".sli", "", ".lib", ".slb", ".dat")
 
 
 def read_envi_library(path: Path, hints: Hints) -> list[Table]:
     with reading_as("an ENVI spectral library", path):
-        if path.suffix.lower() != ".hdr":
-            header, matrix = _beside(path, [f"{path.name}.hdr", f"{path.stem}.hdr"]), path
-        elif is_spectral_library(path):
-            header, matrix = (
-                path,
-                _beside(path, [path.stem + ending for ending in (".sli", "", ".lib", ".slb", ".dat")]),
-            )
-        else:
+        is_header = path.suffix.lower() == ".hdr"
+        header = path if is_header else _beside(path, [f"{path.name}.hdr", f"{path.stem}.hdr"])
+        fields = EnviHeader.read(header)
+        if is_header and not fields.is_library:
             raise ValueError("its `file type` is not ENVI Spectral Library")
-        fields = _fields(header)
+        matrix = _beside(path, [path.stem + ending for ending in _ENDINGS]) if is_header else path
         values = _values(matrix, fields)
-        names = _items(fields, "spectra names")
+        names = fields.listed("spectra names")
         if names and len(names) != len(values):
             raise ValueError(f"it has {len(values)} spectra, but {len(names)} names. A name must not contain a comma")
-        axis = np.array(_items(fields, "wavelength"), dtype=float)
+        axis = np.array(fields.listed("wavelength"), dtype=float)
         if len(axis) != values.shape[1]:
             raise ValueError(f"it has {values.shape[1]} channels, but its header lists {len(axis)} wavelengths")
-        good = np.array(_items(fields, "bbl") or ["1"] * len(axis), dtype=float) != 0
+        good = np.array(fields.listed("bbl") or ["1"] * len(axis), dtype=float) != 0
         if len(good) != len(axis):
             raise ValueError(f"it has {len(axis)} channels, but its list of bad bands has {len(good)}")
         if not good.all():
@@ -77,17 +65,7 @@ def _beside(path: Path, names: list[str]) -> Path:
     raise ValueError(f"it needs the file {names[0]} in the same folder")
 
 
-def _fields(header: Path) -> dict[str, str]:
-    with header.open("rb") as file:
-        text = "\n".join(map(as_string, file.read(_MAX_HEADER_BYTES).splitlines()))
-    return {" ".join(name.lower().split()): (braced or bare).strip() for name, braced, bare in _FIELD.findall(text)}
-
-
-def _items(fields: dict[str, str], name: str) -> list[str]:
-    return [item.strip() for item in fields[name].removesuffix(",").split(",")] if fields.get(name) else []
-
-
-def _values(matrix: Path, fields: dict[str, str]) -> Floats:
+def _values(matrix: Path, fields: EnviHeader) -> Floats:
     """Read the values in their real scale, with NaN for gaps."""
     if missing := [name for name in ("lines", "samples", "data type") if name not in fields]:
         raise ValueError(f"its header does not state the {missing[0]!r}")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from bandpick.data._dates import YEAR_LAST
+from bandpick.data._envi_header import EnviHeader
 from bandpick.data._labels import natural_order
 from bandpick.data._series import dated
 from bandpick.data.scenes._arrays import ARRAY_SUFFIXES, holds_cube
@@ -51,27 +52,17 @@ def is_raster(path: Path) -> bool:
     suffix = path.suffix.lower()
     if suffix == ".hdr" or suffix in _ENVI_DATA:
         header = envi_header(path)
-        return bool(header) and "spectral lib" not in header.get("file_type", "").lower()
+        return bool(header) and not header.is_library
     return suffix in _RASTERS
 
 
-def envi_header(path: Path) -> dict[str, str]:
-    """Return the entries of the file's ENVI header, without braces and with keys such as band_names; or none."""
+def envi_header(path: Path) -> EnviHeader:
+    """Return the file's ENVI header, which is empty if it has none."""
     if path.suffix.lower() in _RASTERS and any(path.with_suffix(end).is_file() for end in _ENVI_DATA):
-        return {}  # the header is that of the ENVI image that this file was made from
+        return EnviHeader()  # the header is that of the ENVI image that this file was made from
     beside = (path.with_name(stem + end) for stem in (path.name, path.stem) for end in (".hdr", ".HDR"))
-    if (header := next((file for file in beside if file.is_file()), None)) is None:
-        return {}
-    with header.open("rb") as file:
-        stored = file.read(2**24)
-    try:
-        text = stored.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = stored.decode("latin-1")
-    if not text.lstrip().upper().startswith("ENVI"):
-        return {}
-    entries = re.findall(r"(?m)^[ \t]*([^;=\s][^=\n]*)=[ \t]*(?:\s*\{([^}]*)\}|(.*))", text)
-    return {"_".join(key.lower().split()): (listed or single).strip() for key, listed, single in entries}
+    header = next((file for file in beside if file.is_file()), None)
+    return EnviHeader() if header is None else EnviHeader.read(header)
 
 
 def files_of(source: Source) -> list[tuple[Path, bool]]:

@@ -27,10 +27,10 @@ MAP_TAG = "BANDPICK_MAP"  # marks the maps that we write, and holds the version 
 _LISTS = {
     "bbl": "bad-band list",
     "wavelength": "list of wavelengths",
-    "data_gain_values": "list of gains",
-    "data_offset_values": "list of offsets",
-    "data_reflectance_gain_values": "list of reflectance gains",
-    "data_reflectance_offset_values": "list of reflectance offsets",
+    "data gain values": "list of gains",
+    "data offset values": "list of offsets",
+    "data reflectance gain values": "list of reflectance gains",
+    "data reflectance offset values": "list of reflectance offsets",
 }
 # A season may have more files than a process can hold open. Windows has no such low limit.
 _MOST_OPEN = min(max(os.sysconf("SC_OPEN_MAX") // 2, 64), 2000) if hasattr(os, "sysconf") else 2000
@@ -187,13 +187,13 @@ class RasterFile(SceneFile):
             has_colours = file.colorinterp[0] == ColorInterp.palette
             colours = {code: list(colour[:3]) for code, colour in file.colormap(1).items()} if has_colours else {}
         names = {int(match[1]): name for key, name in tags if (match := re.fullmatch(r"CLASS_(-?\d+)", key))}
-        return dict(enumerate(self._listed("class_names"))) or names, colours
+        return dict(enumerate(self._header.listed("class names"))) or names, colours
 
     def _describe(self, file: Any) -> None:
         self.block, self.tags, self.nodata = file.block_shapes[0], file.tags(), file.nodata
         self.holds_integers, self._masks = np.dtype(file.dtypes[0]).kind in "iu", file.mask_flag_enums
         self._nodata_values = file.nodatavals
-        self._ignored = _number(self._header.get("data_ignore_value"))
+        self._ignored = _number(self._header.get("data ignore value"))
         if self._ignored is not None and file.dtypes[0] == "float32":  # nine digits may round beyond the largest
             self._ignored = float(np.float32(np.clip(self._ignored, *np.finfo("float32").max * np.array([-1.0, 1]))))
         self._alpha = [n for n, use in zip(file.indexes, file.colorinterp, strict=True) if use == ColorInterp.alpha]
@@ -235,24 +235,24 @@ class RasterFile(SceneFile):
         return ignored | (file.read_masks(number, window=window) == 0)
 
     def _bands(self, file: Any) -> list[RasterBand]:
-        lists = {key: [_number(item) for item in self._listed(key)] for key in _LISTS}
+        lists = {key: [_number(item) for item in self._header.listed(key)] for key in _LISTS}
         for key, what in _LISTS.items():
             if len(lists[key]) not in (0, file.count):
                 raise ValueError(
                     f"The {what} of {self.path.name} has {len(lists[key])} entries for {file.count} bands. Correct "
                     "its header."
                 )
-        kind = "data_reflectance" if lists["data_reflectance_gain_values"] else "data"
-        scales, offsets = lists[f"{kind}_gain_values"] or file.scales, lists[f"{kind}_offset_values"]
+        kind = "data reflectance" if lists["data reflectance gain values"] else "data"
+        scales, offsets = lists[f"{kind} gain values"] or file.scales, lists[f"{kind} offset values"]
         offsets = offsets or (file.offsets if kind == "data" else [0] * file.count)
-        factor = (kind == "data" and _number(self._header.get("reflectance_scale_factor"))) or 1.0
-        names = dict(enumerate(self._listed("band_names"), 1))
+        factor = (kind == "data" and _number(self._header.get("reflectance scale factor"))) or 1.0
+        names = dict(enumerate(self._header.listed("band names"), 1))
         bands = []
         for number, text, scale, offset in zip(file.indexes, file.descriptions, scales, offsets, strict=True):
             tags = {key.lower(): value for key, value in (file.tags(number, ns="IMAGERY") | file.tags(number)).items()}
             tags |= {key: values[number - 1] for key, values in lists.items() if values}
             wavelength = _number(tags.get("wavelength"))
-            unit = unit_in(self._header.get("wavelength_units") or tags.get("wavelength_units", ""))
+            unit = unit_in(self._header.get("wavelength units") or tags.get("wavelength_units", ""))
             if wavelength is None:
                 wavelength, unit = _number(tags.get("central_wavelength_um")), "µm"
             if wavelength is not None and unit == "µm":
@@ -264,16 +264,12 @@ class RasterFile(SceneFile):
             bands.append(RasterBand(number, text, wavelength, unit, *factors, _number(tags.get("bbl")) == 0))
         return bands
 
-    def _listed(self, key: str) -> list[str]:
-        text = self._header.get(key, "").strip().removesuffix(",")
-        return [item.strip() for item in text.split(",")] if text else []
-
     def _check_length(self, file: Any) -> None:
         """GDAL reads the missing end of an ENVI file as zeros, and ignores bytes that the header does not explain."""
-        if file.driver != "ENVI" or _number(self._header.get("file_compression")):
+        if file.driver != "ENVI" or _number(self._header.get("file compression")):
             return
         needed = file.count * file.height * file.width * np.dtype(file.dtypes[0]).itemsize
-        needed += int(_number(self._header.get("header_offset")) or 0)
+        needed += int(_number(self._header.get("header offset")) or 0)
         if (size := self.path.stat().st_size) < needed:
             raise ValueError(f"{self.path.name} is incomplete: it has {size:,} bytes, and its header says {needed:,}.")
         if size > 1.01 * needed + 512:

@@ -28,6 +28,11 @@ def _divided(Z: Floats, gains: Floats) -> Floats:
     return Z / np.where(gains == 0, 1, gains)[:, None]
 
 
+def polynomials(n_columns: int, polyorder: int) -> Floats:
+    """Return orthonormal rows that span the polynomials in the column number."""
+    return np.linalg.qr(np.polynomial.legendre.legvander(np.linspace(-1, 1, n_columns), polyorder))[0].T
+
+
 class _Correction(Step):
     keeps_columns = True
 
@@ -85,8 +90,7 @@ class Detrend(_Correction):
         self.n_derived = n_inputs * (self.polyorder + 1)
 
     def narrowed(self, wanted: Indices) -> tuple[list[Step], Indices]:
-        polynomials = np.polynomial.legendre.legvander(np.linspace(-1, 1, self.n_inputs), self.polyorder)
-        return _Residuals(np.linalg.qr(polynomials)[0].T).narrowed(wanted)
+        return _Residuals(polynomials(self.n_inputs, self.polyorder)).narrowed(wanted)
 
 
 class _Residuals(Step):

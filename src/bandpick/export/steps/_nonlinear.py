@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bandpick._arrays import Floats, Indices
-from bandpick.export.steps._corrections import MOST_DEGREE
+from bandpick.export.steps._corrections import MOST_DEGREE, polynomials
 from bandpick.export.steps._step import Step, count, numbers
 
 
@@ -66,8 +66,7 @@ class Baseline(Step):
         self.c_code = self.c_code.replace("$n_terms", str(self.polyorder + 1))
 
     def narrowed(self, wanted: Indices) -> tuple[list[Step], Indices]:
-        polynomials = np.polynomial.legendre.legvander(np.linspace(-1, 1, self.n_inputs), self.polyorder)
-        self.basis = np.linalg.qr(polynomials)[0].T  # only now, when its size has been checked
+        self.basis = polynomials(self.n_inputs, self.polyorder)  # only now, when its size has been checked
         return super().narrowed(wanted)
 
     def apply(self, Z: Floats) -> Floats:

@@ -26,7 +26,7 @@ def error_interval(criterion: Loss, measured: Floats, predicted: Floats, samples
         freedom = min(2 * len(counts) / getattr(criterion, "power", 2), 2 * mean**2 / variance if variance else np.inf)
         return tuple(criterion.pool(mean * np.r_[1, freedom / chdtri(freedom, tails)]).tolist())
     size = float(len(counts))
-    if getattr(criterion, "per_class", False):  # then the smallest classes decide
+    if criterion.per_class:  # then the smallest classes decide
         members = pd.Series(samples).groupby(measured).nunique()
         size = min(size, len(members) ** 2 / (1 / members).sum())
     if 0 < mean < 1 and variance:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from bandpick._arrays import Floats
-from bandpick.models._filter_bank import axis_gaps, beyond_axis, gaussian_weights, share_in
+from bandpick.models._filter_bank import gaussian_weights, share_in, unmeasured_stretches
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,7 @@ class Passband:
 
     def unmeasured(self, axis: Floats) -> float:
         """The share of the response that lies beyond the ends of the axis, or in its gaps."""
-        return float(share_in(_unmeasured_stretches(axis), np.array([self.centre]), np.array([self.fwhm]))[0])
+        return float(share_in(unmeasured_stretches(axis), np.array([self.centre]), np.array([self.fwhm]))[0])
 
     def weights(self, axis: Floats) -> Floats:
         """The weight of each channel in the band's reading."""
@@ -43,7 +43,7 @@ class MeasuredPassband(Passband):
         return cls(name, (low + high) / 2, high - low, positions, response)
 
     def unmeasured(self, axis: Floats) -> float:
-        stretches = [(start, end) for start, end in _unmeasured_stretches(axis) if end - start > self.fwhm / 2]
+        stretches = [(start, end) for start, end in unmeasured_stretches(axis) if end - start > self.fwhm / 2]
         outside = sum(self._areas(np.array(stretch))[1].sum() for stretch in stretches)
         return float(outside / np.trapezoid(self.response, self.positions))
 
@@ -65,7 +65,3 @@ class MeasuredPassband(Passband):
         areas[:-1] += sixths * (2 * heights[:-1] + heights[1:])
         areas[1:] += sixths * (heights[:-1] + 2 * heights[1:])
         return points, areas
-
-
-def _unmeasured_stretches(axis: Floats) -> Floats:
-    return np.vstack([beyond_axis(axis), axis_gaps(axis)])

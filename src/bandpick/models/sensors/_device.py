@@ -10,11 +10,11 @@ from bandpick.data import Dataset
 from bandpick.models._filter_bank import (
     FilterBank,
     axis_gaps,
-    beyond_axis,
     checked_centres,
     checked_widths,
     placement_fault,
     share_in,
+    unmeasured_stretches,
 )
 from bandpick.models._preprocessing import EMSC, Baseline, Detrend, SavitzkyGolay
 from bandpick.models._validation import check_number
@@ -48,7 +48,7 @@ def filter_bank(dataset: Dataset, fwhm: Any, centres: Any = None) -> tuple[Filte
     if fault := placement_fault(axis, positions, widths):
         raise ValueError(fault)
     notes = sampling_notes(axis, positions, widths, [f"{position:g}" for position in positions])
-    shares = share_in(np.vstack([beyond_axis(axis), axis_gaps(axis)]), positions, widths)
+    shares = share_in(unmeasured_stretches(axis), positions, widths)
     if partial := [f"{at:g} ({share:.0%})" for at, share in zip(positions, shares, strict=True) if share > NEGLIGIBLE]:
         notes.append(f"Part of the light of these filters lies where nothing was measured: {listed(partial)}.")
     return FilterBank(fwhm, centres, axis), notes

@@ -1,20 +1,16 @@
 """The units of an axis of light: recognising them, guessing them, and converting between them."""
 
-import re
-
 import numpy as np
 
 from bandpick._arrays import Floats
+from bandpick.data import unit_in
 
-_SPELLINGS = {"nm": r"nm|nanomet(er|re)s?", "µm": r"[uµμ]m|micromet(er|re)s?|microns?"}
-_SPELLINGS |= {"cm-1": r"cm[ ^.]?-?1|cm⁻¹|1/cm|wavenumbers?"}
 _NANOMETRES = {"nm": 1.0, "µm": 1e3}
 
 
 def unit_named(text: str) -> str | None:
-    """The unit that a text such as 'Centre (nm)' mentions."""
-    found = (unit for unit, words in _SPELLINGS.items() if re.search(rf"(?<![a-z])({words})(?![a-z])", text.lower()))
-    return next(found, None)
+    """The unit of light that a text such as 'Centre (nm)' mentions."""
+    return unit if (unit := unit_in(text)) in (*_NANOMETRES, "cm-1") else None
 
 
 def evident_unit(positions: Floats) -> str | None:

@@ -108,8 +108,3 @@ class TunedRegressor(MultiOutputMixin, RegressorMixin, Tuned):
     def _as_steps(self) -> list[Any]:
         in_units = {"step": "linear", "coefficients": np.diag(self._target_scales), "intercepts": self._target_means}
         return [*super()._as_steps(), in_units]
-
-
-def weighs_classes_alike(criterion: Loss) -> bool:
-    """Whether each class counts alike in the criterion, and not each row."""
-    return getattr(criterion, "per_class", False)

@@ -7,7 +7,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from bandpick._arrays import Floats, Indices
 from bandpick.criteria import Loss
 from bandpick.models._protocols import exportable
-from bandpick.models.tuned._base import Tuned, TunedClassifier, TunedRegressor, weighs_classes_alike
+from bandpick.models.tuned._base import Tuned, TunedClassifier, TunedRegressor
 
 _TREES, _MOST_ROWS_PER_TREE = 100, 5000
 
@@ -44,7 +44,7 @@ class TunedForestClassifier(TunedClassifier, _TunedForest):
     """
 
     def _fit(self, Z: Floats, y: Indices, groups: Indices, criterion: Loss) -> None:
-        weighting = {"class_weight": "balanced", "min_samples_leaf": 3} if weighs_classes_alike(criterion) else {}
+        weighting = {"class_weight": "balanced", "min_samples_leaf": 3} if criterion.per_class else {}
         self._forest = RandomForestClassifier(**self._settings(len(Z)), **weighting).fit(Z, y)
 
     def _predict(self, Z: Floats) -> Indices:

@@ -9,7 +9,7 @@ from bandpick._arrays import Floats, Indices
 from bandpick.criteria import Loss
 from bandpick.models._components import principal_axes
 from bandpick.models._protocols import exportable
-from bandpick.models.tuned._base import TunedClassifier, weighs_classes_alike
+from bandpick.models.tuned._base import TunedClassifier
 
 _RIDGES = 10.0 ** np.arange(-8, 1)  # neighbouring channels differ little, so spectra often need a very small one
 _TUNING_ROWS, _FOLDS = 1500, 5
@@ -67,7 +67,7 @@ def _discriminants(Z: Floats, y: Indices, ridges: Iterable[float], criterion: Lo
     variances, axes = principal_axes(Z - means[y])
     along = means @ axes
     across = means - along @ axes.T  # in these directions no class varies, and the covariance is the ridge alone
-    log_priors = 0 if weighs_classes_alike(criterion) else np.log(counts / len(y))
+    log_priors = 0 if criterion.per_class else np.log(counts / len(y))
     for ridge in ridges:
         coefficients = along / (variances + ridge) @ axes.T + across / ridge
         yield coefficients, log_priors - (coefficients * means).sum(axis=1) / 2

@@ -15,7 +15,7 @@ from bandpick.criteria import Loss
 from bandpick.models._components import principal_axes
 from bandpick.models._landmarks import kernels, landmarks, nystroem
 from bandpick.models._protocols import exportable
-from bandpick.models.tuned._base import Tuned, TunedClassifier, TunedRegressor, weighs_classes_alike
+from bandpick.models.tuned._base import Tuned, TunedClassifier, TunedRegressor
 
 _TUNING_ROWS, _FOLDS, _MOST_COMPONENTS, _MOST_LANDMARKS = 600, 3, 256, 400
 
@@ -170,7 +170,7 @@ class TunedSVR(TunedRegressor, _TunedMachine):
 
 def _classifier(criterion: Loss, **settings: Any) -> SVC:
     # The seed changes no result. Without one, a fit would draw from NumPy's global generator.
-    return SVC(class_weight="balanced" if weighs_classes_alike(criterion) else None, random_state=0, **settings)
+    return SVC(class_weight="balanced" if criterion.per_class else None, random_state=0, **settings)
 
 
 def _whitening_factors(variances: Floats, power: float, n_rows: int) -> Floats:

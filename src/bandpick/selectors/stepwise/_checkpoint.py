@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from bandpick._arrays import Split
+from bandpick._arrays import Split, spread
 from bandpick._files import write_whole
 from bandpick._fingerprint import fingerprint
 from bandpick.scoring import NO_COLUMNS, Problem, RefitScorer
@@ -102,11 +102,9 @@ class Checkpoint:
         scored = [step for step in self.steps if not np.isnan(step.merit)]
         if not scored:
             return not self.steps
-        steps = [scored[i] for i in np.unique(np.linspace(0, len(scored) - 1, _MOST_CONFIRMED).astype(int))]
-        subsets, stored = (
-            [layout.columns(step.chosen) for step in steps],
-            np.array([step.fold_scores for step in steps]),
-        )
+        steps = [scored[i] for i in spread(range(len(scored)), _MOST_CONFIRMED)]
+        subsets = [layout.columns(step.chosen) for step in steps]
+        stored = np.array([step.fold_scores for step in steps])
         scorer = RefitScorer(self.problem, n_jobs=1)
         scores = scorer.judge(NO_COLUMNS, subsets).fold_scores
         if np.allclose(scores, stored, rtol=1e-6, atol=1e-12 * np.abs(stored).max()):

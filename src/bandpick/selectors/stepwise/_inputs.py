@@ -13,7 +13,7 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, Str
 from sklearn.utils import Tags, check_array, check_consistent_length, get_tags
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 
-from bandpick._arrays import Split, holds_classes
+from bandpick._arrays import Split
 from bandpick.scoring import Problem
 from bandpick.selectors.stepwise._layout import as_list
 from bandpick.validation import resolve_folds
@@ -21,12 +21,6 @@ from bandpick.validation import resolve_folds
 
 def tags_of(estimator: Any) -> Tags:
     return get_tags(estimator if hasattr(estimator, "__sklearn_tags__") else BaseEstimator())
-
-
-def has_classes(estimator: Any, y: Any) -> bool:
-    """The estimator says whether `y` holds classes, or if it does not say, the type of `y`."""
-    kind = tags_of(estimator).estimator_type
-    return kind == "classifier" or (kind != "regressor" and holds_classes(y))
 
 
 def may_take_nan(estimator: Any) -> bool:

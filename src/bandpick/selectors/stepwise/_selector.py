@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from bandpick.criteria import Score
 from bandpick.models import axis_of, check_count
-from bandpick.scoring import Problem, RefitScorer, Scorer, ShortlistScorer, fastest_scorer
+from bandpick.scoring import Problem, RefitScorer, Scorer, ShortlistScorer, fastest_scorer, has_classes
 from bandpick.selectors.base import KeepsColumns, NestedSizes, built_in
 from bandpick.selectors.stepwise import _inputs
 from bandpick.selectors.stepwise._checkpoint import Checkpoint
@@ -199,7 +199,7 @@ class StepwiseSelection(NestedSizes, MetaEstimatorMixin, KeepsColumns):
         fastest = fastest_scorer(general)
         if self.shortlist is None or fastest is not general:
             return fastest
-        return ShortlistScorer(general, self.shortlist, classes=_inputs.has_classes(self.estimator, general.problem.y))
+        return ShortlistScorer(general, self.shortlist, classes=has_classes(self.estimator, general.problem.y))
 
     def _check_settings(self, rule: Rule | None) -> None:
         if not hasattr(self.estimator, "fit") or isinstance(self.estimator, type):

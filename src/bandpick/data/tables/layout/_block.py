@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from bandpick._arrays import Indices, Mask
+from bandpick._arrays import Indices, Mask, spread
 from bandpick.data._cell_text import looks_missing, surely_data
 from bandpick.data._labels import folded, is_even, is_ordered, names_an_axis, names_ids, runs_as_axis, unit_in
 from bandpick.data._messages import AmbiguousFile
-from bandpick.data.formats import Cells, Hints, Table, spread
+from bandpick.data.formats import Cells, Hints, Table
 
 SETTING = re.compile(r"^(#.|//|%|;|>>>|\*|```)|[:=]$|=")
 UNIT_OR_TYPE = re.compile(

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bandpick._arrays import Mask
+from bandpick._arrays import Mask, spread
 from bandpick.data._labels import names_an_axis, runs_as_axis, unit_in
-from bandpick.data.formats import Hints, Table, spread
+from bandpick.data.formats import Hints, Table
 from bandpick.data.tables.layout._block import SETTING, UNIT_OR_TYPE
 from bandpick.data.tables.layout._statistics import MOST_STATISTICS, equal_to_statistics
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from bandpick._arrays import Floats
+from bandpick._arrays import Floats, spread
 from bandpick.data._cell_text import as_texts
 from bandpick.data._labels import (
     counts,
@@ -24,7 +24,7 @@ from bandpick.data._labels import (
     words_in,
 )
 from bandpick.data._messages import AmbiguousFile, listed
-from bandpick.data.formats import Hints, Table, spread, without_ties
+from bandpick.data.formats import Hints, Table, without_ties
 from bandpick.data.tables.layout._block import UNIT_OR_TYPE, longest_run, within_header
 from bandpick.data.tables.layout._stack import stacked
 

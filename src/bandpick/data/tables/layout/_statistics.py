@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from bandpick._arrays import Floats, Indices, Mask
+from bandpick._arrays import Floats, Indices, Mask, spread
 from bandpick.data._labels import names_bookkeeping
-from bandpick.data.formats import Table, spread
+from bandpick.data.formats import Table
 
 MOST_STATISTICS = 16  # in one block
 _SHARES = [0, 0.01, 0.025, *np.arange(1, 20) / 20, 0.975, 0.99, 1]
