@@ -10,6 +10,7 @@ from scripted import Scripted
 from synthetic import PLAIN
 
 from bandpick import Advice, Dataset, load_model, recommend
+from bandpick.benchmarking.plan._splits import run_seeds
 from bandpick.cli import main
 from bandpick.recipes import Recipe
 from bandpick.study import _rounds
@@ -139,6 +140,20 @@ def test_candidates_that_are_outdone_stop_after_one_pass_and_the_settings_still_
     assert runs["bad"].tolist() == [5, 5, 5, 5, 5, 10]  # with all six columns, the two are the same
     assert advice.error == advise(sizes=[*range(1, 7)], methods=methods[:1], n_runs=10, max_error=1.5).error
     assert recommend(DATA, **advice.settings | {"methods": methods}, verbose=False).to_dict() == advice.to_dict()
+
+
+def test_a_stopped_candidate_goes_on_if_the_leader_was_only_lucky_in_the_first_pass():
+    class Lucky(Scripted):
+        def fit(self, X, y):
+            self.columns = [0, 1, 2, 3, 4, 5] if self.random_state in run_seeds(0, 5) else [5, 4, 3, 2, 1, 0]
+            return super().fit(X, y)
+
+    methods = [(Lucky(), "lucky"), (Scripted([0, 2, 1, 3, 4, 5]), "steady")]
+    advice = advise(sizes="auto", methods=methods, n_runs=10, max_error=3)
+    assert advice.candidates.query("method == 'steady' and size == 2")["standing"].item() == "within limit"
+    assert advice.results.to_frame().query("method == 'steady'").groupby("n_features").size().tolist()[:3] == [10] * 3
+    first_pass = advise(sizes="auto", methods=methods, n_runs=5).candidates.set_index(["method", "size"])["error"]
+    assert first_pass["lucky", 2] < 0.6 * first_pass["steady", 2]
 
 
 @pytest.mark.parametrize(

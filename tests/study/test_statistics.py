@@ -300,3 +300,13 @@ def test_one_wild_prediction_does_not_hide_a_signal():
     y = np.random.default_rng(0).normal(size=60)
     model = np.where(np.arange(60), 0.9 * y, 9)
     assert decision_on(y, [model, 0 * y, model], [0, 0, 5], Requirement(0.1)).outcome != "no_signal"
+
+
+def test_stopping_candidates_early_does_not_hide_the_picking():
+    predicted = np.sqrt(squared_errors([0.5, 5, *[1] * 8], n=40, shared=0.5))
+    rows, sizes, requirement = np.arange(40), np.array([0, 0, *[5] * 8]), Requirement(0.1)
+    trial = Trial(np.zeros(40), predicted[:, None], rows[None] % 5, ValidationDesign(40), np.zeros(40))
+    of_all = decision_in(trial, sizes, requirement)
+    is_behind = (sizes > 0) & (np.arange(10) != of_all.winner)
+    stopped = decide(trial, requirement, requirement.demands(trial, criterion_for(None, False)), sizes, 0, is_behind)
+    assert error_of(stopped) == error_of(of_all) > 1.05 * np.sqrt(np.mean(predicted[of_all.winner] ** 2))

@@ -71,7 +71,7 @@ class Rounds:
         with executing(whole, running, N_FOLDS, check_verdict_possible) as executor:
             plan = self._first_pass(executor, whole, runs[0])
             for self.n_runs in runs:
-                held_out = HeldOut(executor.complete(self._first_runs(plan, self.n_runs)))
+                held_out = self._further_passes(executor, self._first_runs(plan, self.n_runs))
                 judgement = judge(held_out, lineup.criterion, requirement, lineup.selectable)
                 if not judgement.decision.is_close:
                     break
@@ -120,9 +120,19 @@ class Rounds:
                     for size in in_round[:-1]:
                         del most_runs[method, size]
         if self._spec.sizes == "auto" and has_passes:
-            behind = left_behind(validate(sizes, most_runs), lineup.criterion, lineup.selectable)
+            behind = left_behind(validate(sizes, most_runs), lineup.criterion, lineup.selectable, standard_errors=1)
             most_runs |= dict.fromkeys(behind, N_FOLDS)
         return replace(whole, sizes=sizes, most_runs=most_runs)
+
+    def _further_passes(self, executor: Executor, plan: Plan) -> HeldOut:
+        """A leader may have been lucky in the first pass, so a candidate that is no longer behind gets all runs too."""
+        while True:
+            held_out = HeldOut(executor.complete(plan))
+            stopped = {one for one in held_out.contenders if held_out.was_stopped(one)}
+            behind = left_behind(held_out, self._lineup.criterion, self._lineup.selectable, 0) if stopped else []
+            if not (resumed := stopped.difference(behind)):
+                return held_out
+            plan = replace(plan, most_runs={one: most for one, most in plan.most_runs.items() if one not in resumed})
 
     def _only_compared(self) -> list[str]:
         """The methods that a default study runs only to compare the first one with."""

@@ -48,7 +48,7 @@ def decide(
     if evidence.classes:
         loses_class = trial.loses_a_class(max(_LOST_RECALL, requirement.margin or 0))
     is_barred = loses_class | is_behind
-    allowance, picked = replay(demands, is_barred, sizes, seed)
+    allowance, picked = replay(demands, loses_class, is_behind, sizes, seed)
 
     def allowed(evidence: Evidence) -> Floats:
         loss = evidence.mean_loss()

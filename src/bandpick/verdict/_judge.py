@@ -75,10 +75,11 @@ def judge(held_out: HeldOut, criterion: Loss, requirement: Requirement, selectab
     )
 
 
-def left_behind(held_out: HeldOut, criterion: Loss, selectable: Bands) -> list[Contender]:
+def left_behind(held_out: HeldOut, criterion: Loss, selectable: Bands, standard_errors: float) -> list[Contender]:
     """Those that need no further splits, whatever the requirement.
 
-    They are the baselines with a size, and each candidate that another with no more bands beats by a standard error.
+    They are the baselines with a size, and each candidate that another with no more bands beats by more than so many
+    `standard_errors`.
     """
     contenders, trial = held_out.contenders, held_out.trial(criterion)
     counts = _counts(held_out, selectable)
@@ -87,7 +88,7 @@ def left_behind(held_out: HeldOut, criterion: Loss, selectable: Bands) -> list[C
     views = [trial.evidence(one) for one in (criterion, *[CRITERIA["balanced_error"]] * criterion.for_classes)]
     is_beaten = np.zeros(len(contenders), dtype=bool)
     for leader in leaders:
-        is_worse = views[0].costs(leader, tail=stats.norm.sf(1)).low > 0
+        is_worse = views[0].costs(leader, tail=stats.norm.sf(standard_errors)).low > 0
         is_beaten |= is_worse & (views[-1].costs(leader).value > 0) & (counts >= counts[leader])
     is_beaten |= [one.method not in held_out.methods for one in contenders]
     return [one for one, beaten in zip(contenders, is_beaten, strict=True) if beaten and one.size]

@@ -19,16 +19,19 @@ def pick(loss: Floats, passes: Mask, sizes: Indices, is_barred: Mask) -> Indices
     return np.lexsort(np.broadcast_arrays(sizes, loss, rank), axis=-1)[..., 0]
 
 
-def replay(demands: list[Demand], is_barred: Mask, sizes: Indices, seed: int) -> tuple[float, Floats]:
+def replay(demands: list[Demand], is_barred: Mask, is_behind: Mask, sizes: Indices, seed: int) -> tuple[float, Floats]:
     """How much picking flatters the winner, as a factor on the loss (a term, for classes), and how often each wins.
 
     Each draw picks on a bootstrap sample of the groups and scores its pick on the groups left out. That score is set
     against what the leader of the same size shows on all groups: a draw that settles on more bands makes a smaller
     error, but the model that is handed over does not.
+
+    Stopping a candidate that `is_behind` was a part of the picking, so a draw may pick it for its error. It cannot
+    pass, since its one pass of splits gives too narrow an interval.
     """
 
     def passing(losses: Losses) -> Mask:
-        return np.all([demand.excess(losses).high <= 0 for demand in demands], axis=0) & ~is_barred
+        return np.all([demand.excess(losses).high <= 0 for demand in demands], axis=0) & ~(is_barred | is_behind)
 
     evidence, rng = demands[0].evidence, np.random.default_rng(seed)
     loss, passes, n = evidence.mean_loss(), passing(Evidence.mean_loss), evidence.n_groups

@@ -69,7 +69,7 @@ class Executor:
             self._refresh_stability(plan)
         except KeyboardInterrupt:
             raise KeyboardInterrupt(_keep_finished(state, self._writer)) from None
-        self._ended = state.records
+        self._ended |= state.records
         return state
 
     def _take_over(self, plan: Plan, writer: Writer) -> None:
