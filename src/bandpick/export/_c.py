@@ -94,10 +94,8 @@ class _Writer:
     def constant(self, name: str, value: Any) -> str:
         """Return the definition of a number or a flat array."""
         array = np.asarray(value)
-        kind, flat = (
-            self._type(array),
-            array.ravel() if array.size else np.zeros(1, array.dtype),
-        )  # C has no empty arrays
+        kind = self._type(array)
+        flat = array.ravel() if array.size else np.zeros(1, array.dtype)  # C has no empty arrays
         with np.errstate(over="ignore"):
             texts = [_literal(str(number), "f") for number in flat.astype("f4")] if kind == "float" else None
         texts = texts or [_literal(repr(number), "") for number in flat.tolist()]

@@ -14,7 +14,7 @@ from bandpick.data import Dataset
 from bandpick.export._cases import describe_cases
 from bandpick.export._graph import chained
 from bandpick.export._program import FORMAT, VERSION, Program
-from bandpick.export._range import describe_range
+from bandpick.export._range_fit import describe_range
 from bandpick.export._season import describe_season
 from bandpick.export._seen import describe_seen
 from bandpick.export._translate import entries, parts, unexportable

@@ -90,11 +90,10 @@ def read_samples(model: ExportedModel, path: str | PathLike[str], *, labelled: b
         reading = {name: value for name, value in reading.items() if name not in ("target", "targets_from")}
     if reading.get("resample") and model._columns.axis is not None:
         reading["resample"] = tuple(model.channels)
-    filters = _reading_labels(model, path, reading)
-    channels: Any = model.channels if model._columns.are_named else []
+    filters, channels = _reading_labels(model, path, reading), _channel_names(model)
     # The model's names settle which columns are features. A file without them may still hold the dates of another year.
     for names in filter(len, [] if reading.get("features") else (filters, channels)):
-        named: dict[str, Any] = reading | {"features": list(names)}
+        named: dict[str, Any] = reading | {"features": names}
         with suppress(ValueError):
             return read_dataset(path, target, **named)
     return read_dataset(path, target, **reading)
@@ -116,27 +115,24 @@ def _located(model: ExportedModel, path: Any, readings: bool | None, reading: An
     if reading.get("resample") and model._columns.axis is not None and not readings:
         reading = reading | {"resample": tuple(model.channels)}
 
-    def read(names: Any) -> tuple[Any, Indices, bool]:
-        features = reading.get("features") or list(names)
+    def read(names: list[str]) -> tuple[Any, Indices, bool]:
+        features = reading.get("features") or names
         inputs = read_inputs(path, **reading | {"features": features})
         model._matcher.check_unit(inputs.unit)
         return inputs, *model._matcher.locate(labels_of(inputs.frame), inputs.frame.shape[1], readings)
 
     # Unless the reader is asked for them by name, it takes labels such as B2 and B3 for positions on an axis.
-    channel_names: Any = model.channels if model._columns.are_named else []
-    if readings is False or not (names := _reading_labels(model, path, reading)):
-        try:
-            return read(channel_names)
-        except ValueError:
-            with suppress(ValueError):
-                return read([])  # the file may spell the dates in its names otherwise
-            raise
-    if readings:
+    filters = [] if readings is False else _reading_labels(model, path, reading)
+    if readings and filters:
         with suppress(ValueError):
-            return read(names)
+            return read(filters)
     try:
-        return read(channel_names)
+        return read(_channel_names(model))
     except ValueError:
         with suppress(ValueError):
-            return read(names)
+            return read(filters)  # or without any names, as the file may spell its dates differently
         raise
+
+
+def _channel_names(model: ExportedModel) -> list[str]:
+    return model.channels.tolist() if model._columns.are_named else []

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Floats, Indices
-from bandpick.data import Columns, Dataset, label_text, positions_of
-from bandpick.export._season import at_own_times
+from bandpick.data import Columns, Dataset, Offered, dated, days_of, label_text, positions_of, season_view
 from bandpick.models.sensors import SENSORS
 
 _SAME_CENTRE = 0.05  # of a filter's width
@@ -40,7 +39,7 @@ class Matcher:
             raise ValueError(f"axis has {len(axis)} entries, but the data have {table.shape[1]} columns.")
         if axis is not None:
             table = table.set_axis(list(axis), axis=1)
-        if (retimed := at_own_times(self.columns, self.needed, table)) is not None:
+        if (retimed := _at_own_times(self.columns, self.needed, table)) is not None:
             return self.numbers(pd.DataFrame(retimed), np.arange(len(self.needed)), False), False
         places, readings = self.locate(labels_of(table) if axis is None else axis, table.shape[1], readings)
         if axis is None and self.columns.axis is not None:
@@ -166,6 +165,27 @@ class Matcher:
         others = np.delete(positions_of(labels), np.concatenate(matches))
         centres, widths = self._filters[["centre", "fwhm"]].to_numpy().T
         return not (np.abs(others[:, None] - centres) <= widths).any()
+
+
+def _at_own_times(columns: Columns, needed: Indices, table: pd.DataFrame) -> Floats | None:
+    """Return the `needed` of a model's columns, by the time of the season; None if the table has no such series."""
+    labels = [str(label) for label in table.columns]
+    if not columns.are_named or columns.are_among(needed, labels):
+        return None
+    bands = (found.band if (found := dated(label)) else label for label in labels)
+    try:
+        offered = [Offered({band.casefold()}, day) for band, day in zip(bands, days_of(labels)[0], strict=True)]
+        view, _ = season_view(columns.names or [], needed, offered, None)
+        values = table.iloc[:, view.inputs].to_numpy(dtype=float, na_value=np.nan).T
+    except (LookupError, TypeError, ValueError):
+        return None
+    view.require_served(values, columns.labels[needed].tolist())
+    warnings.warn(
+        "The data have other dates than the model, so they were interpolated to the model's times of the season. The "
+        "validated error may not hold for them.",
+        stacklevel=5,
+    )
+    return view.apply(values).T
 
 
 def band_key(name: Any) -> str:

@@ -32,6 +32,11 @@ class Results(NamedTuple):
         overflows: Any = ~np.isfinite(self.prediction).all(axis=1)
         return overflows if self.check is None else overflows | self.check.gross
 
+    @property
+    def outside(self) -> Mask:
+        """Which rows lie outside the calibration. Without a check, none does."""
+        return np.zeros(len(self.outputs), bool) if self.check is None else self.check.outside
+
 
 class Program:
     """The steps of a document, narrowed so that each computes only what later ones need.

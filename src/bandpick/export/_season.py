@@ -1,38 +1,16 @@
-"""Give a model of a time series the data of another season."""
+"""Adjust another season of a scene to the one that a model was fitted to."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from bandpick._arrays import Floats, Indices
-from bandpick.data import Columns, Dataset, Offered, dated, days_of, season_statistics, season_view
+from bandpick._arrays import Floats
+from bandpick.data import Dataset, season_statistics
 from bandpick.export._program import Program
 
 _DAMPINGS = (1.0, 0.3, 0.1, 0.03)  # variances of the change from year to year, in those of an input
 _AFFORDABLE, _ENOUGH_ROWS = 0.03, 3000  # the rise of the error rate in the model's own season
-
-
-def at_own_times(columns: Columns, needed: Indices, table: pd.DataFrame) -> Floats | None:
-    """Return the `needed` of a model's columns, by the time of the season; None if the table has no such series."""
-    labels = [str(label) for label in table.columns]
-    if not columns.are_named or columns.are_among(needed, labels):
-        return None
-    bands = (found.band if (found := dated(label)) else label for label in labels)
-    try:
-        offered = [Offered({band.casefold()}, day) for band, day in zip(bands, days_of(labels)[0], strict=True)]
-        view, _ = season_view(columns.names or [], needed, offered, None)
-        values = table.iloc[:, view.inputs].to_numpy(dtype=float, na_value=np.nan).T
-    except (LookupError, TypeError, ValueError):
-        return None
-    view.require_served(values, columns.labels[needed].tolist())
-    warnings.warn(
-        "The data have other dates than the model, so they were interpolated to the model's times of the season. The "
-        "validated error may not hold for them.",
-        stacklevel=5,
-    )
-    return view.apply(values).T
 
 
 class Adjustment(NamedTuple):

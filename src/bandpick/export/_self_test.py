@@ -62,5 +62,5 @@ def self_tests(model: Any) -> tuple[SelfTest, SelfTest | str]:
 
 
 def _results(program: Program, inputs: Floats) -> tuple[Floats, Any]:
-    outputs, _, check = program.run(inputs, check=True)
-    return outputs, (np.zeros(len(inputs)) if check is None else check.outside).astype(int)
+    results = program.run(inputs, check=True)
+    return results.outputs, results.outside.astype(int)

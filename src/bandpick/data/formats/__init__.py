@@ -1,7 +1,7 @@
 """One parser per file format. None chooses features or targets, or looks for a header.
 
-Text, sheets and data frames become a `CellGrid`, whose layout is still unknown. A format that states its own layout, as
-those of instruments and arrays do, becomes a `Table`.
+Text, sheets and data frames become a `Table` of which only the cells are known. A format that states its own layout,
+as those of instruments and arrays do, gives one with a row for each sample.
 """
 
 import lazy_loader

@@ -57,7 +57,7 @@ def read_text(path: Path, hints: Hints) -> list[Table]:
     table = Table(
         source, [""] * width, cells, numbers=numbers, known="cells", is_encoding_guessed=encoding in _CODE_PAGES
     )
-    table.decide("encoding", f"It is {encoding.replace('_', '-')} text.")
+    table.decide("encoding", f"It is {encoding.replace('_', '-').upper()} text.")
     table.decide("separator", f"Its cells are separated by {_MARKS.get(separator, repr(separator))}.")
     table.decide("decimal", f"Numbers have a decimal {'comma' if numbers.decimal == ',' else 'point'}.")
     return [table]

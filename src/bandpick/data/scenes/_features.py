@@ -101,10 +101,8 @@ class Features:
     def _sample_area(self, seasons: list[Season]) -> Area | None:
         """Read the lattice by which later seasons are compared with the first, and adjust those that are here."""
         scene = self._scene
-        area, is_dated = (
-            Area.around(scene.grid, *self._places),
-            scene.has_dates and any(one.time for one in scene.layers),
-        )
+        area = Area.around(scene.grid, *self._places)
+        is_dated = scene.has_dates and any(one.time for one in scene.layers)
         if not (is_dated and self._labelled.classes) or (lattice := area.lattice(scene.grid)) is None:
             return None
         self.sample, *later = (viewed(scene, view, *lattice) for view in self._views)

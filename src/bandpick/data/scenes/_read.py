@@ -21,19 +21,16 @@ from bandpick.data._fields import distinctly_labelled
 from bandpick.data._labels import folded
 from bandpick.data._messages import Decision, listed
 from bandpick.data._seasons import Period
-from bandpick.data.scenes._arrays import ARRAY_SUFFIXES
 from bandpick.data.scenes._features import Features
-from bandpick.data.scenes._files import CUBE_SUFFIXES, Source, data_file, is_cube, is_raster
+from bandpick.data.scenes._files import Source, data_file, is_cube
 from bandpick.data.scenes._grid import Grid
-from bandpick.data.scenes._label_raster import from_raster
-from bandpick.data.scenes._label_shapes import from_shapes
-from bandpick.data.scenes._origin import LATTICE, Origin
+from bandpick.data.scenes._labelled import labelled_pixels
+from bandpick.data.scenes._origin import Origin
 from bandpick.data.scenes._pixels import LabelledPixels, block_side, blocks_of, rare_classes
 from bandpick.data.scenes._products import mask_named, names_no_band
-from bandpick.data.scenes._sample import MAX_PIXELS, PixelSample
+from bandpick.data.scenes._sample import MAX_PIXELS
 from bandpick.data.scenes._scene import Scene, open_scene
 from bandpick.data.scenes._shapes import field_named
-from bandpick.data.scenes._years import Season, lie_in_own_folders, season_of_shapes, seasons_of
 
 _POINT_BLOCK = 8
 
@@ -72,7 +69,7 @@ def read_scene(
     opened = partial(open_scene, _resolved(source), table=table, without=[path] if path else [], **how)
     with opened() as scene:
         bands = _chosen_bands(scene, as_list(features), as_list(ignore), axis_range)
-        labelled, seasons = _labels(scene, bands, path, layer, as_list(target), classes, batch, max_pixels)
+        labelled, seasons = labelled_pixels(scene, bands, path, layer, as_list(target), classes, batch, max_pixels)
         read = Features(scene, bands, labelled, seasons, period)
     if nodata is None and scene.has_dates and (mark := _gap_mark(read.X, read.columns)) is not None:
         given["nodata"] = mark
@@ -174,42 +171,6 @@ def _title(source: Source) -> str:
     return (Path(paths[0]).resolve().stem if len(paths) == 1 else "") or "scene"
 
 
-def _labels(
-    scene: Scene,
-    bands: Indices,
-    path: Path | None,
-    layer: str | None,
-    targets: list[str],
-    classes: bool | None,
-    batch: str | None,
-    max_pixels: int,
-) -> tuple[LabelledPixels, list[Season]]:
-    """Return the labelled pixels, and the seasons if they label several."""
-    if path is None:
-        rows, columns = scene.grid.lattice(LATTICE)
-        note = f"There are no labels, so {len(rows):,} evenly spaced pixels were read."
-        return LabelledPixels(rows * scene.grid.width + columns, pd.DataFrame(index=rows), False, [note]), []
-    seasons = seasons_of(scene, bands)
-    are_apart = lie_in_own_folders(scene, seasons)
-    sample = PixelSample(-(-max_pixels // (len(seasons) if are_apart else 1)) or None, seed=0)
-    if not is_raster(path) and path.suffix.lower() not in (*ARRAY_SUFFIXES, *CUBE_SUFFIXES, ".img", ".png"):
-        season_of = partial(season_of_shapes, seasons=seasons, batch=batch)
-        labelled = from_shapes(path, layer, scene.grid, targets, classes, sample, season_of)
-    elif len(targets) > 1:
-        raise ValueError(f"{path.name} is a raster, which holds one target, but `target` names {len(targets)}.")
-    else:
-        labelled = from_raster(path, scene.grid, targets[0] if targets else None, classes, sample)
-    labelled.notes.extend(_sampling_notes(sample, labelled))
-    if labelled.seasons is None and are_apart:
-        numbers, rows = np.divmod(np.arange(len(seasons) * len(labelled.pixels)), len(labelled.pixels))
-        labelled = labelled.take(rows)._replace(seasons=numbers)
-        labelled.notes.append(f"The labels of {path.name} state no year, so they were taken to hold in every season.")
-    if labelled.seasons is None:
-        return labelled, []
-    used, numbers = np.unique(labelled.seasons, return_inverse=True)
-    return labelled._replace(seasons=numbers), [seasons[number] for number in used]
-
-
 def _chosen_bands(scene: Scene, features: list[str], ignore: list[str], axis_range: Any) -> Indices:
     labels = [label_text(label) for label in scene.columns_of(np.arange(scene.columns.count)).labels]
 
@@ -259,16 +220,6 @@ def _warn_of_suspect_values(X: Floats, columns: Columns) -> None:
             "them out with `ignore`.",
             stacklevel=3,
         )
-
-
-def _sampling_notes(sample: PixelSample, labelled: LabelledPixels) -> list[str]:
-    if len(labelled.pixels) == sample.n_offered:
-        return []
-    floor = f", with at least {sample.per_class} of each class that has so many" if labelled.classes else ""
-    return [
-        f"{len(labelled.pixels):,} of the {sample.n_offered:,} labelled pixels were drawn at random{floor}. "
-        "Set max_pixels (--max-pixels) for another number."
-    ]
 
 
 def _grouping_notes(dataset: Dataset, place: str, block: int | None) -> list[str]:

@@ -72,10 +72,8 @@ def _better_keys(
     is_weak = has_no_match or any(key and key.is_running for key in (own, their_own))
     is_sure = not is_weak and own is not None and (names_ids(own.name) or (usual != np.arange(len(usual))).any())
     for ours, theirs in product(filter(None, our_keys), filter(None, their_keys)):
-        are_called_ids, is_same_name = (
-            names_ids(ours.name) and names_ids(theirs.name),
-            folded(ours.name) == folded(theirs.name),
-        )
+        are_called_ids = names_ids(ours.name) and names_ids(theirs.name)
+        is_same_name = folded(ours.name) == folded(theirs.name)
         is_telling = (numbers := ours.numbers) is None or numbers.min() >= 1000  # not shared by chance
         is_related = (are_called_ids and is_same_name) if is_sure else (are_called_ids or is_same_name or is_telling)
         n_running = sum(key.is_running and int(key.ids[0]) < 1000 for key in (ours, theirs))

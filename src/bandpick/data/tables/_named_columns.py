@@ -91,7 +91,10 @@ class NamedColumns:
             self.ids = np.array(key.spellings[0], dtype=object)
             # Ids that have no header, or that come from the names of files, go by the name "id".
             self._id_table = Table.of_array(main.source, np.array(key.spellings[-1:], dtype=object).T, ["id"])
-        main.decide("id_column", f"The ids go by the name {key.name!r}." if key else "No column holds ids.")
+        if self.id_place is not None:
+            main.decide("id_column", f"The column {main.names[self.id_place]!r} holds the ids.")
+        else:
+            main.decide("id_column", "The ids have no header, and are called 'id'." if key else "No column holds ids.")
 
     def has(self, name: str) -> bool:
         return any(table.find(name) is not None for table in (*self.tables, self._id_table))

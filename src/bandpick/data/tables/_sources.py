@@ -134,10 +134,8 @@ def _read_folder(asked: TableRequest, skip: Path | None) -> list[Table]:
     for path in kinds[chosen]:
         spectra[path] = exports.get(path) or _read_file(path, asked)[0]
         check_size(spectra[path].cells.size * len(kinds[chosen]), name)
-    main, first = (
-        stacked(list(spectra.values()), name, asked, with_columns=chosen is not TEXT),
-        spectra[kinds[chosen][0]],
-    )
+    main = stacked(list(spectra.values()), name, asked, with_columns=chosen is not TEXT)
+    first = spectra[kinds[chosen][0]]
     main.notes = [f"It is a folder of {len(spectra)} files of spectra.", *(f"{first.source}: {n}" for n in first.notes)]
     main.decisions += [Decision(option, f"{first.source}: {text}") for option, text in first.decisions]
     if first.ids or not any(not label or names_ids(label) for label in main.labels[:20]):  # or a column has them

@@ -94,7 +94,7 @@ class Layers:
                 return 0, 0, 0
             pixels = np.where(finite, pixels, np.nan)[:, usable]
         results = self._program.run(pixels.T, are_inputs=self._are_readings, check=True)
-        gross, outside = results.gross, results.gross | (results.check is not None and results.check.outside)
+        gross, outside = results.gross, results.gross | results.outside
         found = np.where(gross, 0, results.outputs.T)
         if self.codes is not None:
             scores, confidence, shares = np.split(found, [self._program.n_outputs, self._program.n_outputs + 1])

@@ -7,12 +7,14 @@ import pandas as pd
 from scipy.special import chdtri, ndtri, stdtrit
 
 from bandpick._arrays import Floats
+from bandpick._labels import id_text
 from bandpick.criteria import CRITERIA
 from bandpick.data import Dataset
 from bandpick.export._cases import retested
 from bandpick.export._graph import PREDICTION, SPECTRUM
 from bandpick.export._program import Program
-from bandpick.export._range import NO_RANGE, OTHER_UNIT, moved_range
+from bandpick.export._range import NO_RANGE, OTHER_UNIT
+from bandpick.export._range_fit import moved_range
 from bandpick.export._seen import describe_seen
 from bandpick.export.answers import ESTIMATE, changed, filling, renamed, settings_of, step, with_intervals, with_zero
 from bandpick.export.upkeep._remedies import Correction, Standards, chosen
@@ -111,9 +113,8 @@ def _usable(model: Any, dataset: Dataset) -> Floats:
             "Convert such spectra, or remove them."
         )
     centred = program.run(complete - np.median(complete, axis=0) + program.range.means, check=True).check
-    faulty = program.range.blank(inputs) | (
-        centred.gross & (centred.measures[:, 3] > 10 * np.median(centred.measures[:, 3]))
-    )
+    deviations = centred.greatest_deviations
+    faulty = program.range.blank(inputs) | (centred.gross & (deviations > 10 * np.median(deviations)))
     if faulty.any():
         raise ValueError(
             f"The spectrum {str(names_of(dataset)[faulty.argmax()])!r} of {dataset.name!r} is blank, or nothing "
@@ -132,7 +133,7 @@ def _paired(model: Any, dataset: Dataset, original: Dataset) -> Floats:
                 "Give both the same samples in the same order, or ids."
             )
         return inputs
-    by_id, ids = pd.DataFrame(inputs).groupby(original.ids.astype(str)).mean(), pd.Index(dataset.ids.astype(str))
+    by_id, ids = pd.DataFrame(inputs).groupby([*map(id_text, original.ids)]).mean(), pd.Index(map(id_text, dataset.ids))
     if len(unpaired := ids.difference(by_id.index)):
         raise ValueError(
             f"{len(unpaired)} of the new spectra have an id that `original` lacks, such as {unpaired[0]!r}. "

@@ -51,8 +51,7 @@ class Validation:
         labelled, outputs = pd.notna(measured).any(axis=1), outputs_of(model, results)
         self.unanswered: list[Any] = names_of(dataset)[results.gross & labelled].tolist()
         self._may_pass = len(self.unanswered) <= _MOST_UNANSWERED * labelled.sum()
-        known: dict[str, Any] = {"id": names_of(dataset), "sample": samples_of(dataset)}
-        known["outside"] = results.check is not None and results.check.outside
+        known: dict[str, Any] = {"id": names_of(dataset), "sample": samples_of(dataset), "outside": results.outside}
         if not classes and (dates := times(dataset)):
             known["time"] = next((one for one in dates.values() if one.dtype.kind == "M"), next(iter(dates.values())))
         predicted, tables, tests, merits = answers(model, results).reshape(measured.shape), [], [], []

@@ -1,4 +1,4 @@
-"""Find the header, the orientation and the rows that are no samples in a `CellGrid`, and give a `Table`."""
+"""Find the header, the orientation and the rows that are no samples among the cells of a `Table`."""
 
 import lazy_loader
 
