@@ -50,7 +50,9 @@ def test_samples_outside_the_calibration_are_named():
     saved(VIP(4), target="q")
     new = X[:4] * [[1], [100], [1], [0]]
     table, warning = predict(new, AXIS)
-    assert list(table) == ["id", "q", "outside"] and "2 of 4 samples lie outside the calibration: 's1', 's3'" in warning
+    assert (
+        list(table) == ["id", "q", "outside"] and "2 of 4 samples lie outside the calibration: 's1' and 's3'" in warning
+    )
     checked = predict(new, AXIS, "--check")[0]
     assert checked["outside"].tolist() == [False, True, False, True]
     assert checked["q"].equals(table["q"]) and "check_q" in checked

@@ -94,7 +94,7 @@ def test_spectra_beside_their_exports_are_read_once(tmp_path):
     for name, row in zip("abc", X, strict=True):
         (tmp_path / f"{name}.spa").write_bytes(spa(row))
         (tmp_path / f"{name}.csv").write_bytes(text(2 * row))
-    with pytest.warns(UserWarning, match="like 'a.csv' were read, and 'a.spa', 'b.spa', 'c.spa' left out"):
+    with pytest.warns(UserWarning, match="like 'a.csv' were read, and 'a.spa', 'b.spa' and 'c.spa' left out"):
         np.testing.assert_array_equal(read_dataset(tmp_path).X, 2 * X)
     (tmp_path / "c.csv").write_text("id,fat\nc,3\nb,2\na,1\n")
     with pytest.warns(UserWarning, match="like 'a.spa' were read"):
@@ -236,7 +236,7 @@ def test_matlab_objects_do_not_hide_the_matrices(tmp_path):
     path.write_bytes(saved[:128] + b"".join(objects) + saved[128:])
     assert read_dataset(path).X.tolist() == X.tolist()
     path.write_bytes(saved[:128] + b"".join(objects))
-    with pytest.raises(ValueError, match="only MATLAB can unpack: 'names', 'notes'.* cellstr"):
+    with pytest.raises(ValueError, match="only MATLAB can unpack: 'names' and 'notes'.* cellstr"):
         read_dataset(path)
 
 

@@ -385,7 +385,7 @@ def test_two_forms_of_one_spectrum_are_not_two_samples(csv):
     for name in "ab":
         path = csv("nm,Absorbance,%T\n" + "".join(map("{},{},50\n".format, POSITIONS, SPECTRUM)), f"scans/{name}.csv")
     for source in (path, path.parent):
-        with pytest.raises(ValueError, match="'Absorbance', '%T'. Set `value_column`"):
+        with pytest.raises(ValueError, match="'Absorbance' and '%T'. Set `value_column`"):
             read_dataset(source)
     assert read_dataset(path.parent, value_column="absorbance").X.tolist() == [list(SPECTRUM)] * 2
 

@@ -79,7 +79,7 @@ def test_a_single_sample_in_long_form(csv):
             LONG.assign(wavelength=LONG.wavelength + np.arange(30) / 100, scan=list("abcdef") * 5).sort_values("scan"),
             "do not share",
         ),
-        (LONG.assign(reflectance=RNG.uniform(size=30)), "'absorbance', 'reflectance'. Set `value_column`"),
+        (LONG.assign(reflectance=RNG.uniform(size=30)), "'absorbance' and 'reflectance'. Set `value_column`"),
     ],
 )
 def test_faults_of_a_long_table_are_named(csv, frame, message):

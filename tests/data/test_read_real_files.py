@@ -122,7 +122,7 @@ def test_two_spellings_of_a_series_read_the_same(real_data, name, twin, target):
     [
         ("target_below_limit.csv", "fat", "'<LOD'"),
         ("stacked_tables.csv", "moisture", "several tables: row 15"),
-        ("three_blocks.csv", "sugar", "'spectrum_740.0', 'wr_raw_740.0', 'sample_raw_740.0'. Set `features`"),
+        ("three_blocks.csv", "sugar", "'spectrum_740.0', 'wr_raw_740.0' and 'sample_raw_740.0'. Set `features`"),
         ("pairs_shifted.csv", None, "Set `resample`"),
         ("settings_only.txt", None, "only settings"),
         ("micro_sign.csv", "Zinc (µg/g)", "set `encoding`"),

@@ -64,7 +64,7 @@ def test_a_test_file_that_does_not_fit_is_refused(csv, second, options, message)
 
 
 def test_gaps_in_named_features_are_counted(csv):
-    with pytest.warns(UserWarning, match="no value in 2 of its 6 cells.* 2 of the 2 samples, and in 'n_t1', 'n_t3'"):
+    with pytest.warns(UserWarning, match="no value in 2 of its 6 cells.* 2 of the 2 samples, and in 'n_t1' and 'n_t3'"):
         dataset = read_dataset(csv("y,n_t1,n_t2,n_t3\n1,,0.2,0.3\n2,0.4,0.5,NaN\n"), "y")
     np.testing.assert_array_equal(dataset.X, [[np.nan, 0.2, 0.3], [0.4, 0.5, np.nan]])
 

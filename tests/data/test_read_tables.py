@@ -201,14 +201,14 @@ def test_totals_and_remarks_below_are_left_out_aloud(saved):
         (CLEAN.replace("protein", "FAT"), {"target": "Fat"}, "2 columns that 'Fat' could mean"),
         (CLEAN, {"target": ["fat", "variety"]}, "only `target`"),
         (CLEAN, {"group": "fat"}, "row 4, column 3 .* no `group`"),
-        (CLEAN, {"test": "variety=x"}, "among 'Café', 'Müller', 'plain'"),
+        (CLEAN, {"test": "variety=x"}, "among 'Café', 'Müller' and 'plain'"),
         (CLEAN, {"axis_range": (1, 2)}, "off the axis"),
         (CLEAN, {"features": "z*"}, "no column that matches 'z\\*'"),
         (CLEAN, {"samples_in": "up"}, "`samples_in` must be"),
         (CLEAN, {"header": 9}, "nothing in row 9"),
         (HEADER, {}, "no rows of data"),
         ("a,b\nx,y\n", {}, "no columns of numbers"),
-        ("900 nm,910 nm,4000 cm-1\n1,2,3\n", {}, "mixes 'cm-1', 'nm'"),
+        ("900 nm,910 nm,4000 cm-1\n1,2,3\n", {}, "mixes 'cm-1' and 'nm'"),
     ],
 )
 def test_faults_are_named_with_their_place(saved, text, options, message):
@@ -327,7 +327,7 @@ def named(csv, header):
         ("y,protein,V1,V2,V3", "V1,V2,V3", "without 'protein'"),
         ("y,bio_1,bio_2,bio_3,elev", "bio_1,bio_2,bio_3,elev", "taken for features"),
         ("y,height,n_t1,n_t2,n_t3", "n_t1,n_t2,n_t3", "without 'height'"),
-        ("SampleID,y,red,nir", "red,nir", "taken for features: 'red', 'nir'"),
+        ("SampleID,y,red,nir", "red,nir", "taken for features: 'red' and 'nir'"),
     ],
 )
 def test_named_features_leave_out_bookkeeping_and_say_what_is_in_doubt(csv, header, features, warning):
@@ -371,7 +371,7 @@ def test_ids_that_a_spreadsheet_made_numbers_still_match(csv, tmp_path):
         (LAB + "S4,plain,2\n", pytest.raises(ValueError, match="rows that differ for the id 'S4'")),
         ("id,fat\nA,1\nB,2\nC,3\nD,4\n", pytest.raises(ValueError, match="No id .* Set `id_column`")),
         ("fat,ash\n1,2\n", pytest.raises(ValueError, match="1 rows for the 4 spectra")),
-        ("id,fat\nS1,1\nS2,2\n", pytest.warns(UserWarning, match="no row for 'S3', 'S4'")),
+        ("id,fat\nS1,1\nS2,2\n", pytest.warns(UserWarning, match="no row for 'S3' and 'S4'")),
         ("fat\n1\n2\n3\n4\n", pytest.warns(UserWarning, match="row by row")),
     ],
 )

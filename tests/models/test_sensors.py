@@ -46,7 +46,7 @@ def test_names_are_forgiving_and_the_catalogue_cannot_be_changed():
 def test_bands_off_the_axis_or_in_a_gap_are_left_out_and_named():
     _, bank, notes = readings("sentinel-2:all", spectra(WITH_GAP[WITH_GAP >= 500]))
     assert bank.band_names == ["B3", "B4", "B5", "B6", "B7", "B8", "B8A", "B9", "B11", "B12"]
-    assert "B1 (442.7 nm), B2 (492.4 nm), B10 (1375 nm)" in notes
+    assert "B1 (442.7 nm), B2 (492.4 nm) and B10 (1375 nm)" in notes
     assert "A (12%)" in readings("as7265x", spectra(AXIS))[2]
     assert "interpolated: red_edge" in readings("rededge", spectra(np.arange(390.0, 1000, 20)))[2]
 
@@ -160,7 +160,7 @@ def test_no_filter_is_offered_within_a_width_of_an_end_or_a_gap():
 
 
 def test_flattering_or_meaningless_settings_are_noted():
-    assert "400 (50%), 1350 (50%)" in filter_bank(spectra(WITH_GAP), 10, [400, 900, 1350])[1][0]
+    assert "400 (50%) and 1350 (50%)" in filter_bank(spectra(WITH_GAP), 10, [400, 900, 1350])[1][0]
     assert "from 20 to 200" in spacing_notes(np.array([500, 520, 720]), [SavitzkyGolay(3, 1, 1)])[0]
     assert spacing_notes(np.array([500, 520, 540]), [Detrend()]) == []
 

@@ -78,7 +78,7 @@ def test_skewed_targets_are_seldom_questioned(distribution):
 
 def test_small_classes_are_named_with_the_remedy(X):
     (note,) = notes(X, ["a"] * 36 + [None, "b", "c", "c"])
-    assert "'b' has 1 member (sample s37); 'c' has 2 members (sample s38, sample s39). Add samples" in note
+    assert "'b' has 1 member (sample s37); and 'c' has 2 members (sample s38 and sample s39). Add samples" in note
     assert "'b' has 1 group" in notes(X, ["a"] * 36 + ["b"] * 4, groups=np.arange(40) // 4)[0]
 
 

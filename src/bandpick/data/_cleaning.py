@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Floats, Mask
+from bandpick._wording import joined
 from bandpick.data._classes import in_one_spelling
 from bandpick.data._columns import Columns
-from bandpick.data._messages import listed
 from bandpick.data._series import series_of
 
 _NINES = [10.0**digits - last for digits in range(3, 10) for last in (1, 0.1, 0.01)]
@@ -58,7 +58,7 @@ def flat_spectra(X: Floats, columns: Columns) -> Mask:
 
 
 def _note(marks: Floats, part: str) -> str:
-    values = listed(f"{value:.10g}" for value in np.unique(marks)).replace("'", "")
+    values = joined(np.unique(marks), 12, "{:.10g}".format)
     return f"Among the {part}, {values} was taken as a mark for missing data, in {len(marks):,} of the values."
 
 

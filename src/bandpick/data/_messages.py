@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bandpick._wording import joined
+
 CUT_SHORT = "it is shorter than its header says, so it may have been cut off"
 
 
@@ -31,8 +33,7 @@ def reading_as(what: str, path: Path) -> Iterator[None]:
 
 def listed(names: Iterable[Any], most: int = 12) -> str:
     """Quote the first few names for a message."""
-    quoted = [repr(text if len(text := str(name)) <= 60 else f"{text[:57]}...") for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
+    return joined(map(str, names), most, lambda text: repr(text if len(text) <= 60 else f"{text[:57]}..."))
 
 
 class AmbiguousFile(ValueError):

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bandpick._arrays import Floats, Indices
-from bandpick.data._messages import listed
+from bandpick._wording import joined
 from bandpick.data._series import dated, days_of
 
 Period: TypeAlias = int | str | None  # a number of days, "month", or single dates
@@ -94,7 +94,7 @@ class View(NamedTuple):
             needs = [f"{when} (for {name})" for when, name in reversed(times.items())]
             raise ValueError(
                 f"The season cannot serve {len(needs)} of the times that the model needs: it has no clear images "
-                f"around {listed(needs, 6).replace(chr(39), '')}. Add images of those weeks, or repeat the study "
+                f"around {joined(needs, 6)}. Add images of those weeks, or repeat the study "
                 "without these dates."
             )
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Floats, Indices
+from bandpick._wording import joined
 from bandpick.data import AmbiguousFile, Dataset, days_of, read_dataset, read_inputs
 from bandpick.export._matching import labels_of
 from bandpick.export._model import ExportedModel
@@ -39,13 +40,12 @@ def predict_file(
     if results.check is None:
         warnings.warn(NO_RANGE, stacklevel=2)
     elif len(ids := predictions.iloc[:, 0][results.check.outside]):
-        named = ", ".join(repr(str(name)) for name in ids.head(_NAMED_SAMPLES))
-        more = f" and {len(ids) - _NAMED_SAMPLES} more" if len(ids) > _NAMED_SAMPLES else ""
+        named = joined(map(str, ids), _NAMED_SAMPLES, repr)
         cause = OTHER_UNIT if results.check.in_other_unit.any() else "another unit, and for marks of missing values"
         gross = f" {n} got no prediction. Check for {cause}." if (n := results.gross.sum()) else ""
         warnings.warn(
             f"{len(ids)} of {len(predictions)} samples {'lies' if len(ids) == 1 else 'lie'} outside the calibration: "
-            f"{named}{more}. Do not trust the predictions for such samples.{gross}",
+            f"{named}. Do not trust the predictions for such samples.{gross}",
             stacklevel=2,
         )
     return predictions

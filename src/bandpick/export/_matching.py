@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Floats, Indices
+from bandpick._wording import joined
 from bandpick.data import Columns, Dataset, Offered, dated, days_of, label_text, positions_of, season_view
 from bandpick.models.sensors import SENSORS
 
@@ -102,7 +103,7 @@ class Matcher:
         matches = self._reading_matches(labels)
         if _one_each(matches):
             return np.concatenate(matches)
-        centres = ", ".join(map(label_text, self._filters["centre"][:10])) + ", ..." * (len(self._filters) > 10)
+        centres = joined(self._filters["centre"], 10, label_text)
         if n_columns != len(self._filters):
             raise ValueError(
                 f"The model needs the readings of {len(self._filters)} filters, not {n_columns}. Label the columns by "

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bandpick._labels import id_text
+from bandpick._wording import joined
 from bandpick.data import label_text
 from bandpick.recipes import EVENLY_SPACED
 from bandpick.report._details import departures
 from bandpick.report._terms import (
     figure,
     like_error,
-    listed,
     n_samples,
     reference,
     samples,
@@ -149,4 +149,4 @@ def _evenly_spaced(study: Assessment) -> str:
     """The bands or groups of the evenly spaced baseline, at the size of the best candidate."""
     columns = study.held_out.selections(Contender(EVENLY_SPACED, study.findings.size))[0]
     labels = study.selectable.labels or study.held_out.offered.columns.labels
-    return listed([*dict.fromkeys(label_text(labels[column]) for column in columns)]) + unit(study)
+    return joined([*dict.fromkeys(label_text(labels[column]) for column in columns)]) + unit(study)

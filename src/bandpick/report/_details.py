@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from bandpick._wording import joined
 from bandpick.recipes import WHOLE_SENSOR
-from bandpick.report._terms import amount, change, figure, kept, like_error, listed, reference, unit
+from bandpick.report._terms import amount, change, figure, kept, like_error, reference, unit
 from bandpick.verdict import Assessment
 
 
@@ -64,11 +65,11 @@ def departures(study: Assessment, rows: str) -> list[str]:
             slopes.append(f"{figures['slope']:.3f}{of}")
     if biases:
         sentences.append(
-            f"The {rows} bias (predicted minus measured) is significant, at {listed(biases)}; "
-            f"without it the error (SEP) is {listed(seps)}."
+            f"The {rows} bias (predicted minus measured) is significant, at {joined(biases)}; "
+            f"without it the error (SEP) is {joined(seps)}."
         )
     if slopes:
-        sentences.append(f"The {rows} slope (measured on predicted) differs significantly from 1, at {listed(slopes)}.")
+        sentences.append(f"The {rows} slope (measured on predicted) differs significantly from 1, at {joined(slopes)}.")
     return sentences
 
 

@@ -2,8 +2,9 @@
 
 import math
 
+from bandpick._wording import joined
 from bandpick.models.variation import ZEROED
-from bandpick.report._terms import figure, in_unit, listed, unit
+from bandpick.report._terms import figure, in_unit, unit
 from bandpick.verdict import Assessment
 
 
@@ -42,7 +43,7 @@ def _units(study: Assessment) -> str:
         return ""
     if not (differing := [f"{name} ({size})" for name, size in sizes(study).items() if name != "noise"]):
         return "The figures hold for an ideal device, and real units will do worse."
-    text = f"The figures hold for units that differ in {listed(differing)}. The {costliest(study)} costs most."
+    text = f"The figures hold for units that differ in {joined(differing)}. The {costliest(study)} costs most."
     unzeroed, zeroed = study.tolerance_errors.loc["all"]
     if count := study.settings["zeroed"]:
         samples, without = f"{count} sample{'s' * (count > 1)} of known value", figure(study, unzeroed)

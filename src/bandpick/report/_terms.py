@@ -1,7 +1,8 @@
 """How the words and the report name things and round numbers, so that both do it alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
+from bandpick._wording import joined
 from bandpick.data import label_text
 from bandpick.recipes import FULL_SPECTRUM, RANDOM_BANDS
 from bandpick.selectable import IndexPairs
@@ -32,7 +33,7 @@ def required(study: Assessment, margin: bool = True, verb: str = "is") -> str:
     """The requirement as a statement, such as "the RMSE is at most 1.2"."""
     parts, limit = [], study.requirement.max_error
     if isinstance(limit, dict):
-        parts.append(f"at most {listed([f'{_limit(study, one)} for {target}' for target, one in limit.items()])}")
+        parts.append(f"at most {joined([f'{_limit(study, one)} for {target}' for target, one in limit.items()])}")
     elif limit is not None:
         parts.append(f"at most {_limit(study, limit)}")
     if margin and study.requirement.margin is not None:
@@ -85,15 +86,9 @@ def unit(study: Assessment) -> str:
     return study.selectable.unit(study.dataset.columns)
 
 
-def listed(texts: Sequence[str]) -> str:
-    """Such as "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(texts[:-1]), texts[-1]]))
-
-
-def some_of(texts: Sequence[str]) -> str:
-    """Like `listed`, but a long list is cut short."""
-    rest = len(texts) - _MOST_NAMED
-    return listed(texts if rest < 2 else [*texts[:_MOST_NAMED], f"{rest} more"])
+def some_of(texts: Iterable[str]) -> str:
+    """Such as "a, b and c". A long list is cut short."""
+    return joined(texts, _MOST_NAMED)
 
 
 def n_samples(study: Assessment) -> int:

@@ -1,5 +1,6 @@
 """The verdict in a few plain sentences: the decision, the bands, the error, and what to do next."""
 
+from bandpick._wording import joined
 from bandpick.data import label_text
 from bandpick.report._details import device, map_words, needs
 from bandpick.report._devices import holds_on
@@ -9,7 +10,6 @@ from bandpick.report._terms import (
     in_unit,
     index_formulas,
     kept,
-    listed,
     percent,
     reference,
     required,
@@ -119,7 +119,7 @@ def accuracy(study: Assessment) -> list[str]:
 
 
 def _by_target(study: Assessment, column: str) -> str:
-    return listed(
+    return joined(
         [
             in_unit(study, figure(study, value), relative=False) + f" for {target}" * (study.dataset.n_targets > 1)
             for target, value in study.targets[column].items()
@@ -194,11 +194,11 @@ def _spread(study: Assessment) -> str:
 
 def _positions(study: Assessment) -> str:
     if study.indices:
-        return listed(index_formulas(study))
+        return joined(index_formulas(study))
     if text := study.selectable.in_words(study.findings.columns):
         return text
     texts, table = [label_text(band) for band in study.bands], study.band_table
     if "name" in table:
-        return listed([f"{name} ({text}{unit(study)})" for name, text in zip(table["name"], texts, strict=True)])
+        return joined([f"{name} ({text}{unit(study)})" for name, text in zip(table["name"], texts, strict=True)])
     are_numbers = study.bands.dtype.kind == "i" and not study.selectable.labels
-    return f"column{'s' * (len(texts) > 1)} " * are_numbers + listed(texts) + unit(study)
+    return f"column{'s' * (len(texts) > 1)} " * are_numbers + joined(texts) + unit(study)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from bandpick._arrays import Mask
 from bandpick._labels import id_text
+from bandpick._wording import joined
 from bandpick.data import Dataset, flat_spectra
 from bandpick.study._blocks import blocks_that_matter
 from bandpick.study._same_sample import are_copies, further_scans, same_sample, sample_name
@@ -39,7 +40,7 @@ def divide(dataset: Dataset, exclude: Sequence[str], validation: str) -> Rows:
     kept = _without(whole, exclude).cleaned()
     notes = kept.notes
     if (flat := flat_spectra(kept.X, kept.columns)).any():
-        names = ", ".join(map(id_text, np.asarray(kept.ids)[flat][:10])) + ", ..." * int(flat.sum() > 10)
+        names = joined(np.asarray(kept.ids)[flat], 10, id_text)
         notes.append(f"Scans that hold one value in every channel were left out: {names}.")
         kept = _only(kept, ~flat)
     if exclude:

@@ -1,20 +1,24 @@
 """Faults of a data set that show before any model is fitted, in sentences that name the samples and the channels."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from bandpick._arrays import Floats, Mask
+from bandpick._wording import joined
 from bandpick.data import Dataset
 from bandpick.verdict._odd_values import far_values, spikes
+from bandpick.verdict._review import target_names
 
 _MOST_LISTED = 6
 _FEWEST_CHANNELS = 12  # for neighbours to say what a channel should hold
 _FEWEST_ROWS = 5
 _FAR_REFERENCE, _FAR_FEATURE = 1.5, 8  # in ranges of the other values
+
+_clauses = partial(joined, most=_MOST_LISTED, marks=("; ", "; and "))  # which may hold lists themselves
 
 
 def screen(dataset: Dataset) -> list[str]:
@@ -60,8 +64,7 @@ def _beyond_all_spectra(X: Floats, highest: Floats, lowest: Floats) -> Mask:
 
 def _reference_notes(dataset: Dataset) -> Iterator[str]:
     Y = np.asarray(dataset.y).reshape(len(dataset.X), -1)
-    for target, y in enumerate(Y.T):
-        name = (dataset.target_names or [f"target {number}" for number in range(1, Y.shape[1] + 1)])[target]
+    for name, y in zip(target_names(dataset), Y.T, strict=True):
         subject = f"reference values of {name}" if dataset.target_names or Y.shape[1] > 1 else "reference values"
         if (far := far_values(y, _FAR_REFERENCE)).any():
             others = y[~far]
@@ -84,12 +87,12 @@ def _class_notes(dataset: Dataset) -> Iterator[str]:
         noun = ("member" if dataset.groups is None else "group") + "s" * (count > 1)
         if len(rows[label]) > _MOST_LISTED:
             return f"{_short(label)!r} has {count} {noun} ({len(rows[label])} rows)"
-        return f"{_short(label)!r} has {count} {noun} ({_listed(rows[label], lambda r: _sample(dataset, r), ', ')})"
+        return f"{_short(label)!r} has {count} {noun} ({joined(_sample(dataset, row) for row in rows[label])})"
 
     if small := [label for label in rows if len(samples[label]) <= 2]:
         yield (
-            f"Some classes are too small to be both learnt and validated: {_listed(small, members)}. Add samples of "
-            "such a class, merge it with a similar one, or leave out its samples."
+            f"Some classes are too small to be both learnt and validated: {_clauses(small, words=members)}. Add "
+            "samples of such a class, merge it with a similar one, or leave out its samples."
         )
 
 
@@ -98,21 +101,23 @@ def _cells(dataset: Dataset, cells: Mask) -> str:
     common = (cells.mean(axis=0) > 0.5) & (cells.sum(axis=0) > _MOST_LISTED)
     parts = [f"most samples {_channels(dataset, common)}"] if common.any() else []
     if len(rows := np.flatnonzero((cells & ~common).any(axis=1))):
-        parts.append(_listed(rows, lambda row: f"{_sample(dataset, row)} {_channels(dataset, cells[row] & ~common)}"))
+        parts.append(
+            _clauses(rows, words=lambda row: f"{_sample(dataset, row)} {_channels(dataset, cells[row] & ~common)}")
+        )
     return "; ".join(parts)
 
 
 def _channels(dataset: Dataset, marked: Mask) -> str:
     columns, places = dataset.columns, np.flatnonzero(marked)
     if not columns.are_labelled:
-        return f"in column{'s' * (len(places) > 1)} {_listed(places + 1, str, ', ')}"
+        return f"in column{'s' * (len(places) > 1)} {joined(places + 1, _MOST_LISTED)}"
     if len(text := columns.text(places)) > 60:
         text = f"{_short(columns.text(places[:1]))} and {len(places) - 1} more" if len(places) > 1 else _short(text)
     return f"{'in' if columns.are_named else 'at'} {text}"
 
 
 def _values(dataset: Dataset, y: Floats, marked: Mask) -> str:
-    return _listed(np.flatnonzero(marked), lambda row: f"{_sample(dataset, row)} has {y[row]:.7g}")
+    return _clauses(np.flatnonzero(marked), words=lambda row: f"{_sample(dataset, row)} has {y[row]:.7g}")
 
 
 def _sample(dataset: Dataset, row: int) -> str:
@@ -123,8 +128,3 @@ def _sample(dataset: Dataset, row: int) -> str:
 
 def _short(text: str) -> str:
     return text if len(text) <= 40 else f"{text[:20]}...{text[-17:]}"
-
-
-def _listed(things: Sequence[Any] | Any, words: Callable[[Any], str], separator: str = "; ") -> str:
-    more = [f"and {len(things) - _MOST_LISTED} more"] if len(things) > _MOST_LISTED else []
-    return separator.join([*map(words, things[:_MOST_LISTED]), *more])

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from bandpick._arrays import Floats, Indices
 from bandpick._labels import id_text
+from bandpick._wording import joined
 from bandpick.data import Dataset
 from bandpick.validation import group_numbers
 
@@ -55,7 +56,7 @@ def lab_values(model: Any, dataset: Dataset) -> NDArray[Any]:
 
 def some_samples(ids: list[Any]) -> str:
     """Name the first few samples."""
-    named = ", ".join(map(id_text, ids[:_NAMED])) + f" and {len(ids) - _NAMED:,} more" * (len(ids) > _NAMED)
+    named = joined(ids, _NAMED, id_text)
     return f"sample {named}" if len(ids) == 1 else f"samples {named}"
 
 

@@ -1,12 +1,14 @@
 """What a real sensor would read, computed from spectra that cover its bands."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from bandpick._arrays import Floats
+from bandpick._wording import joined
 from bandpick.data import Dataset
 from bandpick.models._filter_bank import FilterBank
 from bandpick.models.sensors._bands import Passband
@@ -15,7 +17,7 @@ from bandpick.models.sensors._units import converted, evident_unit, unit_named
 
 NEGLIGIBLE = 0.01  # the share of a Gaussian's light that lies more than one width to one side of its centre
 _MOST_UNMEASURED = 0.125  # the same for half a width: the spectra must reach the points at half the maximum
-_MOST_LISTED = 12
+MOST_LISTED = 12
 
 
 class SensorBank(FilterBank):
@@ -97,14 +99,8 @@ def sampling_notes(axis: Floats, centres: Floats, widths: Floats, names: Sequenc
         return []
     return [
         "These filters are narrower than the spacing of the channels, so their readings are only interpolated: "
-        f"{listed([name for name, is_between in zip(names, between, strict=True) if is_between])}."
+        f"{joined(compress(names, between), MOST_LISTED)}."
     ]
-
-
-def listed(names: Sequence[str]) -> str:
-    """Names for a note, cut to a readable length."""
-    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(names[:_MOST_LISTED]) + more
 
 
 def _units(sensor: SensorBands, axis: Floats, given: str | None) -> tuple[str | None, str | None, list[str]]:
@@ -151,7 +147,9 @@ def _covered(sensor: SensorBands, axis: Floats, unit: str | None, notes: list[st
             f"out: {_names(missing, unit, cut=len(missing) > 20)}."
         )
     if partial := [f"{band.name} ({shares[band]:.0%})" for band in bands if shares[band] > NEGLIGIBLE]:
-        notes.append(f"Part of the response of these bands lies where nothing was measured: {listed(partial)}.")
+        notes.append(
+            f"Part of the response of these bands lies where nothing was measured: {joined(partial, MOST_LISTED)}."
+        )
     centres, widths = np.array([(band.centre, band.fwhm) for band in bands]).T
     notes += sampling_notes(axis, centres, widths, [band.name for band in bands])
     return bands
@@ -159,7 +157,7 @@ def _covered(sensor: SensorBands, axis: Floats, unit: str | None, notes: list[st
 
 def _names(bands: list[Passband], unit: str | None, cut: bool = True) -> str:
     names = [f"{band.name} ({_in_unit(band.centre, unit)})" for band in bands]
-    return listed(names) if cut else ", ".join(names)
+    return joined(names, MOST_LISTED if cut else None)
 
 
 def _in_unit(position: float, unit: str | None) -> str:

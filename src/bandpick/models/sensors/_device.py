@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from bandpick._arrays import Floats
+from bandpick._wording import joined
 from bandpick.data import Dataset
 from bandpick.models._filter_bank import (
     FilterBank,
@@ -18,7 +19,7 @@ from bandpick.models._filter_bank import (
 )
 from bandpick.models._preprocessing import EMSC, Baseline, Detrend, SavitzkyGolay
 from bandpick.models._validation import check_number
-from bandpick.models.sensors._bank import NEGLIGIBLE, listed, sampling_notes
+from bandpick.models.sensors._bank import MOST_LISTED, NEGLIGIBLE, sampling_notes
 
 _UNEVEN = 1.25  # the ratio of two neighbouring steps from which a derivative by columns is noticeably wrong
 _MOST_REFLECTANCE, _MOST_ABSORBANCE = 1.5, 8
@@ -50,7 +51,9 @@ def filter_bank(dataset: Dataset, fwhm: Any, centres: Any = None) -> tuple[Filte
     notes = sampling_notes(axis, positions, widths, [f"{position:g}" for position in positions])
     shares = share_in(unmeasured_stretches(axis), positions, widths)
     if partial := [f"{at:g} ({share:.0%})" for at, share in zip(positions, shares, strict=True) if share > NEGLIGIBLE]:
-        notes.append(f"Part of the light of these filters lies where nothing was measured: {listed(partial)}.")
+        notes.append(
+            f"Part of the light of these filters lies where nothing was measured: {joined(partial, MOST_LISTED)}."
+        )
     return FilterBank(fwhm, centres, axis), notes
 
 
