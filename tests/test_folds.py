@@ -73,7 +73,7 @@ def test_scikit_learn_takes_them_as_cv(splitter):
         ({"groups": [1, 2]}, "each of the 30 rows"),
         ({"groups": [None, *range(29)]}, "no label in row 0"),
         ({"cv": iter([])}, "used up"),
-        ({"cv": [([0, 1], [30])]}, "rows that the 30 given do not have"),
+        ({"cv": [([0, 1], [30])]}, "numbers of the 30 rows"),
         ({"cv": list(KFold(3).split(X)), "groups": np.arange(30) % 10}, "on both sides"),
     ],
 )

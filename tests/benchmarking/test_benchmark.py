@@ -52,7 +52,7 @@ X, y = toy_data()[:2]
         ({"cv": 1}, "cv"),
         ({"cv": [([0, 1, 2], [99])]}, "cv must give"),
         ({"cv": [([0, 1, 2], [2, 3])]}, "trains on and tests row 2"),
-        ({"cv": iter([])}, "cv gives no splits"),
+        ({"cv": iter([])}, "cv gave no splits"),
         ({"store": True}, "store must be a path"),
         ({"store": "missing/run"}, "Cannot write to .*Check that its folder exists"),
         ({"error_log_file": "missing/log.txt"}, "error_log_file cannot be written"),

@@ -35,17 +35,28 @@ def test_a_split_uses_every_row_once_and_keeps_groups_and_classes(seed, grouped,
         assert not classes or (set(labels[train]), set(labels[test])) == ({0, 1, 2, 9}, {0, 1, 2})
 
 
-def test_replicates_show_no_skill_when_grouped_and_get_a_warning_when_not(recwarn):
+def test_replicates_show_no_skill_unless_the_users_own_splits_part_them(recwarn):
     scans, target, groups = replicate_scans()
 
-    def share_of_variance(dataset):
-        result = toy_study(data=dataset, methods=VIP(), features=30, n_runs=8)
+    def share_of_variance(dataset, cv=None):
+        result = toy_study(data=dataset, methods=VIP(), features=30, n_runs=8, cv=cv)
         return result.get_regression_data().mean(axis=None) / target.var()
 
     assert share_of_variance(Dataset(scans, target, groups=groups)) > 0.8
     assert not recwarn.list
+    for cv in (None, 4):
+        with pytest.warns(UserWarning, match="90 rows are 30 samples.*kept together"):
+            assert share_of_variance(ungrouped := Dataset(scans, target), cv) > 0.8
+    assert ungrouped.groups is None
     with pytest.warns(UserWarning, match="90 rows look like replicate scans.*groups="):
-        assert share_of_variance(Dataset(scans, target)) < 0.4
+        assert share_of_variance(ungrouped, KFold(5, shuffle=True)) < 0.4
+
+
+def test_scans_are_found_by_their_ids_beside_rows_without_a_class():
+    ids, classes = np.arange(30) // 2, np.where(np.arange(30) < 2, None, np.array(["a", "b"])[np.arange(30) // 2 % 2])
+    with pytest.warns(UserWarning, match="repeated ids|lack a target"):
+        result = toy_study(data=Dataset(X, classes, ids=ids), methods=VIP())
+    assert all(set(ids[2:][train]).isdisjoint(ids[2:][test]) for train, test in result.get_splits())
 
 
 @pytest.mark.filterwarnings("ignore:The groups parameter is ignored by KFold")

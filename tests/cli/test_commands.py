@@ -220,7 +220,7 @@ def test_inspect_shows_how_a_file_was_read(verdict):
         "decimal comma",
         "30 samples x 40 features",
         "900 to 978, in steps of 2",
-        "samples 2, 6",
+        "rows 2, 6",
         "1 missing",
     ):
         assert fact in shown

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from numbers import Integral
 from typing import Any
 
 from bandpick.benchmarking import plan
@@ -65,7 +66,8 @@ def benchmark(
         does without it.
     cv : int, splitter or list of (train, test), optional
         The splits, one per run, in place of `n_runs` random ones. By default, a data set with batches leaves out one
-        batch at a time.
+        batch at a time. Unless you give a splitter, a list or a fixed test set, the scans of one sample are found and
+        kept together, as by `recommend`.
     store : path, optional
         A file that keeps each task as it ends. A later call does only the tasks that it lacks.
     timeout : float, optional
@@ -92,14 +94,17 @@ def benchmark(
     device, preprocessing = steps_of(device, "device"), steps_of(preprocessing, "preprocessing")
 
     cases, recipes = {}, {}
-    for whole in given:
+    for dataset in given:
+        has_own_splits = dataset.test is not None or not (cv is None or isinstance(cv, Integral))
+        whole = dataset if has_own_splits else plan.with_scans_together(dataset)
         try:
             splits = plan.outer_splits(whole, cv, n_runs, seed)
             case, offered = plan.case_of(whole, [*device, *preprocessing], splits, seed)
             _check_room(sizes, len(offered), whole.X.shape[1])
         except ValueError as error:
             raise ValueError(f"The data set {whole.name!r} cannot be benchmarked. {error}") from error
-        plan.warn_of_replicates(case)
+        if has_own_splits:
+            plan.warn_of_replicates(case)
         criterion = criterion_for(None, whole.classes)
         lineup = Lineup(
             case.dataset, criterion, models_of(model, case.dataset, criterion), (*device,), (*preprocessing,)

@@ -96,7 +96,7 @@ def _replicates(sets: list[list[int]] | None, n_groups: int | None) -> str:
     if not sets:
         return f"none seen outside the {n_groups} groups" if n_groups else "none seen"
     examples = "; ".join(_few(rows) for rows in sets[:3])
-    return f"{len(sets)} likely sets, such as samples {examples} (counted from 1). Keep each together with --group."
+    return f"{len(sets)} likely sets, such as rows {examples} (counted from 1). A study keeps each set together."
 
 
 def _contents(column: dict[str, Any]) -> str:

@@ -1,7 +1,6 @@
 from ._choices import in_axis_range as in_axis_range
 from ._cleaning import flat_spectra as flat_spectra
 from ._collection import BATCH as BATCH
-from ._collection import SAMPLE as SAMPLE
 from ._collection import coordinates as coordinates
 from ._collection import is_measured as is_measured
 from ._collection import own_columns as own_columns
@@ -19,7 +18,10 @@ from ._read import read_dataset as read_dataset
 from ._read import read_inputs as read_inputs
 from ._read import read_table as read_table
 from ._reading import overview as overview
-from ._replicates import first_copies as first_copies
+from ._same_sample import are_copies as are_copies
+from ._same_sample import further_scans as further_scans
+from ._same_sample import same_sample as same_sample
+from ._same_sample import sample_name as sample_name
 from ._seasons import Offered as Offered
 from ._seasons import View as View
 from ._seasons import adjustment_to as adjustment_to

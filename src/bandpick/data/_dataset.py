@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from bandpick._arrays import Indices, holds_classes
+from bandpick._arrays import Indices, Mask, holds_classes
 from bandpick.data._checks import (
     check_finite,
     check_same_order,
@@ -151,7 +151,7 @@ class Dataset:
         """Return the data set without the rows that lack a target; itself, if no row does."""
         if self.y is None:
             raise ValueError(f"The data set {self.name!r} has no target.")
-        missing = pd.isna(self.y).reshape(len(self.y), -1).any(axis=1)
+        missing = ~self.has_target
         if missing.all():
             raise ValueError(f"Every row of the data set {self.name!r} lacks a target.")
         if not missing.any():
@@ -192,10 +192,10 @@ class Dataset:
         found = find_replicates(X, self.y, self.classes)
         return [rows for rows in found if self.groups is None or len(set(self.groups[rows])) > 1]
 
-    def worrying_replicates(self) -> list[Indices]:
-        """Return `likely_replicates`, unless groups are given and leave too few of them to change an error."""
-        found = self.likely_replicates()
-        return [] if self.groups is not None and sum(map(len, found)) < 0.02 * len(self.X) else found
+    @property
+    def has_target(self) -> Mask:
+        """Which rows have a value for every target."""
+        return np.zeros(len(self.X), bool) if self.y is None else ~pd.isna(self.y).reshape(len(self.y), -1).any(axis=1)
 
     @property
     def n_targets(self) -> int:

@@ -13,6 +13,7 @@ from bandpick.data._cell_text import as_texts
 from bandpick.data._dataset import Dataset
 from bandpick.data._fields import BATCHES, GROUPS, IDS, TEST
 from bandpick.data._messages import Decision, listed
+from bandpick.data._same_sample import same_sample
 from bandpick.data._series import gaps_by_date
 
 _CONTENT = ("name", "X", "axis", "unit", "feature_names", "y", "classes", "target_names", "fields", "notes", "legend")
@@ -89,7 +90,7 @@ def check_complete(X: Floats, describe_gap: Callable[[int, int], str]) -> None:
 def overview(reading: Reading) -> dict[str, Any]:
     """Describe a reading in values that JSON can hold. Samples are counted from 1."""
     X, labels, missing = reading.X, reading.labels, np.isnan(reading.X)
-    replicates = None if missing.any() else [(rows + 1).tolist() for rows in reading.dataset().worrying_replicates()]
+    replicates = None if missing.any() else _undeclared_scans(reading.dataset())
     kind = "named columns" if reading.axis is None else "columns on the axis"
     decisions = [
         *reading.decisions,
@@ -119,3 +120,10 @@ def overview(reading: Reading) -> dict[str, Any]:
         "other_columns": list(reading.other_columns()),
         "likely_replicates": replicates,
     }
+
+
+def _undeclared_scans(dataset: Dataset) -> list[list[int]]:
+    """The rows, counted from 1, of each sample that a study would keep together although the groups do not."""
+    groups, samples = pd.Series(dataset.design.samples), same_sample(dataset).numbers
+    is_joined = groups.groupby(samples).transform("nunique") > 1
+    return [(rows.index + 1).tolist() for _, rows in groups[is_joined].groupby(samples[is_joined])]

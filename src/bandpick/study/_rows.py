@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from bandpick._arrays import Mask
 from bandpick._labels import id_text
 from bandpick._wording import joined
-from bandpick.data import Dataset, flat_spectra
+from bandpick.data import Dataset, are_copies, flat_spectra, further_scans, same_sample, sample_name
 from bandpick.study._blocks import blocks_that_matter
-from bandpick.study._same_sample import are_copies, further_scans, same_sample, sample_name
 from bandpick.validation import LEAST_BATCHES
 
 _LEAST_SAMPLES = 10
@@ -63,7 +61,7 @@ def divide(dataset: Dataset, exclude: Sequence[str], validation: str) -> Rows:
 
 def _unlabelled(kept: Dataset) -> Dataset | None:
     """The rows without a target that are no scans of a labelled sample, and have no part in the test set."""
-    lacking = pd.isna(np.asarray(kept.y)).reshape(len(kept.X), -1).any(axis=1)
+    lacking = ~kept.has_target
     in_test = np.zeros_like(lacking) if kept.test is None else kept.test
     if not (usable := lacking & ~in_test).any():
         return None
@@ -134,12 +132,9 @@ def _check_enough(studied: Dataset) -> None:
 def _keep_together(studied: Dataset, validation: str) -> tuple[str, list[str]]:
     """Give the rows their groups and batches. Return what the error then holds for, and the reasons."""
     reasons = []
-    if validation == "auto" and (found := same_sample(studied))[1]:
-        studied.groups, signs = found
-        reasons.append(
-            f"The {len(studied.X):,} rows are {studied.groups.max() + 1:,} samples, as shown by "
-            f"{' and by '.join(signs)}. The rows of a sample were kept together."
-        )
+    if validation == "auto" and (found := same_sample(studied)).signs:
+        studied.groups = found.numbers
+        reasons.append(found.sentence)
     if studied.batches is None and (n_groups := studied.design.samples.max() + 1) < _LEAST_SAMPLES:
         studied.batches = studied.groups
         reasons.append(f"There are only {n_groups} groups, so they were treated as batches and left out one at a time.")

@@ -20,9 +20,9 @@ def resolve_folds(cv: Any, X: Floats, y: Any, groups: Any) -> list[Split]:
     rows = np.arange(len(X))
     try:
         given = cv.split(X, y, groups) if hasattr(cv, "split") else cv
-        splits = [(rows[train], rows[test]) for train, test in given]
-    except IndexError as error:
-        raise ValueError(f"cv names rows that the {len(X)} given do not have: {error}") from error
+        splits = [(rows[_index(train)], rows[_index(test)]) for train, test in given]
+    except (IndexError, TypeError) as error:
+        raise ValueError(f"cv must give (train, test) pairs of numbers of the {len(X)} rows: {error}") from error
     if not splits:
         raise ValueError("cv gave no splits. A generator is used up after one fit: pass a list or a splitter.")
     for number, (train, test) in enumerate(splits):
@@ -30,6 +30,10 @@ def resolve_folds(cv: Any, X: Floats, y: Any, groups: Any) -> list[Split]:
             raise ValueError(f"Split {number} of cv has {len(train)} training and {len(test)} test rows: too few.")
     ValidationDesign(len(X), groups).check_whole(splits)
     return splits
+
+
+def _index(rows: Any) -> Any:
+    return list(rows) if isinstance(rows, tuple) else rows  # NumPy takes a tuple as one index per axis
 
 
 def plain_splitter(n_folds: int, *, stratified: bool, grouped: bool, seed: int | None = None) -> Any:

@@ -5,5 +5,6 @@ from ._arguments import checked_splitter as checked_splitter
 from ._arguments import checked_stability_scores as checked_stability_scores
 from ._cases import case_of as case_of
 from ._cases import warn_of_replicates as warn_of_replicates
+from ._cases import with_scans_together as with_scans_together
 from ._plan import Plan as Plan
 from ._splits import outer_splits as outer_splits

@@ -5,12 +5,11 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from bandpick._arrays import Split
 from bandpick.data import Dataset
 from bandpick.recipes import target_of
-from bandpick.validation import InterleavedKFold
+from bandpick.validation import InterleavedKFold, resolve_folds
 
 
 def run_seeds(seed: int, n_runs: int) -> list[int]:
@@ -21,28 +20,29 @@ def run_seeds(seed: int, n_runs: int) -> list[int]:
 def outer_splits(given: Dataset, cv: Any, n_runs: int, seed: int) -> list[Split]:
     """The splits of `given.labelled()`. A list as `cv` numbers the rows of `given`."""
     dataset = given.labelled()
+    target = target_of(dataset)
     if (np.asarray(dataset.y) == np.asarray(dataset.y)[0]).all(axis=0).any():
         raise ValueError("Its target is constant, so there is nothing to predict.")
     if cv is None and dataset.test is not None:
         return [(np.flatnonzero(~dataset.test), np.flatnonzero(dataset.test))] * n_runs
     if cv is None and dataset.batches is not None:
-        return dataset.design.outer_folds(dataset.X, target_of(dataset), n_runs, seed)
+        return dataset.design.outer_folds(dataset.X, target, n_runs, seed)
     if cv is None:
-        return [
-            dataset.design.random_split(target_of(dataset), dataset.train_size, one) for one in run_seeds(seed, n_runs)
-        ]
+        return [dataset.design.random_split(target, dataset.train_size, one) for one in run_seeds(seed, n_runs)]
     if dataset.test is not None:
         raise ValueError("It has a fixed test set, which cv would train on. Leave out one of the two.")
 
     if isinstance(cv, list):
-        place = np.full(len(given.X), -1)
-        place[~pd.isna(np.asarray(given.y)).reshape(len(given.X), -1).any(axis=1)] = np.arange(len(dataset.X))
-        moved = [(place[train], place[test]) for train, test in _as_rows(cv, len(given.X))]
-        splits = [(train[train >= 0], test[test >= 0]) for train, test in moved]
+        place = np.where(given.has_target, given.has_target.cumsum() - 1, -1)
+        moved = [(place[train], place[test]) for train, test in resolve_folds(cv, given.X, None, None)]
+        rows = [(train[train >= 0], test[test >= 0]) for train, test in moved]
     else:
         groups = {} if dataset.groups is None else {"groups": dataset.groups}
-        splits = _as_rows(_seeded(cv, seed).split(dataset.X, target_of(dataset), **groups), len(dataset.X))
-    _check_apart(splits, dataset)
+        rows = _seeded(cv, seed).split(dataset.X, target, **groups)
+    splits = resolve_folds(rows, dataset.X, target, dataset.groups)
+    for number, (train, test) in enumerate(splits):
+        if len(shared := np.intersect1d(train, test)):
+            raise ValueError(f"Split {number} of cv both trains on and tests row {shared[0]}.")
     return splits
 
 
@@ -54,22 +54,3 @@ def _seeded(cv: Any, seed: int) -> Any:
     if getattr(splitter, "random_state", seed) is None:
         splitter.random_state = seed
     return splitter
-
-
-def _as_rows(splits: Any, n_rows: int) -> list[Split]:
-    rows = np.arange(n_rows)
-    try:
-        return [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in splits]
-    except (IndexError, TypeError) as error:
-        raise ValueError(f"cv must give (train, test) pairs of numbers of its {n_rows} rows: {error}.") from None
-
-
-def _check_apart(splits: list[Split], dataset: Dataset) -> None:
-    if not splits:
-        raise ValueError("cv gives no splits. A generator of splits can be used only once.")
-    for number, (train, test) in enumerate(splits):
-        if len(train) < 2 or not len(test):
-            raise ValueError(f"Split {number} of cv has no row with a target to test, or fewer than two to train on.")
-        if len(shared := np.intersect1d(train, test)):
-            raise ValueError(f"Split {number} of cv both trains on and tests row {shared[0]}.")
-    dataset.design.check_whole(splits)

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from bandpick._arrays import Indices, Mask
 from bandpick._labels import id_text
-from bandpick.data import BATCH, SAMPLE, Dataset, coordinates, first_copies, is_measured, own_columns, says
+from bandpick.data._collection import BATCH, SAMPLE, coordinates, is_measured, own_columns, says
+from bandpick.data._dataset import Dataset
+from bandpick.data._replicates import first_copies
 from bandpick.validation import group_numbers
 
 # A1_2, A1 (2), A1-rep2.spc and A1b
@@ -23,16 +24,32 @@ _ROUNDING, _LEAST_COLUMNS = 0.03, 10  # of the usual distance to a neighbour, wh
 _LEAST_LEVELS = 10  # of a column that names samples; fewer are batches
 
 
-def same_sample(dataset: Dataset) -> tuple[Indices, list[str]]:
-    """The sample of each row, and what showed more rows to belong together than its groups do."""
+class Samples(NamedTuple):
+    """The sample of each row, numbered from 0, and what showed more rows to belong together than their groups do."""
+
+    numbers: Indices
+    signs: list[str]
+
+    @property
+    def sentence(self) -> str:
+        """For the user, if there are any `signs`."""
+        return (
+            f"The {len(self.numbers):,} rows are {self.numbers.max() + 1:,} samples, as shown by "
+            f"{' and by '.join(self.signs)}. The rows of a sample were kept together."
+        )
+
+
+def same_sample(dataset: Dataset) -> Samples:
+    """Join the data set's groups by every sign that rows are scans of one sample."""
     samples, signs = dataset.design.samples, []
-    least = max(_LEAST_SAMPLES, 2 * len(np.unique(np.asarray(dataset.y))) * dataset.classes)  # or they name the classes
+    n_classes = pd.Series(dataset.y).nunique() if dataset.classes else 0
+    least = max(_LEAST_SAMPLES, 2 * n_classes)  # fewer labels may only name the classes
     for sign, labels in [*_signs(dataset), ("identical or nearly identical spectra", None)]:
         joined = _joined(samples, _alike(dataset, samples) if labels is None else labels)
         if least <= joined.max() + 1 <= samples.max():
             samples = joined
             signs.append(sign)
-    return samples, signs
+    return Samples(samples, signs)
 
 
 def are_copies(rows: Dataset, originals: Dataset) -> Mask:
@@ -66,7 +83,8 @@ def sample_name(scan: str) -> str:
 
 
 def _id_texts(dataset: Dataset) -> pd.Series:
-    return pd.Series([None if pd.isna(name) or name == "" else id_text(name) for name in np.asarray(dataset.ids)])
+    ids = [None] * len(dataset.X) if dataset.ids is None else dataset.ids
+    return pd.Series([None if pd.isna(name) or name == "" else id_text(name) for name in ids])
 
 
 def _signs(dataset: Dataset) -> Iterator[tuple[str, Indices]]:
@@ -102,13 +120,18 @@ def _numbered(labels: pd.Series) -> Indices:
 
 def _share_their_target(labels: Indices, dataset: Dataset) -> bool:
     """Whether enough labels repeat, and nearly all of those with one value of the target."""
-    rows = pd.DataFrame(np.asarray(dataset.y)).groupby(labels)
+    if dataset.y is None:
+        return False
+    rows = pd.DataFrame(dataset.y).groupby(labels)
     n_values = rows.nunique().max(axis=1)[rows.size() > 1]
     return len(n_values) >= _LEAST_REPEATED and (n_values == 1).mean() >= 0.9
 
 
 def _joined(first: Indices, second: Indices) -> Indices:
     """Rows are together if either labelling, or a chain of both, puts them together."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     size = first.max() + second.max() + 2
     links = coo_array((np.ones(len(first)), (first, first.max() + 1 + second)), shape=(size, size))
     return group_numbers(connected_components(links, directed=False)[1][first], len(first))
