@@ -59,13 +59,9 @@ nav:
   - Start:
       - bandpick: index.md
       - release-notes.md
-      - contributing.md
-      - architecture.md
-      - engine.md
-      - adding-a-selector.md
   - Guides:
-      - app.md
       - tutorial.md
+      - app.md
       - filter-device.md
       - satellite-dates.md
       - scenes.md
@@ -107,3 +103,8 @@ nav:
           - scene-files.md
           - model-format.md
           - store-format.md
+  - Development:
+      - contributing.md
+      - architecture.md
+      - engine.md
+      - adding-a-selector.md
