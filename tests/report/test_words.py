@@ -27,3 +27,12 @@ def test_evenly_spaced_bands_that_beat_the_search_are_named():
     X = np.random.default_rng(0).normal(size=(40, 3))
     advice = study(Dataset(X, X[:, 1] + 0.1 * X[:, 2], axis=[900, 950, 1000], unit="nm"), max_error=5)
     assert advice.notes[-1].endswith("so the search added nothing. They are 950 nm.")
+
+
+def test_the_verdict_itself_names_a_small_class_that_loses_much_with_selected_bands():
+    y = np.repeat(["oak", "pine", "yew"], [300, 300, 8])
+    X = np.random.default_rng(0).normal(size=(608, 2)) + 12 * np.c_[y == "oak", y == "yew"]
+    X[-5:, 0] = -12  # so the one band recognises five of the eight yews
+    advice = study(Dataset(X, y), model="forest")
+    assert advice.outcome == "select"
+    assert "falls from 100% to 62% for 'yew' (8 rows). If each class" in " ".join(advice.verdict)

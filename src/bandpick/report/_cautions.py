@@ -8,11 +8,11 @@ from bandpick._wording import joined
 from bandpick.data import label_text
 from bandpick.recipes import EVENLY_SPACED
 from bandpick.report._details import departures
+from bandpick.report._tables import by_class
 from bandpick.report._terms import (
     figure,
     like_error,
     n_samples,
-    reference,
     samples,
     some_of,
     unit,
@@ -21,7 +21,7 @@ from bandpick.selectable import EarliestDates
 from bandpick.verdict import Assessment, Contender
 
 _FEW_SAMPLES = 30
-_POOR_RECALL, _NOTABLE_LOSS = 0.5, 0.1
+_POOR_RECALL = 0.5
 
 
 def cautions(study: Assessment) -> list[str]:
@@ -107,18 +107,9 @@ def _about_batches(study: Assessment) -> Iterator[str]:
 
 
 def _about_classes(study: Assessment) -> Iterator[str]:
-    if not study.dataset.classes:
-        return
-    recalls = zip(study.findings.merit_by_class, study.findings.full_recall, strict=True)
-    present = [(row, full) for row, full in recalls if row["n"]]
-    if missed := [str(row["class"]) for row, full in present if max(row["recall"], full) < _POOR_RECALL]:
+    rows = (row for row in by_class(study) if row["n"])
+    if missed := [str(row["class"]) for row in rows if max(row["recall"], row["full_recall"]) < _POOR_RECALL]:
         yield f"Fewer than half of the samples are recognised in these classes: {some_of(missed)}."
-    row, full = min(present, key=lambda pair: pair[0]["recall"] - pair[1])
-    if full - row["recall"] > _NOTABLE_LOSS and not study.recommends_full:
-        yield (
-            f"The class that loses most is {row['class']} ({row['n']} rows): {row['recall']:.0%} of it is recognised, "
-            f"against {full:.0%} with {reference(study)}."
-        )
 
 
 def _about_the_choice(study: Assessment) -> Iterator[str]:

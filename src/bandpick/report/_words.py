@@ -1,9 +1,13 @@
 """The verdict in a few plain sentences: the decision, the bands, the error, and what to do next."""
 
+from typing import Any
+
 from bandpick._wording import joined
+from bandpick.criteria import Rate
 from bandpick.data import label_text
 from bandpick.report._details import device, map_words, needs
 from bandpick.report._devices import holds_on
+from bandpick.report._tables import by_class
 from bandpick.report._terms import (
     figure,
     holds_for,
@@ -19,6 +23,7 @@ from bandpick.report._terms import (
 from bandpick.verdict import Assessment
 
 _WORTH_TELLING = 0.2  # a chance
+_NOTABLE_LOSS, _MOST_LOSSES = 0.1, 3  # of a class's recall, and how many such classes are named
 _RULED_OUT = ("worse", "loses a class", "outdone", "failed")
 
 
@@ -75,7 +80,7 @@ def _shortfall(study: Assessment) -> str:
 
 def paragraphs(study: Assessment) -> list[str]:
     """What follows the headline."""
-    parts = _bands, _expectation, holds_on, _test_set, _validation, map_words, _next_step
+    parts = _bands, _expectation, _lost_classes, holds_on, _test_set, _validation, map_words, _next_step
     return [text for part in parts if (text := part(study))]
 
 
@@ -125,6 +130,25 @@ def _by_target(study: Assessment, column: str) -> str:
             for target, value in study.targets[column].items()
         ]
     )
+
+
+def _lost_classes(study: Assessment) -> str:
+    """A small class can lose much although the overall error hardly changes."""
+    lost = [row for row in by_class(study) if row["full_recall"] - row["recall"] > _NOTABLE_LOSS]
+    if not lost or study.outcome == "no_signal" or study.recommends_full:
+        return ""
+
+    def fall(row: dict[str, Any]) -> str:
+        return f"from {row['full_recall']:.0%} to {row['recall']:.0%} for '{row['class']}' ({row['n']:,} rows)"
+
+    lost.sort(key=lambda row: row["recall"] - row["full_recall"])
+    text = (
+        f"Selecting costs {'one class' if len(lost) == 1 else 'some classes'} more than the {study.error_name} shows. "
+        f"The share that is recognised falls {joined(lost, _MOST_LOSSES, fall)}."
+    )
+    if isinstance(study.criterion, Rate) and study.criterion.per_class:
+        return text
+    return f"{text} If each class matters alike, run the study with the metric balanced_error."
 
 
 def _test_set(study: Assessment) -> str:
