@@ -41,11 +41,17 @@ def fingerprint(*things: Any) -> str:
 
 
 @functools.cache
+def versions() -> dict[str, str]:
+    """Those of Python and the numerical libraries."""
+    libraries = ("numpy", "scipy", "scikit-learn", "pandas", "numba")
+    return {"python": platform.python_version()} | {name: version(name) for name in libraries}
+
+
+@functools.cache
 def environment() -> str:
     """A digest of what every result depends on: bandpick's source, Python and the numerical libraries."""
-    libraries = [version(name) for name in ("numpy", "scipy", "scikit-learn", "pandas", "numba")]
     sources = [file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))]
-    return fingerprint(platform.python_version(), libraries, [hashlib.sha256(text).digest() for text in sources])
+    return fingerprint(versions(), [hashlib.sha256(text).digest() for text in sources])
 
 
 def is_installed(module_name: str) -> bool:

@@ -131,6 +131,9 @@ class BenchmarkState:
         record = self.records.get(task)
         return math.nan if record is None else record.scores.get(metric, math.nan)
 
+    def stability_of(self, cell: Cell) -> Stability:
+        return self.stability[cell][0] if cell in self.stability else Stability()
+
     def meta(self, name: str) -> dict[str, Any]:
         case = self.cases[name]
         dataset, candidates = case.dataset, case.candidates

@@ -12,7 +12,6 @@ from bandpick.report._tables import by_class
 from bandpick.report._terms import (
     figure,
     like_error,
-    n_samples,
     samples,
     some_of,
     unit,
@@ -48,7 +47,7 @@ def _about_the_run(study: Assessment) -> Iterator[str]:
     if study.findings.is_close_call:
         others = "other splits of the same data" if study.dataset.batches is None else "slightly different data"
         yield f"This is a close call: {others} could give another outcome."
-    if study.dataset.batches is None and n_samples(study) < _FEW_SAMPLES:
+    if study.dataset.batches is None and study.dataset.design.n_samples < _FEW_SAMPLES:
         yield f"With only {samples(study)}, the intervals are rough."
     for failed in study.candidates.query("standing == 'failed'").itertuples():
         yield (
@@ -65,7 +64,7 @@ def _about_samples(study: Assessment) -> Iterator[str]:
         not study.dataset.classes
         and study.dataset.batches is None
         and not study.recommends_full
-        and found.largest_share > max(0.25, 15 / n_samples(study))
+        and found.largest_share > max(0.25, 15 / study.dataset.design.n_samples)
     ):
         loss = "squared error" if study.settings["metric"] == "rmse" else "error"
         yield f"One sample makes {found.largest_share:.0%} of the {loss}. Check its spectrum and its reference value."

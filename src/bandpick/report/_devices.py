@@ -70,7 +70,5 @@ def _instruments(study: Assessment) -> str:
     text = f"{left_out} the other instrument's results differ by {difference} ({without} with no standards)."
     if study.criterion.key != "rmse" or study.validated_on == "batches":
         return text
-    there = figure(
-        study, math.hypot(study.recommended_error if study.recommends_full else study.error, found["difference"])
-    )
+    there = figure(study, math.hypot(study.expected[0], found["difference"]))
     return f"{text} So expect the {study.error_name} to be about {in_unit(study, there)} there."

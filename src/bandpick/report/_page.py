@@ -8,7 +8,7 @@ import pandas as pd
 
 from bandpick._files import write_whole
 from bandpick._labels import id_text
-from bandpick.benchmarking.results import in_words, look_of
+from bandpick.benchmarking.results import look_of, metric_label
 from bandpick.data import label_text
 from bandpick.drawing import page_environment
 from bandpick.report import _devices, _figures, _roc, _samples, _scene, _tables, _terms
@@ -39,7 +39,7 @@ def render_report(advice: Assessment, template: str = "report.html") -> str:
         capital=_terms.capital,
         id=id_text,
         label=label_text,
-        words=in_words,
+        words=metric_label,
     )
     environment.tests["known"] = pd.notna
     return environment.get_template(template).render(

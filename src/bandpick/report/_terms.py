@@ -91,15 +91,12 @@ def some_of(texts: Iterable[str]) -> str:
     return joined(texts, _MOST_NAMED)
 
 
-def n_samples(study: Assessment) -> int:
-    """The number of rows, or of groups if there are any."""
-    return int(study.dataset.design.samples.max()) + 1
-
-
 def samples(study: Assessment) -> str:
     """Such as "215 samples", or "215 rows in 193 groups"."""
-    n_rows = len(study.dataset.X)
-    return f"{n_rows:,} samples" if study.dataset.groups is None else f"{n_rows:,} rows in {n_samples(study):,} groups"
+    design = study.dataset.design
+    if design.groups is None:
+        return f"{design.n_rows:,} samples"
+    return f"{design.n_rows:,} rows in {design.n_samples:,} groups"
 
 
 def figure(study: Assessment, error: float) -> str:

@@ -101,13 +101,12 @@ def _expectation(study: Assessment) -> str:
             f"against {guess} for {_guess(study)}."
         )
     subject = kept(study) if study.findings.n_inputs <= len(study.columns) else "the best candidate"
-    error, interval, other = study.error, study.error_interval, f"{full} for {reference(study)}"
-    if study.recommends_full and (ends := study.findings.full_error_interval):
-        error, interval, subject = study.full_error, (ends[0], ends[1]), reference(study)
-        other = f"{figure(study, study.error)} for the best candidate"
-    low, high = (figure(study, end) for end in interval)
+    other = f"{full} for {reference(study)}"
+    if study.recommends_full:
+        subject, other = reference(study), f"{own} for the best candidate"
+    error, low, high = (figure(study, one) for one in study.expected)
     expected = (
-        f"With {subject}, the {study.error_name} to expect is {in_unit(study, figure(study, error))} "
+        f"With {subject}, the {study.error_name} to expect is {in_unit(study, error)} "
         f"(90% interval {low} to {high}), against {other} and {guess} for {_guess(study)}."
     )
     return " ".join([expected, *accuracy(study)])
@@ -118,9 +117,9 @@ def accuracy(study: Assessment) -> list[str]:
     if study.dataset.classes or study.outcome == "no_signal":
         return []
     text = f"95% of the held-out results differ from the reference value by at most {_by_target(study, 'within')}."
-    return [f"By target, the {study.criterion.name} is {_by_target(study, 'error')}."] * (
-        study.dataset.n_targets > 1
-    ) + [text]
+    if study.dataset.n_targets == 1:
+        return [text]
+    return [f"By target, the {study.criterion.name} is {_by_target(study, 'error')}.", text]
 
 
 def _by_target(study: Assessment, column: str) -> str:
@@ -158,10 +157,8 @@ def _test_set(study: Assessment) -> str:
         f"On the test set, which no model was fitted to, the {study.error_name} is {figure(study, study.test_error)} "
         f"for the {kept(study)} and {figure(study, study.full_test_error)} for {reference(study)}."
     )
-    error, high = study.test_error, study.error_interval[1]
-    if study.recommends_full and (ends := study.findings.full_error_interval):
-        error, high = study.full_test_error, ends[1]
-    return text + " That is worse than expected, so go by this figure for samples like those." * (error > high)
+    is_worse = (study.recommended_test_error or 0) > study.expected[2]
+    return text + " That is worse than expected, so go by this figure for samples like those." * is_worse
 
 
 def _validation(study: Assessment) -> str:

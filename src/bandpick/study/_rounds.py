@@ -70,8 +70,9 @@ class Rounds:
         requirement = Requirement(self._spec.margin, self._spec.max_error)
         with executing(whole, running, N_FOLDS, check_verdict_possible) as executor:
             plan = self._first_pass(executor, whole, runs[0])
-            for self.n_runs in runs:
-                held_out = self._further_passes(executor, self._first_runs(plan, self.n_runs))
+            for n_runs in runs:
+                self.n_runs = n_runs
+                held_out = self._further_passes(executor, self._first_runs(plan, n_runs))
                 judgement = judge(held_out, lineup.criterion, requirement, lineup.selectable)
                 if not judgement.decision.is_close:
                     break
@@ -170,7 +171,7 @@ class Rounds:
         """A finished study keeps its splits when only its requirement changes."""
         if self._spec.n_runs or self._lineup.dataset.batches is not None:
             return (self._spec.n_runs or _RUNS[0],)
-        runs = _RUNS if self._lineup.dataset.design.samples.max() + 1 < _MANY_SAMPLES else _RUNS_IF_MANY
+        runs = _RUNS if self._lineup.dataset.design.n_samples < _MANY_SAMPLES else _RUNS_IF_MANY
         if running.store and running.store.exists() and stored_seed(running.store) is not None:
             then = read(running.store).annotation.get("advice", {}).get("settings", {})
             if StudySpec.fitted_part(then | {"n_runs": None}) == StudySpec.fitted_part(self._spec.settings):

@@ -123,7 +123,7 @@ def _check_enough(studied: Dataset) -> None:
         raise ValueError(
             f"A verdict needs at least {_LEAST_SAMPLES} rows with a target, but there are {len(studied.X)}."
         )
-    if (n_groups := studied.design.samples.max() + 1) < LEAST_BATCHES:
+    if (n_groups := studied.design.n_samples) < LEAST_BATCHES:
         raise ValueError(f"A verdict needs at least {LEAST_BATCHES} groups, but there are {n_groups}.")
     if (np.asarray(studied.y) == np.asarray(studied.y)[0]).all(axis=0).any():
         raise ValueError("The target is constant, so there is nothing to predict.")
@@ -135,7 +135,7 @@ def _keep_together(studied: Dataset, validation: str) -> tuple[str, list[str]]:
     if validation == "auto" and (found := same_sample(studied)).signs:
         studied.groups = found.numbers
         reasons.append(found.sentence)
-    if studied.batches is None and (n_groups := studied.design.samples.max() + 1) < _LEAST_SAMPLES:
+    if studied.batches is None and (n_groups := studied.design.n_samples) < _LEAST_SAMPLES:
         studied.batches = studied.groups
         reasons.append(f"There are only {n_groups} groups, so they were treated as batches and left out one at a time.")
     if studied.batches is not None:

@@ -42,6 +42,11 @@ class ValidationDesign:
         """The sample that each row belongs to, numbered from 0."""
         return group_numbers(self.groups, self.n_rows)
 
+    @property
+    def n_samples(self) -> int:
+        """The number of groups, or else of rows."""
+        return int(self.samples.max()) + 1
+
     @cached_property
     def units(self) -> Indices:
         """The independent unit of each row, numbered from 0: its batch if there are enough, or else its sample."""
@@ -96,7 +101,7 @@ class ValidationDesign:
 
     def fold_count(self, wanted: int) -> int:
         """As many of the `wanted` folds as the groups allow."""
-        return wanted if self.groups is None else min(wanted, int(self.samples.max()) + 1)
+        return wanted if self.groups is None else min(wanted, self.n_samples)
 
     def random_split(self, y: Any, train_size: float, seed: int) -> Split:
         """`train_test_split` of the rows, or of the groups if there are any; stratified for classes."""
@@ -136,7 +141,7 @@ class ValidationDesign:
         if self.groups is None:
             return False
         batch = np.unique(np.asarray(self.batches), return_inverse=True)[1]
-        return len(np.unique(batch * self.n_rows + self.samples)) > self.samples.max() + 1
+        return len(np.unique(batch * self.n_rows + self.samples)) > self.n_samples
 
     def _by_batch(self, X: Floats, y: Any, n_folds: int, n_parts: int) -> list[Split]:
         """Where groups span batches, a model would know the tested samples from the other batches.

@@ -94,7 +94,7 @@ class Assessment:
     @property
     def expected_cost(self) -> float:
         """The cost of `error`, which allows for the picking, against `full_error`."""
-        return self.error - self.full_error if self.dataset.classes else self.error / self.full_error - 1
+        return self.criterion.cost(self.error, self.full_error)
 
     @property
     def allowed_error(self) -> float:
@@ -134,6 +134,18 @@ class Assessment:
     def recommended_error(self) -> float:
         """The held-out error of the model to use."""
         return self.full_error if self.recommends_full else self.held_out_error
+
+    @property
+    def expected(self) -> tuple[float, float, float]:
+        """The error of the model to use on new samples, and the ends of its interval."""
+        if self.recommends_full and (ends := self.findings.full_error_interval):
+            return self.full_error, ends[0], ends[1]
+        return self.error, *self.error_interval
+
+    @property
+    def recommended_test_error(self) -> float | None:
+        """That of the model to use on the test set."""
+        return self.full_test_error if self.recommends_full else self.test_error
 
     @cached_property
     def recommended_model(self) -> ExportedModel | None:
@@ -201,11 +213,8 @@ class Assessment:
 
     def stability(self, method: str) -> list[Stability]:
         """Each stability score of a method at `size_compared`."""
-        state = self.held_out.state
-        cells = (
-            Cell(self.dataset.name, method, self.size_compared(method), metric) for metric in state.stability_metrics
-        )
-        return [state.stability.get(cell, (Stability(),))[0] for cell in cells]
+        state, size = self.held_out.state, self.size_compared(method)
+        return [state.stability_of(Cell(self.dataset.name, method, size, metric)) for metric in state.stability_metrics]
 
     @property
     def mean_spectrum(self) -> Floats:

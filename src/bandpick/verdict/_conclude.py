@@ -91,7 +91,7 @@ def conclude(
 def _after_test(judgement: Judgement, criterion: Loss, tested: tuple[Dataset, Any], full: Any) -> Decision:
     (test, own), held_out = tested, judgement.held_out
     design, trained = ValidationDesign(len(test.X), test.groups), np.asarray(held_out.dataset.y)
-    if design.units.max() + 1 < _LEAST_TESTED:
+    if design.n_samples < _LEAST_TESTED:
         return judgement.decision
     predicted = np.array([full, criterion.guess(trained, len(test.X)), own])[:, None]
     trial = Trial(np.asarray(test.y), predicted, np.zeros((1, len(test.X)), dtype=np.intp), design, trained)
@@ -102,7 +102,7 @@ def _samples_needed(decision: Decision, dataset: Dataset) -> int | None:
     """In all, to two digits."""
     if decision.outcome != "inconclusive" or decision.is_contradicted:
         return None
-    return int(float(f"{decision.growth * (dataset.design.samples.max() + 1):.2g}"))
+    return int(float(f"{decision.growth * dataset.design.n_samples:.2g}"))
 
 
 def _indices(shipped: FittedRecipe) -> dict[str, Any]:

@@ -1,14 +1,12 @@
 """`Plan`: which recipes are fitted on which splits at which sizes, and what their results are scored by."""
 
 import math
-import platform
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 import bandpick
+from bandpick._fingerprint import versions
 from bandpick.benchmarking.plan._keys import task_keys
 from bandpick.benchmarking.plan._splits import run_seeds
 from bandpick.benchmarking.records import BenchmarkState, Case, Task
@@ -46,7 +44,7 @@ class Plan:
             "methods": {name: _shown(selector) for name, selector in self.selectors.items()},
             **{name: _shown(argument) for name, argument in self.arguments.items()},
             "timeout": timeout,
-            "versions": {"bandpick": bandpick.__version__, "python": platform.python_version(), **_library_versions()},
+            "versions": {"bandpick": bandpick.__version__, **versions()},
         }
         if any(WHOLE_SENSOR in recipes for recipes in self.recipes.values()):
             settings["further_baselines"] = [WHOLE_SENSOR]
@@ -65,11 +63,6 @@ class Plan:
         for name, case in self.cases.items():
             for run in range(len(case.splits)):
                 yield from (Task(name, *entry, run) for entry in entries if run < self.most_runs.get(entry, math.inf))
-
-
-@cache
-def _library_versions() -> dict[str, str]:
-    return {name: version(name) for name in ("numpy", "scipy", "scikit-learn", "pandas", "numba")}
 
 
 def _shown(thing: Any) -> Any:

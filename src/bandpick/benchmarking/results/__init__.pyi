@@ -9,5 +9,5 @@ from ._stability import ToleranceScore as ToleranceScore
 from ._tables import TASK_COLUMNS as TASK_COLUMNS
 from ._tables import Selection as Selection
 from ._view import STROKES as STROKES
-from ._view import in_words as in_words
 from ._view import look_of as look_of
+from ._view import metric_label as metric_label

@@ -14,7 +14,7 @@ from bandpick._aliases import aliases
 from bandpick.benchmarking.results._choose import choose_one
 from bandpick.benchmarking.results._ranking import rank_across_datasets
 from bandpick.benchmarking.results._tables import Tables
-from bandpick.benchmarking.results._view import View, in_words, look_of, short, shown
+from bandpick.benchmarking.results._view import View, look_of, metric_label, short, shown
 from bandpick.recipes import FULL_SPECTRUM, NO_MODEL
 
 if TYPE_CHECKING:
@@ -225,14 +225,16 @@ def plot_critical_difference(
     colors = {name: look_of(result, name).color for name in ranks}
     with drawing.canvas(ax, save_path, drawing.ranks_size(len(ranks), len(ranking.groups))) as ax:
         drawing.draw_ranks(ax, ranks, colors, ranking.groups)
-        ax.set_title(drawing.literal(f"{in_words(metric)}: mean rank on {len(ranking.scores)} data sets"), loc="center")
+        ax.set_title(
+            drawing.literal(f"{metric_label(metric)}: mean rank on {len(ranking.scores)} data sets"), loc="center"
+        )
         note = f"Bars join methods that are not told apart at {100 * significance:g} % (Wilcoxon, Holm)"
         ax.set_xlabel(f"{note}. All alike: p = {ranking.friedman_p_value:.2g}", color=drawing.MUTED, fontsize=8)
     return drawing.figure_of(ax)
 
 
 def _stability_label(metric: str) -> str:
-    return f"{in_words(metric)} (higher is more stable)"
+    return f"{metric_label(metric)} (higher is more stable)"
 
 
 def _check(argument: str, given: str, *allowed: str) -> None:

@@ -36,7 +36,7 @@ class Runs:
         return [fit.features for fit in map(self._state.fit, self.tasks(method, size)) if fit]
 
     def stability(self, metric: str, method: str, size: Any) -> Stability:
-        return self._state.stability.get(Cell(self.dataset, method, size, metric), (Stability(),))[0]
+        return self._state.stability_of(Cell(self.dataset, method, size, metric))
 
     def metrics(self) -> list[str]:
         """The metrics that apply: in a benchmark of both classes and quantities, each data set has its own."""

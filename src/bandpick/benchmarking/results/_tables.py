@@ -119,7 +119,7 @@ class Tables:
         (item,) = pick([item], Stability._fields, "item")
 
         def value(*cell: Any) -> float:
-            return getattr(self._state.stability.get(Cell(*cell), (Stability(),))[0], item)
+            return getattr(self._state.stability_of(Cell(*cell)), item)
 
         metrics = pick(stab_metric, self.stab_metrics, "stab_metric")
         return self._wide(value, pick(method, self.methods, "method"), dataset, n_features, stability_metric=metrics)

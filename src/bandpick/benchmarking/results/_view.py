@@ -75,7 +75,7 @@ class View:
         return not self._result.greater_is_better[metric]
 
     def score_label(self, metric: str) -> str:
-        return f"{in_words(metric)} ({'lower' if self.is_error(metric) else 'higher'} is better)"
+        return f"{metric_label(metric)} ({'lower' if self.is_error(metric) else 'higher'} is better)"
 
     def spread(self, values: Callable[[str, Any], Floats], item: str) -> list[Series]:
         series = []
@@ -105,7 +105,7 @@ class View:
         return [drawing.Series(self.name(method), look_of(self._result, method), *figures) for method, *figures in rows]
 
 
-def in_words(metric: str) -> str:
+def metric_label(metric: str) -> str:
     """A function's name as a label; any other name as it was given."""
     return metric.replace("_", " ").capitalize() if "_" in metric.strip("_") and metric.islower() else metric
 
