@@ -73,6 +73,12 @@ def from_plain(value: Any) -> Any:
             return mapping
 
 
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """The rows of a table, with None for what JSON has no number for."""
+    is_known = table.notna() & ~table.isin([np.inf, -np.inf])
+    return table.astype(object).where(is_known, None).to_dict("records")
+
+
 def in_words(value: Any) -> str:
     """A plain value for reading, such as "5, 10" or "SVR(C=3)"."""
     match value:

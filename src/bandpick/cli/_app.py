@@ -5,11 +5,13 @@ from pathlib import Path
 
 import click
 
+from bandpick.cli._options import FOLDER
+
 
 @click.command(epilog="\b\nExamples:\n  bandpick app\n  bandpick app --folder ~/calibrations --port 8000 --no-browser")
 @click.option(
     "--folder",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     default="bandpick-studies",
     show_default=True,
     help="Where the app keeps its studies and its copies of your files.",

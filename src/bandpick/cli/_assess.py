@@ -7,24 +7,23 @@ from typing import Any
 import click
 
 from bandpick.cli._console import echo_json
-from bandpick.cli._options import json_option, seed_option
+from bandpick.cli._options import EXISTING, FILE, check_new, json_option, seed_option
 
 _EXAMPLES = """\b
 Examples:
   bandpick assess map.tif --draw 400 --out points.csv
   bandpick assess map.tif points.csv --target crop
 """
-_FILE = click.Path(exists=True, path_type=Path)
 
 
 @click.command(epilog=_EXAMPLES, short_help="Estimate a map's accuracy and its classes' areas from labelled points.")
-@click.argument("map_path", metavar="MAP", type=_FILE)
-@click.argument("points", required=False, type=_FILE)
+@click.argument("map_path", metavar="MAP", type=EXISTING)
+@click.argument("points", required=False, type=EXISTING)
 @click.option("--draw", type=click.IntRange(min=1), metavar="N", help="Draw so many points to label.")
 @click.option("--target", metavar="NAME", help="The column of POINTS with the true classes.")
 @click.option("--layer", metavar="NAME", help="The layer or sheet of POINTS.")
 @click.option("--level", metavar="SHARE", default=0.95, show_default=True, help="The level of the intervals.")
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write the table to this new CSV file.")
+@click.option("--out", type=FILE, help="Write the table to this new CSV file.")
 @seed_option
 @json_option
 def assess(
@@ -45,8 +44,8 @@ def assess(
     """
     if (draw is None) == (points is None) or (points is None) != (target is None):
         raise click.UsageError("Give either --draw, or POINTS with --target.")
-    if out is not None and out.exists():
-        raise ValueError(f"{out} exists. Remove it, or choose another `out`.")
+    check_new(out)
+    from bandpick._plain import records
     from bandpick.data import write_csv
     from bandpick.export import assess_map, sample_map
 
@@ -58,8 +57,7 @@ def assess(
     if out is not None or (draw and not as_json):
         write_csv(rows, out or sys.stdout)
     if as_json:
-        records = rows.astype(object).where(rows.notna(), None).to_dict("records")
-        echo_json(table.attrs | {"points" if draw else "classes": records})
+        echo_json(table.attrs | {"points" if draw else "classes": records(rows)})
     elif not draw:
         click.echo(_in_words(table, level))
     elif out is not None:

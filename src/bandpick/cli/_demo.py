@@ -5,20 +5,18 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bandpick.cli._options import jobs_option, json_option, overwrite_option, quiet_option
+from bandpick.cli._options import FOLDER, jobs_option, json_option, overwrite_option, quiet_option
 from bandpick.cli._run import show, study
 from bandpick.study import DEMO_PLOTS, DEMO_SETTINGS
 
 if TYPE_CHECKING:
     from bandpick.benchmarking import DataHandler
 
-# An RMSE of 1.5 puts 95 % of the results within 3 points of the true fat content.
-
 
 @click.command(epilog="\b\nExamples:\n  bandpick demo\n  bandpick demo --out meat")
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     default="bandpick-demo",
     show_default=True,
     help="The study's folder.",

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from bandpick.cli._predict import level_option, loaded, model_argument, model_file, recall_option
+from bandpick.cli._model import level_option, loaded, model_argument, model_file, recall_option
+from bandpick.cli._options import FILE
 
 _EXAMPLES = """\b
 Examples:
@@ -18,7 +19,7 @@ Examples:
 @click.option(
     "--to", type=click.Choice(["c"], case_sensitive=False), default="c", expose_value=False, help="The language."
 )
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The file to write.")
+@click.option("--out", type=FILE, required=True, help="The file to write.")
 @click.option("--prefix", metavar="NAME", default="bandpick", show_default=True, help="Starts each name in the file.")
 @click.option(
     "--precision",

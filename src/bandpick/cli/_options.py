@@ -2,12 +2,32 @@
 
 import csv
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 COMMON = "Common options"
+EXISTING = click.Path(exists=True, path_type=Path)
+FILE, FOLDER = click.Path(dir_okay=False, path_type=Path), click.Path(file_okay=False, path_type=Path)
+
+
+def check_new(out: Path | None) -> None:
+    """Refuse to replace a file."""
+    if out is not None and out.exists():
+        raise ValueError(f"{out} exists. Remove it, or choose another `out`.")
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """Several options as one decorator, in the order of the help."""
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
 
 
 def heading(title: str) -> Decorator:

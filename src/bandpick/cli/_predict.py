@@ -1,6 +1,5 @@
 """`bandpick predict`: apply an exported model to a file."""
 
-import math
 import sys
 import textwrap
 from pathlib import Path
@@ -9,9 +8,9 @@ from typing import Any
 import click
 
 from bandpick.cli._console import echo_json
-from bandpick.cli._options import COMMON, Command, heading, json_option
+from bandpick.cli._model import level_option, loaded, model_argument, recall_option
+from bandpick.cli._options import COMMON, FILE, Command, check_new, heading, json_option
 from bandpick.cli._reading import file_options
-from bandpick.study import MODEL
 
 _EXAMPLES = """\b
 Examples:
@@ -21,45 +20,11 @@ Examples:
 """
 _MAP_OPTIONS = ("smooth", "adjust", "n_jobs")
 
-model_argument = click.argument("model_path", metavar="MODEL", type=click.Path(exists=True, path_type=Path))
-
-
-def _recall(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[str, float] | None:
-    if text is None:
-        return None
-    try:
-        label, share = text.rsplit("=", 1)
-        return label, float(share)
-    except ValueError:
-        raise click.BadParameter("write it as CLASS=SHARE, such as adulterated=0.95") from None
-
-
-level_option = click.option("--level", type=float, metavar="SHARE", help="The level of the intervals. [default: 0.95]")
-recall_option = click.option(
-    "--recall", metavar="CLASS=SHARE", callback=_recall, help="Of two classes, find this share of one."
-)
-
-
-def loaded(path: Path, level: float | None = None, recall: tuple[str, float] | None = None) -> Any:
-    """Return the model of a file or of a study's folder, with the intervals or the threshold that were asked for."""
-    from bandpick.export import load_model
-
-    model = load_model(model_file(path))
-    model = model if level is None else model.at_level(level)
-    return model if recall is None else model.at_recall(*recall)
-
-
-def model_file(path: Path) -> Path:
-    """Return the file itself, or the model in the folder of a study."""
-    return path / MODEL if path.is_dir() else path
-
 
 @click.command(cls=Command, epilog=_EXAMPLES)
 @model_argument
 @heading(COMMON)
-@click.option(
-    "--out", type=click.Path(dir_okay=False, path_type=Path), help="Write to this new CSV file, or GeoTIFF for a scene."
-)
+@click.option("--out", type=FILE, help="Write to this new CSV file, or GeoTIFF for a scene.")
 @click.option("--check", is_flag=True, help="Add the details of the check against the calibration.")
 @click.option(
     "--readings/--spectra",
@@ -95,8 +60,8 @@ def predict(
     """
     if out is not None and as_json:
         raise click.UsageError("--out writes a file and --json prints JSON. Choose one.")
-    if out is not None and out.exists():
-        raise ValueError(f"{out} exists. Remove it, or choose another `out`.")
+    check_new(out)
+    from bandpick._plain import records
     from bandpick.data import write_csv
     from bandpick.data.scenes import is_scene
     from bandpick.export import predict_file
@@ -112,8 +77,7 @@ def predict(
     reading = {name: value for name, value in reading.items() if name not in _MAP_OPTIONS}
     predictions = predict_file(model, file, check=check, readings=readings, unknown=unknown, **reading)
     if as_json:
-        rows = predictions.to_dict("records")
-        echo_json([{name: _finite_or_none(value) for name, value in row.items()} for row in rows])
+        echo_json(records(predictions))
     else:
         write_csv(predictions, out or sys.stdout)
 
@@ -121,8 +85,7 @@ def predict(
 def _write_map(model: Any, scene: Path, out: Path | None, check: bool, reading: dict[str, Any]) -> None:
     if out is None:
         raise click.UsageError("FILE is a scene. Name the map to write, as in --out map.tif.")
-    if (picture := out.with_suffix(".png")).exists():
-        raise ValueError(f"{picture} exists. Remove it, or choose another `out`.")
+    check_new(out.with_suffix(".png"))
     given = _given(reading)
     if unused := [f"`{name}`" for name in given if name not in ("nodata", "table", "date_order", *_MAP_OPTIONS)]:
         raise ValueError(f"FILE is a scene, and only a table takes {', '.join(unused)}.")
@@ -132,7 +95,3 @@ def _write_map(model: Any, scene: Path, out: Path | None, check: bool, reading: 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
     source = click.get_current_context().get_parameter_source
     return {name: value for name, value in options.items() if source(name) is click.core.ParameterSource.COMMANDLINE}
-
-
-def _finite_or_none(value: Any) -> Any:
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,21 +1,10 @@
 """The options that say how a file is read."""
 
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
 
-from bandpick.cli._options import COMMON, Decorator, heading
-
-
-def _together(*decorators: Decorator) -> Decorator:
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
+from bandpick.cli._options import COMMON, EXISTING, Decorator, heading, together
 
 
 def _ranges(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> list[Any] | None:
@@ -26,8 +15,8 @@ def _ranges(context: click.Context, parameter: click.Parameter, texts: tuple[str
 
 
 # Each of these options reaches a command under the name that `read_dataset` has for it.
-file_options = _together(
-    click.argument("file", type=click.Path(exists=True, path_type=Path)),
+file_options = together(
+    click.argument("file", type=EXISTING),
     heading("Which columns are read"),
     click.option("--id-column", metavar="NAME", help="The column that names the samples."),
     click.option("--features", metavar="PATTERN", multiple=True, help="Feature columns, such as 'ndvi_*'. Repeatable."),
@@ -60,7 +49,7 @@ def _unless_labelled(context: click.Context, parameter: click.Parameter, names: 
 
 def reading_options(*, target_required: bool = True) -> Decorator:
     """Return the argument FILE and every option of `read_dataset`."""
-    return _together(
+    return together(
         heading(COMMON),
         click.option(
             "--target",
@@ -84,7 +73,7 @@ def reading_options(*, target_required: bool = True) -> Decorator:
         heading("Scenes"),
         click.option(
             "--labels",
-            type=click.Path(exists=True, path_type=Path),
+            type=EXISTING,
             is_eager=True,  # so that --target can see it
             help="A raster of classes, polygons, or a file or table of points, that label a scene.",
         ),

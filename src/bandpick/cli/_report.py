@@ -4,16 +4,14 @@ from pathlib import Path
 
 import click
 
-from bandpick.cli._options import json_option
+from bandpick.cli._options import EXISTING, FILE, json_option
 from bandpick.cli._run import show
 from bandpick.study import REPORT, RESULTS
 
 
 @click.command(epilog="\b\nExamples:\n  bandpick report beer\n  bandpick report beer/results.bandpick --out beer.html")
-@click.argument("results", type=click.Path(exists=True, path_type=Path))
-@click.option(
-    "--out", type=click.Path(dir_okay=False, path_type=Path), help="The HTML file; by default beside RESULTS."
-)
+@click.argument("results", type=EXISTING)
+@click.option("--out", type=FILE, help="The HTML file; by default beside RESULTS.")
 @json_option
 def report(results: Path, out: Path | None, as_json: bool) -> None:
     """Print a finished study's verdict and write its report.

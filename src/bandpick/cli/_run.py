@@ -13,6 +13,8 @@ import click
 from bandpick.cli._console import echo_json
 from bandpick.cli._options import (
     COMMON,
+    EXISTING,
+    FOLDER,
     CommaList,
     Command,
     heading,
@@ -53,7 +55,7 @@ Examples:
 @click.command(cls=Command, epilog=_EPILOG, short_help="Find the bands to keep, and write a report and a model.")
 @reading_options()
 @heading(COMMON)
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The study's folder.")
+@click.option("--out", required=True, type=FOLDER, help="The study's folder.")
 @max_error_option
 @click.option(
     "--margin",
@@ -94,7 +96,7 @@ Examples:
 @click.option(
     "--standards",
     nargs=2,
-    type=click.Path(exists=True, path_type=Path),
+    type=EXISTING,
     metavar="FILE FILE",
     help="The same few samples on this instrument and on another, to select bands that work on both.",
 )

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from bandpick.cli._console import echo_json
-from bandpick.cli._options import COMMON, Command, heading, jobs_option, json_option, quiet_option, seed_option
+from bandpick.cli._options import COMMON, FILE, Command, heading, jobs_option, json_option, quiet_option, seed_option
 from bandpick.cli._reading import reading_options
 from bandpick.models import MODELS
 
@@ -16,7 +16,6 @@ Examples:
   bandpick stepwise modis.csv --target label --pattern "^[a-z]+" --estimator forest --plot bands.png
   bandpick stepwise soil.csv --target carbon --direction backward --keep best --json
 """
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def _keep(context: click.Context, parameter: click.Parameter, text: str) -> int | str:
@@ -38,7 +37,7 @@ def _keep(context: click.Context, parameter: click.Parameter, text: str) -> int 
 @click.option(
     "--keep", metavar="SIZE", default="parsimonious", callback=_keep, help="A number of groups, best or parsimonious."
 )
-@click.option("--plot", type=_FILE, help="Save the learning curve as PNG, SVG or PDF.")
+@click.option("--plot", type=FILE, help="Save the learning curve as PNG, SVG or PDF.")
 @reading_options()
 @heading("The search")
 @click.option("--direction", type=click.Choice(["forward", "backward"]), default="forward", help="Add or remove.")
@@ -60,7 +59,7 @@ def _keep(context: click.Context, parameter: click.Parameter, text: str) -> int 
 @click.option("--stop-at", type=float, metavar="SCORE", help="Stop at this score.")
 @click.option("--max-seconds", type=click.FloatRange(min=0), metavar="N", help="Start no step after this time.")
 @heading("Running")
-@click.option("--checkpoint", type=_FILE, help="Save each step here, and resume from it.")
+@click.option("--checkpoint", type=FILE, help="Save each step here, and resume from it.")
 @jobs_option
 @seed_option
 @quiet_option

@@ -1,6 +1,5 @@
 """`bandpick validate`, `adapt` and `choose`: keep a model true to new samples."""
 
-import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -8,29 +7,26 @@ from typing import Any
 import click
 
 from bandpick.cli._console import echo_json
-from bandpick.cli._options import COMMON, Command, heading, json_option, max_error_option
-from bandpick.cli._predict import loaded, model_argument, recall_option
+from bandpick.cli._model import loaded, model_argument, recall_option
+from bandpick.cli._options import (
+    COMMON,
+    EXISTING,
+    FILE,
+    Command,
+    check_new,
+    heading,
+    json_option,
+    max_error_option,
+    together,
+)
 from bandpick.cli._reading import file_options
 
-_EXISTING, _NEW = click.Path(exists=True, path_type=Path), click.Path(dir_okay=False, path_type=Path)
 _group_option = click.option("--group", metavar="NAME", help="The column that marks the scans of one sample.")
-
-
-def _lab_options(command: Any) -> Any:
-    for option in (
-        _group_option,
-        click.option(
-            "--targets-from", metavar="FILE", help="A second file, or a sheet, with lab values to join by id."
-        ),
-        click.option("--target", metavar="NAME", multiple=True, help="The lab values. [default: the model's targets]"),
-    ):
-        command = option(command)
-    return command
-
-
-def _check_new(out: Path | None) -> None:
-    if out is not None and out.exists():
-        raise ValueError(f"{out} exists. Remove it, or choose another `out`.")
+_lab_options = together(
+    click.option("--target", metavar="NAME", multiple=True, help="The lab values. [default: the model's targets]"),
+    click.option("--targets-from", metavar="FILE", help="A second file, or a sheet, with lab values to join by id."),
+    _group_option,
+)
 
 
 @click.command(
@@ -39,7 +35,7 @@ def _check_new(out: Path | None) -> None:
 @model_argument
 @heading(COMMON)
 @max_error_option
-@click.option("--out", type=_NEW, help="Write the certificate to this new HTML file.")
+@click.option("--out", type=FILE, help="Write the certificate to this new HTML file.")
 @_lab_options
 @recall_option
 @json_option
@@ -52,7 +48,8 @@ def validate(
     MODEL is a model.json, or the folder of a study. The limit is by default that of the study. The outcome is pass,
     fail or unproven, and the exit code is 0 for all three.
     """
-    _check_new(out)
+    check_new(out)
+    from bandpick._plain import records
     from bandpick.export import read_samples
 
     model = loaded(model_path, recall=recall)
@@ -60,9 +57,8 @@ def validate(
     if out is not None:
         result.write_report(out)
     if as_json:
-        tables = {"merit": result.merit, "tests": result.tests}
-        records = {name: json.loads(table.reset_index().to_json(orient="records")) for name, table in tables.items()}
-        echo_json({"outcome": result.outcome, **records, "unanswered": result.unanswered})
+        tables = {"merit": records(result.merit.reset_index()), "tests": records(result.tests.reset_index())}
+        echo_json({"outcome": result.outcome, **tables, "unanswered": result.unanswered})
         return
     merit = result.merit.reset_index().drop(columns="set").to_string(index=False, float_format="{:.3g}".format)
     click.echo(f"{result}\n\n{merit}")
@@ -79,8 +75,8 @@ Examples:
 @click.command(cls=Command, epilog=_ADAPT_EXAMPLES)
 @model_argument
 @heading(COMMON)
-@click.option("--out", type=_NEW, required=True, help="The new model's file, which must not exist.")
-@click.option("--original", type=_EXISTING, help="The same samples on the calibration's instrument.")
+@click.option("--out", type=FILE, required=True, help="The new model's file, which must not exist.")
+@click.option("--original", type=EXISTING, help="The same samples on the calibration's instrument.")
 @_lab_options
 @file_options
 def adapt(model_path: Path, file: Path, out: Path, original: Path | None, **reading: Any) -> None:
@@ -89,7 +85,7 @@ def adapt(model_path: Path, file: Path, out: Path, original: Path | None, **read
     MODEL is a model.json, or the folder of a study. FILE holds 10 to 20 samples that were measured under the new
     condition. They need lab values, unless --original is given.
     """
-    _check_new(out)
+    check_new(out)
     from bandpick.export import adaptation_words, read_samples
 
     model = loaded(model_path)
@@ -104,8 +100,8 @@ def adapt(model_path: Path, file: Path, out: Path, original: Path | None, **read
 )
 @heading(COMMON)
 @click.option("--n", type=click.IntRange(min=1), required=True, metavar="N", help="How many samples.")
-@click.option("--model", "model_path", type=_EXISTING, help="The model that they will validate or adapt.")
-@click.option("--out", type=_NEW, help="Write to this new CSV file.")
+@click.option("--model", "model_path", type=EXISTING, help="The model that they will validate or adapt.")
+@click.option("--out", type=FILE, help="Write to this new CSV file.")
 @_group_option
 @file_options
 def choose(file: Path, n: int, model_path: Path | None, out: Path | None, **reading: Any) -> None:
@@ -113,7 +109,7 @@ def choose(file: Path, n: int, model_path: Path | None, out: Path | None, **read
 
     It prints their ids as CSV, with their rows counted from 1. Without --model, they are for a first calibration.
     """
-    _check_new(out)
+    check_new(out)
     import pandas as pd
 
     from bandpick.data import read_dataset, write_csv

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from bandpick import report
+from bandpick._plain import records
 from bandpick.benchmarking.results import stored_state
 from bandpick.data import write_csv
 from bandpick.export import ExportedModel
@@ -126,9 +126,9 @@ class Advice(Assessment):
             summary[name] = np.asarray(getattr(self, name)).tolist()
         summary["indices"] = None if self.indices is None else [list(pair) for pair in self.indices]
         for name in ("candidates", "baselines", "band_table", "outliers"):
-            summary[name] = _records(getattr(self, name))
+            summary[name] = records(getattr(self, name))
         for name in ("merit", "merit_by_batch", "merit_by_class"):
-            summary[name] = None if (table := getattr(self, name)) is None else _records(table.reset_index())
+            summary[name] = None if (table := getattr(self, name)) is None else records(table.reset_index())
         return summary | {"tolerance_errors": self.findings.unit_errors, "transfer": self.transfer}
 
     def write_model(self, path: str | PathLike[str]) -> Path:
@@ -161,7 +161,3 @@ class Advice(Assessment):
         if more := len(self.notes[_MOST_NOTES:]):
             parts.append(f"The report has {more} more {'remark' if more == 1 else 'remarks'}.")
         return "\n\n".join(textwrap.fill(part, 100, break_on_hyphens=False) for part in parts)
-
-
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    return table.astype(object).where(table.notna(), None).to_dict("records")
