@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from bandpick.study import Advice
 
 _POSITIVE = click.FloatRange(min=0, min_open=True)
-_STEPS = "\n".join(f"  {name:9}{meaning}" for name, meaning in PREPROCESSING.items())
+_STEPS = "\n".join(f"  {name:12}{meaning}" for name, meaning in PREPROCESSING.items())
 _EPILOG = f"""Methods: {", ".join(METHODS)}.
 
 \b
@@ -61,7 +61,7 @@ Examples:
     "--margin",
     type=float,
     metavar="SHARE",
-    help="How much worse than the full spectrum will do. By default 0.1, and 0.03 for classes.",
+    help="How much worse than the full spectrum will do. By default 0.1, which is 10%, and for classes 0.03.",
 )
 @overwrite_option
 @heading("What is selected")
@@ -148,7 +148,11 @@ Examples:
     help="By default, repeated scans, batches, dates and places are found. With given, only --group and --batch count.",
 )
 @click.option(
-    "--runs", "n_runs", type=click.IntRange(min=1), metavar="N", help="Splits, in passes of 5. By default 15 to 35."
+    "--runs",
+    "n_runs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Splits, in passes of 5. By default 15 to 35, or 5 to 15 from 800 samples up.",
 )
 @click.option("--exclude", type=CommaList(click.STRING), metavar="ID,ID", help="Samples to leave out.")
 @heading("For the report")

@@ -119,7 +119,7 @@ def _about_the_choice(study: Assessment) -> Iterator[str]:
         yield (
             f"{which} {'was' if unsteady == 1 else 'were'} chosen in fewer than half of the splits"
             f"{', even counting close neighbours' * bool(has_regions)}. "
-            f"Do not read a meaning into {'that choice' if unsteady == 1 else 'those choices'}."
+            f"Others may do as well, so do not interpret {'that choice' if unsteady == 1 else 'those choices'}."
         )
     baselines = study.baselines
     even = baselines[(baselines["method"] == EVENLY_SPACED) & (baselines["size"] == study.findings.size)]

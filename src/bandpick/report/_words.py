@@ -199,9 +199,9 @@ def _next_step(study: Assessment) -> str:
 
 def _what_settles(study: Assessment) -> str:
     if study.samples_needed is None:
-        return "More samples would settle it."
+        return "More samples would show whether the selection is good enough."
     design = study.dataset.design
-    text = f"About {study.samples_needed:,} samples in all would settle it"
+    text = f"About {study.samples_needed:,} samples in all might show whether the selection is good enough"
     if design.units is not design.samples:
         text += f", if they come {_spread(study)}"
     error = in_unit(study, figure(study, study.error_interval[1]))

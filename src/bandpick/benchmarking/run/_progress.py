@@ -35,7 +35,8 @@ class Progress:
             self._start = working_seconds()  # compiling says nothing of the rate
             if self._verbose and ("ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())):
                 self._bar = tqdm(total=total, initial=done, unit="task", smoothing=0)
-            self._line(" A task is one method at one size on one split.")
+            growing = " The study adds more as it needs them." * (stage == "sizes")
+            self._line(f" A task is one method at one size on one split.{growing}")
         self.update(0)
 
     def update(self, ended: int) -> None:
