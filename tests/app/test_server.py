@@ -189,3 +189,15 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.delitem(vars(bandpick.app), "serve", raising=False)
     result = CliRunner().invoke(main, ["app"])
     assert result.stderr == 'Error: The app needs waitress. Run: pip install "bandpick[app]"\n'
+
+
+def test_standards_are_added_one_file_at_a_time_and_reach_the_command(client, monkeypatch):
+    file, first, second = (upload(client, {name: TABLE}).json["upload"] for name in ("a.csv", "b.csv", "c.csv"))
+    page = client.get("/new", query_string={"file": file, "standards": first, "standards+": second}).text
+    assert re.findall('name="standards" value="(.*?)"', page) == [first, second]
+    started = []
+    monkeypatch.setattr("bandpick.app._studies.Run", started.append)
+    asked = {"file": file, "target": "fat"}
+    assert "takes 2 files" in client.post("/new", data=asked | {"standards": first}, headers=OWN).json["error"]
+    assert "go" in client.post("/new", data=asked | {"standards": [first, second]}, headers=OWN).json
+    assert re.search(r"--standards \S+b\.csv \S+c\.csv", " ".join(started[0]))

@@ -14,7 +14,7 @@ from bandpick.models.sensors import SENSORS
 
 Options = dict[str, list[str]]  # the texts for each parameter of a command; a flag has "yes" or "no"
 
-_WITHHELD = {"out", "overwrite", "scheduler", "quiet", "progress", "as_json", "standards"}
+_WITHHELD = {"out", "overwrite", "scheduler", "quiet", "progress", "as_json"}
 _LABELS = {
     "axis_range": "Leave out a range",
     "centres": "Filter centres",
@@ -56,8 +56,11 @@ class Command:
         """The words that follow `bandpick`."""
         words = [str(self._command.name)]
         for name, parameter in self.parameters.items():
-            for text in options.get(name, ()):
-                words += self._words(parameter, text)
+            texts = options.get(name, [])
+            if len(texts) % parameter.nargs:
+                raise ValueError(f"`{name}` takes {parameter.nargs} files. Add the missing one, or remove the other.")
+            for start in range(0, len(texts), parameter.nargs):
+                words += self._words(parameter, texts[start : start + parameter.nargs])
         return words + (["--out", str(out)] if out else [])
 
     def parse(self, arguments: list[str]) -> dict[str, Any]:
@@ -74,14 +77,17 @@ class Command:
         labels = {flag: f"“{label_of(name)}”" for name, one in self.parameters.items() for flag in one.opts}
         return re.sub(r"--[\w-]+", lambda flag: labels.get(flag[0], flag[0]), text)
 
-    def _words(self, parameter: click.Parameter, text: str) -> list[str]:
+    def _words(self, parameter: click.Parameter, texts: list[str]) -> list[str]:
+        """For one use of a parameter."""
         if isinstance(parameter, click.Argument):
-            if (path := self._uploads.find(text)) is None:
+            if (path := self._uploads.find(texts[0])) is None:
                 raise ValueError("The app no longer has its copy of this file. Open the file again.")
             return [str(path)]
         if getattr(parameter, "is_flag", False):
-            return (parameter.opts if text == "yes" else parameter.secondary_opts)[:1]
-        return [parameter.opts[0], self._upload_or_name(parameter, text) if names_a_file(parameter) else text]
+            return (parameter.opts if texts == ["yes"] else parameter.secondary_opts)[:1]
+        if names_a_file(parameter):
+            texts = [self._upload_or_name(parameter, text) for text in texts]
+        return [parameter.opts[0], *texts]
 
     def _upload_or_name(self, parameter: click.Parameter, text: str) -> str:
         """In place of a file, some options take the name of a sheet or a sensor."""

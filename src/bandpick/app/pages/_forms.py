@@ -22,10 +22,15 @@ def study_named(name: str) -> StudyFolder:
 
 
 def given_options() -> Options:
-    """The options of `bandpick run` that the request has. A share may come as a percentage."""
+    """The options of `bandpick run` that the request has.
+
+    A share may come as a percentage, under "name%". A further value may come under "name+", as an upload does that
+    must not replace an earlier one.
+    """
     options = {}
     for name in workspace().run.parameters:
-        texts = request.values.getlist(name) + [_share(text) for text in request.values.getlist(f"{name}%") if text]
+        texts = request.values.getlist(name) + request.values.getlist(f"{name}+")
+        texts += [_share(text) for text in request.values.getlist(f"{name}%") if text]
         if texts := [text for text in texts if text]:
             options[name] = texts
     return options

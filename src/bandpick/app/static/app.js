@@ -117,7 +117,7 @@ document.addEventListener("dragleave", () => $("[data-drop]")?.classList.remove(
 document.addEventListener("drop", (event) => {
   event.preventDefault();
   $("[data-drop]")?.classList.remove("over");
-  const input = $("[data-upload]");
+  const input = $("[data-upload]:not(#standards)");
   if (!input || !event.dataTransfer.files.length) return;
   const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
   const folder = entries.find((entry) => entry.isDirectory);
