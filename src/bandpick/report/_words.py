@@ -3,7 +3,6 @@
 from typing import Any
 
 from bandpick._wording import joined
-from bandpick.criteria import Rate
 from bandpick.data import label_text
 from bandpick.report._details import device, map_words, needs
 from bandpick.report._devices import holds_on
@@ -145,7 +144,7 @@ def _lost_classes(study: Assessment) -> str:
         f"Selecting costs {'one class' if len(lost) == 1 else 'some classes'} more than the {study.error_name} shows. "
         f"The share that is recognised falls {joined(lost, _MOST_LOSSES, fall)}."
     )
-    if isinstance(study.criterion, Rate) and study.criterion.per_class:
+    if study.criterion.per_class:
         return text
     return f"{text} If each class matters alike, run the study with the metric balanced_error."
 

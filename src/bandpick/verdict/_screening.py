@@ -87,7 +87,7 @@ def _class_notes(dataset: Dataset) -> Iterator[str]:
         noun = ("member" if dataset.groups is None else "group") + "s" * (count > 1)
         if len(rows[label]) > _MOST_LISTED:
             return f"{_short(label)!r} has {count} {noun} ({len(rows[label])} rows)"
-        return f"{_short(label)!r} has {count} {noun} ({joined(_sample(dataset, row) for row in rows[label])})"
+        return f"{_short(label)!r} has {count} {noun} ({joined(_sample(dataset, int(row)) for row in rows[label])})"
 
     if small := [label for label in rows if len(samples[label]) <= 2]:
         yield (
