@@ -5,8 +5,8 @@
 
 The Python blocks of a page run in order, as one script in an empty folder, except those that follow a line
 `<!-- not run: why -->`. If a `text` block directly follows a Python block, it shows what that block prints. A picture
-`pictures/NAME` is the file NAME that the examples write, or a screenshot of the HTML page with that stem. The README
-shows the start of what `bandpick demo` prints.
+`pictures/NAME` is the file NAME that the examples write, or the first figure of the HTML page with that stem. The
+README shows the start of what `bandpick demo` prints.
 
 The tests compare each `text` block with what is printed. Spaces and line breaks do not count. A decimal number or a
 percentage may be off by one in its last digit. `...` stands for any text, such as a time or lines that are left out.
@@ -111,7 +111,7 @@ def screenshot(page: Path, picture: Path) -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tab = browser.new_page(viewport={"width": 1000, "height": 900})
         tab.goto(page.resolve().as_uri())
-        tab.screenshot(path=picture)
+        tab.locator("figure").first.screenshot(path=picture)
 
 
 def renew(page: Path) -> None:

@@ -56,7 +56,10 @@ def remove_drafts(path: Path, older_than: float | None = None) -> None:
 
 @contextmanager
 def only_writer(path: Path, lock_file: Path) -> Iterator[None]:
-    """Refuse a second writer of `path`. SQLite's lock works on every platform, and ends with the process."""
+    """Refuse a second writer of `path`. SQLite's lock works on every platform, and ends with the process.
+
+    Earlier releases take the same lock, so their runs are kept out too.
+    """
     try:
         lock = sqlite3.connect(lock_file, timeout=0, isolation_level=None)
     except sqlite3.OperationalError:
