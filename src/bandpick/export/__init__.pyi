@@ -7,6 +7,7 @@ from ._model import ExportedModel as ExportedModel
 from ._model import load_model as load_model
 from ._smoothing import with_smoothing as with_smoothing
 from ._translate import unexportable as unexportable
+from ._verdict import HOLDS_FOR as HOLDS_FOR
 from .upkeep import Validation as Validation
 from .upkeep import adaptation_words as adaptation_words
 from .upkeep import choose_samples as choose_samples

@@ -17,7 +17,13 @@ _OF_FULL_SPECTRUM = _OUTCOMES | {
     "inconclusive": "This is the full spectrum. The study could not show that fewer bands will do.",
     "keep_full_spectrum": "This is the full spectrum, which the study recommends.",
 }
-_UNITS = ("samples", "groups", "batches", "time", "places")
+HOLDS_FOR = {
+    "samples": "new samples",
+    "groups": "new samples",
+    "batches": "new batches",
+    "time": "later samples",
+    "places": "new places",
+}
 
 
 def read_verdict(document: dict[str, Any]) -> dict[str, Any]:
@@ -36,13 +42,13 @@ def verdict_words(verdict: dict[str, Any], *, is_adapted: bool) -> str:
         return ""
     words = (_OF_FULL_SPECTRUM if verdict.get("role") == "full" else _OUTCOMES).get(verdict["outcome"], "")
     words += " The model has been adapted to new samples." * is_adapted
-    unit = next((f", validated on held-out {unit}" for unit in _UNITS if unit == verdict.get("validated_on")), "")
+    where = HOLDS_FOR.get(str(verdict.get("validated_on")))
     if criterion := CRITERIA.get(verdict["metric"]):
         error = criterion.error_text(float(verdict["error"]))
         if verdict.get("error_interval"):
             ends = numbers("the verdict's interval", verdict["error_interval"], (2,))
-            error += " ({} to {})".format(*map(criterion.error_text, ends))
-        words += f" The model's expected {criterion.name} is {error}{unit}."
+            error += " (90% interval {} to {})".format(*map(criterion.error_text, ends))
+        words += f" The model's expected {criterion.name} is {error}" + (f" on {where}." if where else ".")
     if (count := verdict.get("zeroed")) and isinstance(count, int) and not is_adapted:
         words += f" That holds once each unit is zeroed on {count} sample{'s' * (count > 1)} of known value."
     return words.strip()

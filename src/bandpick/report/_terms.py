@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from bandpick._wording import joined
 from bandpick.data import label_text
+from bandpick.export import HOLDS_FOR
 from bandpick.recipes import FULL_SPECTRUM, RANDOM_BANDS
 from bandpick.selectable import IndexPairs
 from bandpick.verdict import Assessment
 
 _MOST_NAMED = 8
-_HOLDS_FOR = {"batches": "new batches", "time": "later samples", "places": "new places"}
 
 
 def kept(study: Assessment) -> str:
@@ -24,9 +24,7 @@ def reference(study: Assessment) -> str:
 
 def holds_for(study: Assessment) -> str:
     """What the validation stands for, such as "new batches"."""
-    return (
-        "the other batch" if study.dataset.design.n_batches == 2 else _HOLDS_FOR.get(study.validated_on, "new samples")
-    )
+    return "the other batch" if study.dataset.design.n_batches == 2 else HOLDS_FOR[study.validated_on]
 
 
 def required(study: Assessment, margin: bool = True, verb: str = "is") -> str:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from bandpick._arrays import Indices, Mask
-from bandpick.criteria import CRITERIA, Loss, Rate
+from bandpick.criteria import CRITERIA, Loss
 from bandpick.validation import LEAST_BATCHES, ValidationDesign, standard_error
 from bandpick.verdict._evidence import FULL, Evidence
 
@@ -69,7 +69,7 @@ class Trial(NamedTuple):
     def _samples(self, criterion: Loss) -> Indices:
         """The number of independent samples: in each class where classes count alike, and otherwise in all."""
         y, samples = self.measured, self.design.samples
-        if isinstance(criterion, Rate) and criterion.per_class:
+        if criterion.per_class:
             return np.array([len(np.unique(samples[y == label])) for label in np.unique(y)])
         return np.array([samples.max() + 1])
 

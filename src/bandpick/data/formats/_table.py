@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from bandpick._arrays import Floats, Mask
+from bandpick._wording import joined
 from bandpick.data._cell_text import NumberFormat, as_texts, visible
 from bandpick.data._labels import axis_families, folded
 from bandpick.data._messages import Decision, listed
@@ -110,7 +111,7 @@ class Table:
             words = [ids[row] for ids in self.ids] + [*self.cells.texts(row, np.isinf(self.cells.values[row]))]
             return f"{place} ({words[0][:40]!r})" if words else f"{place}"
 
-        others = ", ".join(named(row, self.cells.rows[row]) for row in rows[1:9]) + ", ..." * (len(rows) > 9)
+        others = joined(rows[1:], 8, lambda row: named(row, self.cells.rows[row]))
         text = f"{named(rows[0], self.line(rows[0]))} {reason}, and was left out"
         text += f", along with {others}." if others else "."
         self.decide(option, text[0].upper() + text[1:])
