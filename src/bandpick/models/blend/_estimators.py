@@ -7,14 +7,16 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from bandpick._arrays import Floats, Indices, number_classes, varies
+from bandpick._arrays import Floats, Indices, number_classes
 from bandpick.models._components import principal_axes
 from bandpick.models._largest_output import LargestOutputWins
 from bandpick.models._protocols import exportable, whole_groups
 from bandpick.models._validation import check_labels, check_spectra, check_targets
-from bandpick.models.blend._members import Targets, kernel_members, landmark_sets, linear_member, weights_by_error
+from bandpick.models.blend._members import Member, Targets, kernel_members, landmark_sets, linear_member
+from bandpick.models.blend._regions import MOST_ROWS, relevance_member, window_members
 from bandpick.models.blend._sum import Term
-from bandpick.models.blend._views import View, views_for
+from bandpick.models.blend._views import Corrected, View, views_for
+from bandpick.models.blend._weights import weights_for_classes, weights_for_quantity
 from bandpick.models.kernel import (
     CLASS_GEOMETRIES,
     QUANTITY_GEOMETRIES,
@@ -28,18 +30,15 @@ from bandpick.models.kernel import (
 )
 
 _ROWS_AT_A_TIME = 2048
-_LEAST_WEIGHT = 0.04  # as a share of the largest; lighter members only make the model larger
 _ROWS_FOR_TUNING = 200  # for each view that gets a tuned kernel too; with fewer, tuning its shape fits noise
 _SCREENED_ROWS, _BEST_VIEWS = 400, 2  # with many rows, some of them show which views are worth their time
 _MOST_LANDMARKS = 400
-_POWER = 0.45  # times the root of the number of samples: the more there are, the more a difference in error means
 
 
 class _Fitted(NamedTuple):
-    """The members of one view. They take the `scores` on `axes`."""
+    """The fits to the whole axis of one view. They take the `scores` on `axes`."""
 
-    view: View
-    mean: Floats
+    form: Corrected
     axes: Floats
     fits: list[Fit]
     scores: Floats
@@ -52,27 +51,32 @@ class _Blend(BaseEstimator):
     def __init__(self, corrections: Any = "auto") -> None:
         self.corrections = corrections
 
-    def _members(self, X: Floats, y: Any, targets: Targets) -> list[_Fitted]:
+    def _members(self, X: Floats, y: Any, targets: Targets) -> list[Member]:
         is_spectrum = self._column_axis is not None or not hasattr(self, "feature_names_in_")  # type: ignore[attr-defined]
         self.n_samples_ = targets.n_groups
         views = views_for(self.corrections, X, is_spectrum=is_spectrum)
         if len(X) > 1.5 * _SCREENED_ROWS and np.ptp(targets.group[:_SCREENED_ROWS]):
             some = slice(_SCREENED_ROWS)
             few = Targets.of(targets.Y[some], targets.group[some], are_alike=targets.are_alike)
-            views = [one.view for one in _all_fitted(views, X[some], y[some], few)[0][:_BEST_VIEWS]]
+            views = [one.form.view for one in _all_fitted(views, X[some], y[some], few)[0][:_BEST_VIEWS]]
         fitted, sets = _all_fitted(views, X, y, targets)
-        for _, _, axes, fits, scores in fitted[: min(len(X) // _ROWS_FOR_TUNING, _BEST_VIEWS)]:
+        for _, axes, fits, scores in fitted[: min(len(X) // _ROWS_FOR_TUNING, _BEST_VIEWS)]:
             if axes.size:
                 ridge = Ridge(scores, targets.Y, targets.group, sets)
                 fit = best_kernels(ridge, scores, targets.Y, targets.group, self._GEOMETRIES, _MOST_LANDMARKS)
                 to_points = ridge.axes @ np.asarray(fit.to_points)
                 fits.append(fit._replace(coefficients=ridge.axes @ fit.coefficients, to_points=to_points))
-        return fitted
+        members = [Member.of(form, axes, fit) for form, axes, fits, _ in fitted for fit in fits]
+        forms = [one.form for one in fitted if one.form.view.is_scaled and one.axes.size]
+        if len(X) <= MOST_ROWS and any(form.view.has_windows for form in forms):
+            members += [one for form in forms if form.view.has_windows for one in window_members(form, X, targets)]
+            members.append(relevance_member(forms, X, targets))
+        return members
 
-    def _keep(self, views: list[_Fitted], weights: Floats) -> None:
+    def _keep(self, members: list[Member], weights: Floats) -> None:
         """Keep the members that have a weight (members, outputs)."""
-        by_view = np.split(weights, np.cumsum([len(view.fits) for view in views])[:-1])
-        self._terms = [Term.of(*view[:4], own) for view, own in zip(views, by_view, strict=True) if own.any()]
+        forms = {form: None for member, own in zip(members, weights, strict=True) if own.any() for form in member.slopes}
+        self._terms = [Term.of(form, members, weights) for form in forms]
         self.description_ = "a blend of linear and kernel models"
 
     def _sum(self, X: Any) -> Floats:
@@ -89,7 +93,7 @@ def _all_fitted(views: list[View], X: Floats, y: Any, targets: Targets) -> tuple
     fitted = [_with_linear_member(view, X, y, targets) for view in views]
     sets = landmark_sets(min(fitted, key=_loss).scores, targets, _MOST_LANDMARKS)
     for one in fitted:
-        if one.view.is_scaled and one.axes.size:
+        if one.form.view.is_scaled and one.axes.size:
             one.fits.extend(kernel_members(one.scores, targets, sets))
     return sorted(fitted, key=_loss), sets
 
@@ -99,21 +103,11 @@ def _loss(fitted: _Fitted) -> float:
 
 
 def _with_linear_member(view: View, X: Floats, y: Any, targets: Targets) -> _Fitted:
-    view, corrected = view.fitted(X, y)
-    mean, used = corrected.mean(axis=0), varies(corrected, related=bool(view.steps))
-    factors = used / np.where(used & view.is_scaled, corrected.std(axis=0), 1)
-    centred = (corrected - mean) * factors
-    variances, axes = principal_axes(centred)
+    form, scaled = Corrected.of(view, X, y)
+    variances, axes = principal_axes(scaled)
     axes /= np.sqrt(variances.sum())
-    scores = centred @ axes
-    return _Fitted(view, mean, factors[:, None] * axes, [linear_member(scores, targets)], scores)
-
-
-def _weights(residuals: Floats, targets: Targets) -> Floats:
-    n_samples = len(targets.Y) if targets.are_alike else targets.n_groups  # errors of indicators differ less
-    weights = weights_by_error(residuals, _POWER * np.sqrt(n_samples), are_alike=targets.are_alike)
-    weights[weights < _LEAST_WEIGHT * weights.max(axis=0)] = 0
-    return weights / weights.sum(axis=0)
+    scores = scaled @ axes
+    return _Fitted(form, form.factors[:, None] * axes, [linear_member(scores, targets)], scores)
 
 
 def _in_own_order(X: Floats, groups: Any) -> tuple[Indices, Indices]:
@@ -165,16 +159,20 @@ class BlendRegressor(MultiOutputMixin, RegressorMixin, _Blend):
         has_root = Y.min(axis=0) >= 0
         forms = np.hstack([Y, np.sqrt(np.abs(Y))])
         scale = forms.std(axis=0) + (np.ptp(forms, axis=0) == 0)
-        targets = Targets.of(forms / scale, group, are_alike=False)
-        views = self._members(X[order], y[order], targets)
+        targets = Targets.of(forms / scale, group, are_alike=False, n_plain=Y.shape[1])
+        members = self._members(X[order], y[order], targets)
 
-        held_out = forms - scale * np.array([fit.residuals for view in views for fit in view.fits])
+        held_out = forms - scale * np.array([member.fit.residuals for member in members])
         plain, roots = np.split(held_out, 2, axis=2)
-        residuals = np.vstack([Y - plain, np.where(has_root, Y - roots.clip(0) ** 2, 1e100)])
-        of_plain, of_roots = np.split(_weights(residuals, targets), 2)
+        residuals = np.vstack([Y - plain, Y - roots.clip(0) ** 2])
+        priors = np.outer([member.prior for member in members] * 2, np.ones(Y.shape[1]))
+        residuals[len(members) :, :, ~has_root] = residuals[: len(members), :, ~has_root]
+        priors[len(members) :] *= has_root
+        by_target = [weights_for_quantity(residuals[..., i], priors[:, i], self.n_samples_) for i in range(Y.shape[1])]
+        of_plain, of_roots = np.split(np.transpose(by_target), 2)
         # The roots are averaged and then squared. So that their share is right after that, they get its square root.
         weights = np.hstack([of_plain, of_roots / np.sqrt(of_roots.sum(axis=0) + 1e-300)])
-        self._keep(views, weights * scale)
+        self._keep(members, weights * scale)
         held_out = _combined(np.einsum("fit,ft->it", held_out, weights))[order.argsort()]
         self.held_out_predictions_ = held_out.reshape(y.shape)
         self.held_out_residuals_ = (y.reshape(Y.shape) - held_out) / Y.std(axis=0)
@@ -228,11 +226,11 @@ class BlendClassifier(LargestOutputWins, _Blend):
         self.classes_, codes = number_classes(labels)
         order, group = _in_own_order(X, groups)
         targets = Targets.of(np.eye(len(self.classes_))[codes[order]], group, are_alike=True)
-        views = self._members(X[order], labels[order], targets)
+        members = self._members(X[order], labels[order], targets)
 
-        fits = [fit for view in views for fit in view.fits]
-        weights = _weights(np.array([fit.residuals for fit in fits]), targets)
-        self._keep(views, weights)
+        fits, priors = [member.fit for member in members], np.array([member.prior for member in members])
+        weights = weights_for_classes(np.array([fit.residuals for fit in fits]), priors)
+        self._keep(members, np.outer(weights, np.ones(len(self.classes_))))
         fitted = sum(fit.fitted * weight for fit, weight in zip(fits, weights, strict=True))
         held_out = targets.Y - sum(fit.residuals * weight for fit, weight in zip(fits, weights, strict=True))
         self._matrix, self._offsets, _ = class_read_out(np.asarray(fitted), held_out, targets.Y, self.metric)

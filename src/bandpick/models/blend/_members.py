@@ -8,6 +8,7 @@ from scipy.special import softmax
 from bandpick._arrays import Floats, Indices
 from bandpick.models._components import principal_axes
 from bandpick.models._landmarks import drawn_landmarks, kernels, neighbours, nystroem
+from bandpick.models.blend._views import Corrected
 from bandpick.models.kernel import Fit, blocks_of, held_out_residuals
 
 _PENALTIES = np.logspace(0.6, -9, 17)  # shares of the largest eigenvalue
@@ -25,14 +26,33 @@ class Targets(NamedTuple):
     group: Indices
     blocks: list[Indices]
     are_alike: bool  # whether the columns share their penalty, as the indicators of classes do
+    n_plain: int | None = None  # any further columns are transforms of the first ones
 
     @classmethod
-    def of(cls, Y: Floats, group: Indices, *, are_alike: bool) -> "Targets":
-        return cls(Y, group, blocks_of(group), are_alike)
+    def of(cls, Y: Floats, group: Indices, *, are_alike: bool, n_plain: int | None = None) -> "Targets":
+        return cls(Y, group, blocks_of(group), are_alike, n_plain)
+
+    @property
+    def plain(self) -> Floats:
+        return self.Y[:, : self.n_plain]
 
     @property
     def n_groups(self) -> int:
         return sum(map(len, self.blocks))
+
+
+class Member(NamedTuple):
+    """A linear function of some views' centred columns, plus any kernels of `fit`, which take those of the first."""
+
+    slopes: dict[Corrected, Floats]
+    fit: Fit
+    prior: float = 1
+
+    @classmethod
+    def of(cls, form: Corrected, axes: Floats, fit: Fit) -> "Member":
+        """The member that is a fit to the scores on `axes`."""
+        to_points = None if fit.to_points is None else axes @ fit.to_points
+        return cls({form: axes @ fit.coefficients}, fit._replace(to_points=to_points))
 
 
 def landmark_sets(scores: Floats, targets: Targets, most: int) -> Indices:
@@ -71,26 +91,34 @@ def linear_member(scores: Floats, targets: Targets) -> Fit:
     gains = np.full((len(_PENALTIES), basis.shape[1]), 1 / len(Y))
     gains[:, 1:] = 1 / (eigenvalues + _PENALTIES[:, None] * eigenvalues.max(initial=0))
     residuals = held_out_residuals(basis, gains, Y, targets.blocks)
-    weights = weights_by_error(residuals, targets.n_groups / 4, are_alike=targets.are_alike)
+    weights = _weights_by_error(residuals, targets.n_groups / 4, are_alike=targets.are_alike)
     along = basis.T @ Y
     if targets.n_groups > 0.8 * len(Y):  # the evidence takes the rows for independent
-        weights = (weights + _weights_by_evidence(eigenvalues, along[1:], targets)) / 2
+        weights = (weights + _weights_by_evidence(eigenvalues, along[1:], Y, are_alike=targets.are_alike)) / 2
     solution = gains.T @ weights * along
     return Fit(solution[1:], solution[0], basis @ solution, np.einsum("fit,ft->it", residuals, weights))
 
 
-def _weights_by_evidence(eigenvalues: Floats, along: Floats, targets: Targets) -> Floats:
+def most_probable_penalty(products: Floats, Y: Floats) -> tuple[float, float]:
+    """For the products of centred rows, the penalty of greatest evidence, and the weakest that is ever tried."""
+    eigenvalues, vectors = np.linalg.eigh(products)
+    eigenvalues = eigenvalues.clip(0)
+    weights = _weights_by_evidence(eigenvalues, (vectors * np.sqrt(eigenvalues)).T @ Y, Y, are_alike=True)
+    return _PENALTIES[weights[:, 0].argmax()] * eigenvalues[-1], _PENALTIES[-1] * eigenvalues[-1]
+
+
+def _weights_by_evidence(eigenvalues: Floats, along: Floats, Y: Floats, *, are_alike: bool) -> Floats:
     """The posterior probability of each penalty, for a normal prior on the coefficients and an unknown noise."""
-    Y, penalties = targets.Y, _PENALTIES[:, None] * eigenvalues.max(initial=1)
+    penalties = _PENALTIES[:, None] * (eigenvalues.max(initial=0) or 1)
     total = len(Y) * Y.var(axis=0)
     left = np.maximum(total - 1 / (eigenvalues + penalties) @ along**2, 1e-14 * total + 1e-300)
     deviance = (len(Y) - 1) * np.log(left) + np.log1p(eigenvalues / penalties).sum(axis=1, keepdims=True)
-    if targets.are_alike:
+    if are_alike:
         deviance[:] = deviance.sum(axis=1, keepdims=True)
     return softmax(-deviance / 2, axis=0)
 
 
-def weights_by_error(residuals: Floats, power: float, *, are_alike: bool) -> Floats:
+def _weights_by_error(residuals: Floats, power: float, *, are_alike: bool) -> Floats:
     """For residuals (fits, rows, targets), weights (fits, targets) that fall as a power of the squared error."""
     errors = np.einsum("fit,fit->ft", residuals, residuals) + 1e-300
     if are_alike:

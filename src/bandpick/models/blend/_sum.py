@@ -1,13 +1,14 @@
 """The weighted members of one view as one function of the spectra, in NumPy and as exported steps."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bandpick._arrays import Floats
 from bandpick.models._landmarks import kernels
-from bandpick.models.blend._views import View
-from bandpick.models.kernel import Fit
+from bandpick.models.blend._members import Member
+from bandpick.models.blend._views import Corrected, View
 
 
 class _Kernels(NamedTuple):
@@ -26,17 +27,22 @@ class Term(NamedTuple):
     curved: list[tuple[Floats, list[_Kernels]]]
 
     @classmethod
-    def of(cls, view: View, mean: Floats, axes: Floats, fits: list[Fit], weights: Floats) -> "Term":
-        """The sum of `fits`, which take the scores on `axes`, with a weight for each fit and output."""
-        curved: dict[bytes, tuple[Floats, list[_Kernels]]] = {}  # kernels that differ only in width share a projection
-        for fit, weight in zip(fits, weights, strict=True):
-            if weight.any() and fit.to_points is not None and fit.centres is not None:
-                scale = np.abs(fit.to_points).max()
-                _, sharing = curved.setdefault((fit.to_points / scale).tobytes(), (axes @ fit.to_points / scale, []))
-                sharing.append(_Kernels(scale**2, fit.centres / scale, fit.weights * weight))
-        slopes = axes @ np.einsum("fjt,ft->jt", np.array([fit.coefficients for fit in fits]), weights)
-        intercepts = (np.array([fit.intercepts for fit in fits]) * weights).sum(axis=0)
-        return cls(view, mean, slopes, intercepts, list(curved.values()))
+    def of(cls, form: Corrected, members: Sequence[Member], weights: Floats) -> "Term":
+        """This view's part of the sum of `members`, with a weight for each member and output."""
+        slopes, intercepts = np.zeros((len(form.mean), weights.shape[1])), np.zeros(weights.shape[1])
+        curved: list[tuple[Floats, list[_Kernels]]] = []
+        for (parts, fit, _), weight in zip(members, weights, strict=True):
+            slopes += parts.get(form, 0) * weight
+            if form is not next(iter(parts)) or not weight.any():
+                continue
+            intercepts += fit.intercepts * weight
+            if fit.to_points is not None and fit.centres is not None:
+                projection = fit.to_points / (scale := np.abs(fit.to_points).max())
+                # Kernels that differ only in width share a projection.
+                if not curved or curved[-1][0].shape != projection.shape or not np.allclose(curved[-1][0], projection):
+                    curved.append((projection, []))
+                curved[-1][1].append(_Kernels(scale**2, fit.centres / scale, fit.weights * weight))
+        return cls(form.view, form.mean, slopes, intercepts, curved)
 
     def __call__(self, X: Floats) -> Floats:
         centred = self.view.corrected(X) - self.mean

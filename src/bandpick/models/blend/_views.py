@@ -2,11 +2,12 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bandpick._arrays import Floats
+from bandpick._arrays import Floats, varies
 from bandpick.models._names import step_named
 
 LEAST_CHANNELS = 20  # for a derivative over 11 of them
@@ -14,10 +15,11 @@ _WIDE_WINDOW = 25
 
 
 class View(NamedTuple):
-    """Some preprocessing steps, and whether the columns are autoscaled after them."""
+    """Some preprocessing steps, whether the columns are autoscaled after them, and whether parts are fitted alone."""
 
     steps: Sequence[Any]
     is_scaled: bool = True
+    has_windows: bool = False
 
     def fitted(self, X: Floats, y: Any) -> tuple["View", Floats]:
         """A fitted copy, and the corrected rows."""
@@ -30,6 +32,26 @@ class View(NamedTuple):
         for step in self.steps:
             X = np.asarray(step.transform(X.copy()), dtype=float)
         return X
+
+
+@dataclass(frozen=True, eq=False)
+class Corrected:
+    """A fitted view, and the mean and the factors that centre and scale its columns."""
+
+    view: View
+    mean: Floats
+    factors: Floats
+
+    @classmethod
+    def of(cls, view: View, X: Floats, y: Any) -> tuple["Corrected", Floats]:
+        """It also gives the scaled rows."""
+        view, corrected = view.fitted(X, y)
+        mean, used = corrected.mean(axis=0), varies(corrected, related=bool(view.steps))
+        factors = used / np.where(used & view.is_scaled, corrected.std(axis=0), 1)
+        return cls(view, mean, factors), (corrected - mean) * factors
+
+    def scaled(self, X: Floats) -> Floats:
+        return (self.view.corrected(X) - self.mean) * self.factors
 
 
 def views_for(corrections: Any, X: Floats, *, is_spectrum: bool) -> list[View]:
@@ -45,9 +67,10 @@ def views_for(corrections: Any, X: Floats, *, is_spectrum: bool) -> list[View]:
 
 def _usual(X: Floats) -> list[View]:
     window = min(_WIDE_WINDOW, X.shape[1] // 8 * 2 + 1)
-    names = [[f"d1:{window}"], [f"d2:{window}"], ["d2"], ["snv", "d1"], ["snv", "d2"], ["baseline", "snv"]]
+    names = [["d2"], ["snv", "d1"], ["snv", "d2"], ["baseline", "snv"]]
+    smooth = [_view([f"d{order}:{window}"])._replace(has_windows=True) for order in (1, 2)]
     unscaled = [_view([name])._replace(is_scaled=False) for name in ("d1", "d2", f"d2:{window}")]
-    views = [*map(_view, names), *unscaled]
+    views = [*smooth, *map(_view, names), *unscaled]
     return [*views, _view(["absorbance"])] if X.min() > 0 else views
 
 
