@@ -1,5 +1,6 @@
 """`BlendRegressor` and `BlendClassifier`."""
 
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -75,7 +76,7 @@ class _Blend(BaseEstimator):
 
     def _keep(self, members: list[Member], weights: Floats) -> None:
         """Keep the members that have a weight (members, outputs)."""
-        forms = {form: None for member, own in zip(members, weights, strict=True) if own.any() for form in member.slopes}
+        forms = dict.fromkeys(form for member in compress(members, weights.any(axis=1)) for form in member.slopes)
         self._terms = [Term.of(form, members, weights) for form in forms]
         self.description_ = "a blend of linear and kernel models"
 

@@ -47,7 +47,7 @@ def relevance_member(forms: Sequence[Corrected], X: Floats, targets: Targets) ->
 
 
 def _relevances(stretches: Sequence[Floats], Y: Floats) -> Floats:
-    """The prior variance of each stretch's coefficients, by MacKay's (1992) updates of the evidence. They add up to 1."""
+    """The prior variance of each stretch's coefficients, as a share of all, by MacKay's (1992) updates."""
     n_rows, Y = len(Y), (Y - Y.mean(axis=0))[:, np.ptp(Y, axis=0) > 0]
     products = np.array([(centred := part - part.mean(axis=0)) @ centred.T for part in stretches])
     alive, variances = np.arange(len(products)), np.full(len(products), 1 / len(products))

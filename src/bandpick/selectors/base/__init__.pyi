@@ -32,9 +32,9 @@ from ._size_rules import extended_bic as extended_bic
 from ._size_rules import trim_or_fill as trim_or_fill
 from ._sizes import FeatureDescriptor as FeatureDescriptor
 from ._sizes import resolve_count as resolve_count
+from ._swapping import Anchors as Anchors
 from ._swapping import Optima as Optima
 from ._swapping import Rules as Rules
-from ._swapping import anchors_of as anchors_of
 from ._swapping import best_size as best_size
 from ._swapping import local_optima as local_optima
 from ._swapping import rules_for as rules_for

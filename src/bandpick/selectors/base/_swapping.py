@@ -82,15 +82,23 @@ def best_size(
     return found[np.argmin(criteria)], history
 
 
-def anchors_of(ridge: RidgeProblem, rules: Rules, n_regions: int) -> Indices:
-    """In each region, the column that makes the best pair. Forward selection misses bands that help only in pairs."""
-    free = np.flatnonzero(~rules.crowded(rules.keep).any(axis=0))
-    tried = free[:: 1 + len(free) // _MOST_ANCHORS]
-    if not len(tried):
-        return tried
-    gains = ridge.pair_gains(tried, 2 * ridge.penalty)
-    regions = np.array_split(np.arange(len(tried)), min(n_regions, len(tried)))
-    return np.array([tried[region[best(gains[region])]] for region in regions])
+class Anchors:
+    """The columns that searches start from. Forward selection alone misses bands that help only in pairs."""
+
+    def __init__(self, ridge: RidgeProblem, rules: Rules) -> None:
+        free = np.flatnonzero(~rules.crowded(rules.keep).any(axis=0))
+        self._tried = free[:: 1 + len(free) // _MOST_ANCHORS]
+        self._gains = ridge.pair_gains(self._tried, 2 * ridge.penalty) if len(free) else np.zeros(0)
+
+    @classmethod
+    def shared(cls, scorer: EngineScorer, ridge: RidgeProblem, rules: Rules) -> "Anchors":
+        """The same for all sizes."""
+        return scorer.shared.once((cls, ridge, rules.keep.tobytes(), rules.spacing), lambda: cls(ridge, rules))
+
+    def of_regions(self, count: int) -> Indices:
+        """In each of up to `count` regions of the axis, the column that makes the best pair."""
+        regions = np.array_split(np.arange(len(self._tried)), count)
+        return self._tried[[region[best(self._gains[region])] for region in regions if len(region)]]
 
 
 def local_optima(

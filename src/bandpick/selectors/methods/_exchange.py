@@ -9,12 +9,12 @@ from bandpick._arrays import Indices
 from bandpick.models import check_count
 from bandpick.scoring import EngineScorer, RidgeFits, RidgeProblem, full_fit
 from bandpick.selectors.base import (
+    Anchors,
     AnyEstimator,
     Optima,
     PointMethod,
     Rules,
     SearchResult,
-    anchors_of,
     beats,
     best,
     best_size,
@@ -66,9 +66,7 @@ class Exchange(AnyEstimator, PointMethod):
         ridge = scorer.shared.once(
             (RidgeProblem, full.penalty), lambda: RidgeProblem(X - X.mean(axis=0), Y - Y.mean(axis=0), full.penalty)
         )
-        anchors = scorer.shared.once(
-            (ridge, rules.keep.tobytes(), rules.spacing, n_starts), lambda: anchors_of(ridge, rules, n_starts)
-        )
+        anchors = Anchors.shared(scorer, ridge, rules).of_regions(n_starts)
 
         def search(k: int) -> Optima:
             optima = local_optima(ridge, rules, anchors, k)

@@ -11,10 +11,10 @@ from bandpick.models import check_count, check_spectra
 from bandpick.models.blend import BlendClassifier, BlendRegressor, Lesson, lesson_from
 from bandpick.scoring import EngineScorer, GroupFits, RidgeFits, TaughtProblem
 from bandpick.selectors.base import (
+    Anchors,
     Optima,
     PointMethod,
     SearchResult,
-    anchors_of,
     best,
     best_size,
     built_in,
@@ -24,9 +24,9 @@ from bandpick.selectors.base import (
     rules_for,
 )
 
-_FINALISTS = 0.35  # the share of the starts whose optima a kernel model compares
+_MOST_FINALISTS = 12
 _LEAST_GAIN = 0.005  # the share of the squared error that a swap must save
-_FULL_EFFORT = 6  # the largest size that gets all starts
+_FULL_EFFORT = 5  # the size that gets all starts
 
 
 @built_in
@@ -39,8 +39,8 @@ class TaughtSearch(PointMethod):
 
     Parameters
     ----------
-    n_starts : int, default=32
-        The number of searches for up to 6 columns. Larger sizes get fewer.
+    n_starts : int, default=100
+        The number of searches for 5 columns. Other sizes need fewer.
     keep : list of int, default=None
     min_spacing : int, default=1
         As for `Exchange`.
@@ -56,7 +56,7 @@ class TaughtSearch(PointMethod):
     (215, 5)
     """
 
-    n_starts: int = 32
+    n_starts: int = 100
     keep: Any = None
     min_spacing: int = 1
     fgroups: Any = None
@@ -81,17 +81,13 @@ class TaughtSearch(PointMethod):
         if self.fgroups is not None:
             return self._select_groups(problem, size, n_starts)
         ridge = problem.ridge
-        anchors = scorer.shared.once(
-            (ridge, rules.keep.tobytes(), rules.spacing, n_starts), lambda: anchors_of(ridge, rules, n_starts)
-        )
+        anchors = Anchors.shared(scorer, ridge, rules)
 
         def search(k: int) -> Optima:
-            count = _fewer(len(anchors), k)
-            optima = local_optima(
-                ridge, rules, anchors[np.arange(count) * len(anchors) // (count or 1)], k, _LEAST_GAIN
-            )
+            count = _starts_for(k, n_starts)
+            optima = local_optima(ridge, rules, anchors.of_regions(count), k, _LEAST_GAIN)
             losses = RidgeFits(ridge, optima, ridge.products(optima), k * ridge.penalty).loss
-            finalists = optima[ranked(-losses)[: 1 + int(_FINALISTS * count)]]
+            finalists = optima[ranked(-losses)[: _n_finalists(count)]]
             rmse = np.array([problem.rmse(subset) for subset in finalists])
             return Optima(finalists, rmse, best(-rmse))
 
@@ -109,8 +105,8 @@ class TaughtSearch(PointMethod):
         varying = pd.unique(group[self._seen])
         members = [np.flatnonzero(group[self._seen] == number) for number in varying]
         fits, count = GroupFits(problem.ridge, members, wilks=problem.classes), min(size, len(varying))
-        n_starts = _fewer(n_starts, 4 * count)
-        finalists = group_optima(fits, count, n_starts)[: 1 + int(_FINALISTS * n_starts)]
+        n_starts = _starts_for(4 * count, n_starts)
+        finalists = group_optima(fits, count, n_starts)[: _n_finalists(n_starts)]
         subsets = [np.concatenate([members[number] for number in chosen]) for chosen in finalists]
         rmse = np.array([problem.rmse(subset) for subset in subsets])
         winner, places = best(-rmse), np.flatnonzero(self._seen)
@@ -141,6 +137,11 @@ class TaughtSearch(PointMethod):
             raise ValueError(f"`unlabelled` must hold spectra with the columns of `X`. {error}") from None
 
 
-def _fewer(n_starts: int, size: int) -> int:
-    """Large subsets differ less in their error, and each takes far longer to find."""
-    return math.ceil(n_starts * min(1, _FULL_EFFORT / size) ** 2)
+def _starts_for(size: int, most: int) -> int:
+    """Smaller subsets have fewer local optima. Those of larger ones differ less, and each takes far longer to find."""
+    return math.ceil(most * min(size / _FULL_EFFORT, _FULL_EFFORT / size) ** (2 if size < _FULL_EFFORT else 3))
+
+
+def _n_finalists(n_starts: int) -> int:
+    """How many of the best optima a kernel model compares."""
+    return min(1 + n_starts // 3, _MOST_FINALISTS)
