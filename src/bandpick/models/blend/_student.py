@@ -13,7 +13,7 @@ from bandpick.models.blend._lesson import Lesson
 from bandpick.models.kernel import Fit, KernelRegressor
 
 _MEASURED_WEIGHT = 3.5  # of a measured row, against one of the lesson
-_GAMMA, _WHITENING, _FOCUS = 0.15, 0.75, 0.5
+_WHITENING, _FOCUS = 0.75, 0.5
 _WHITENED = 7  # further components mostly hold noise, which whitening would magnify
 _REFOCUS = 0.8
 _LANDMARKS = 50
@@ -81,7 +81,8 @@ class Student:
 
     def _with_kernels(self, metric: Floats) -> Fit:
         Z, size, unexplained = self._Z, len(metric), self._unexplained
-        to_points = np.linalg.cholesky(_GAMMA * (metric + 1e-13 * metric.trace() * np.eye(size)))
+        gamma = 1.5 / np.clip(size, 4, 12)  # the same rows support more local bends in fewer columns
+        to_points = np.linalg.cholesky(gamma * (metric + 1e-13 * metric.trace() * np.eye(size)))
         centres = drawn_landmarks(_LANDMARKS, size) @ self._root @ to_points
         features = np.hstack([Z, kernels(Z @ to_points, centres)])
         features -= (mean := self._weights @ features)
