@@ -70,8 +70,11 @@ class _Blend(BaseEstimator):
         members = [Member.of(form, axes, fit) for form, axes, fits, _ in fitted for fit in fits]
         forms = [one.form for one in fitted if one.form.view.is_scaled and one.axes.size]
         if len(X) <= MOST_ROWS and any(form.view.has_windows for form in forms):
-            members += [one for form in forms if form.view.has_windows for one in window_members(form, X, targets)]
-            members.append(relevance_member(forms, X, targets))
+            scaled = {form: form.scaled(X) for form in forms}
+            members += [
+                one for form, Z in scaled.items() if form.view.has_windows for one in window_members(form, Z, targets)
+            ]
+            members.append(relevance_member(scaled, targets))
         return members
 
     def _keep(self, members: list[Member], weights: Floats) -> None:

@@ -19,38 +19,37 @@ _LEARNING_ROWS, _MOST_FOLDS = 100, 5
 _LEAST_FREEDOM = 1e-3  # a stretch that is left fewer degrees of freedom never recovers
 
 
-def window_members(form: Corrected, X: Floats, targets: Targets) -> Iterator[Member]:
+def window_members(form: Corrected, Z: Floats, targets: Targets) -> Iterator[Member]:
     """Ridge regressions on five overlapping thirds of the axis, as in stacked interval PLS (Ni et al. 2009)."""
-    Z, edges = form.scaled(X), np.linspace(0, len(form.mean), 7).astype(int)
+    edges, places = np.linspace(0, Z.shape[1], 7).astype(int), np.arange(Z.shape[1])
     for start, stop in zip(edges, edges[2:], strict=False):
-        lengths = np.zeros(len(form.mean))
-        lengths[start:stop] = 1
-        yield _member(_weighted_ridge(Z, lengths, targets), [form], _WINDOW_PRIOR)
+        yield _member(_weighted_ridge(Z, 1.0 * ((start <= places) & (places < stop)), targets), [form], _WINDOW_PRIOR)
 
 
-def relevance_member(forms: Sequence[Corrected], X: Floats, targets: Targets) -> Member:
+def relevance_member(scaled: dict[Corrected, Floats], targets: Targets) -> Member:
     """One ridge regression on all views together, in which each stretch of each view has a penalty of its own.
 
     A row's held-out residual comes from penalties that were learnt without its group. The fit takes their mean.
     """
-    stretches = [part for form in forms for part in np.array_split(form.scaled(X), _STRETCHES, axis=1)]
-    Z, widths = np.hstack(stretches), [part.shape[1] for part in stretches]
-    n_folds = min(_MOST_FOLDS, targets.n_groups, max(2, math.ceil(len(X) / max(len(X) - _LEARNING_ROWS, 1))))
+    stretches = [part for Z in scaled.values() for part in np.array_split(Z, _STRETCHES, axis=1)]
+    Z, widths, n_rows = np.hstack(stretches), [part.shape[1] for part in stretches], len(targets.Y)
+    n_folds = min(_MOST_FOLDS, targets.n_groups, max(2, math.ceil(n_rows / max(n_rows - _LEARNING_ROWS, 1))))
     fold = np.unique(targets.group, return_inverse=True)[1] % n_folds
     residuals, learnt = np.empty_like(targets.Y), []
     for left_out in fold == np.arange(n_folds)[:, None]:
         rows = np.flatnonzero(~left_out)[:_LEARNING_ROWS]
-        learnt.append(np.repeat(_relevances([part[rows] for part in stretches], targets.plain[rows]), widths))
-        residuals[left_out] = _weighted_ridge(Z, np.sqrt(learnt[-1]), targets).residuals[left_out]
-    fit = _weighted_ridge(Z, np.sqrt(np.mean(learnt, axis=0)), targets)
-    return _member(fit._replace(residuals=residuals), forms, _RELEVANCE_PRIOR)
+        centred = Z[rows] - Z[rows].mean(axis=0)
+        products = np.array([part @ part.T for part in np.split(centred, np.cumsum(widths)[:-1], axis=1)])
+        learnt.append(np.repeat(_relevances(products, targets.plain[rows]), widths))
+        residuals[left_out] = _weighted_ridge(Z, learnt[-1], targets).residuals[left_out]
+    fit = _weighted_ridge(Z, np.mean(learnt, axis=0), targets)
+    return _member(fit._replace(residuals=residuals), [*scaled], _RELEVANCE_PRIOR)
 
 
-def _relevances(stretches: Sequence[Floats], Y: Floats) -> Floats:
+def _relevances(products: Floats, Y: Floats) -> Floats:
     """The prior variance of each stretch's coefficients, as a share of all, by MacKay's (1992) updates."""
     n_rows, Y = len(Y), (Y - Y.mean(axis=0))[:, np.ptp(Y, axis=0) > 0]
-    products = np.array([(centred := part - part.mean(axis=0)) @ centred.T for part in stretches])
-    alive, variances = np.arange(len(products)), np.full(len(products), 1 / len(products))
+    alive, variances = np.arange(count := len(products)), np.full(count, 1 / count)
     if Y.size and products.any():
         noise, least_noise = most_probable_penalty(products.mean(axis=0), Y)
         products = products.reshape(len(products), -1)
@@ -64,20 +63,20 @@ def _relevances(stretches: Sequence[Floats], Y: Floats) -> Floats:
             if not (kept := freedom > _LEAST_FREEDOM * min(1, freedom.max())).all():
                 alive, products = alive[kept], products[kept]
             variances = variances[kept] * lengths[kept].clip(1e-12) / freedom[kept]
-    return np.bincount(alive, variances / variances.sum(), minlength=len(stretches))
+    return np.bincount(alive, variances / variances.sum(), minlength=count)
 
 
-def _weighted_ridge(Z: Floats, lengths: Floats, targets: Targets) -> Fit:
-    """A ridge fit to centred columns that are first multiplied by `lengths`. Its coefficients are those of `Z`."""
-    used = np.flatnonzero(lengths)
-    weighted = Z[:, used] * lengths[used]
-    axes = principal_axes(weighted)[1]
-    fit, coefficients = linear_member(weighted @ axes, targets), np.zeros((len(lengths), targets.Y.shape[1]))
-    coefficients[used] = lengths[used, None] * (axes @ fit.coefficients)
-    return fit._replace(coefficients=coefficients)
+def _weighted_ridge(Z: Floats, variances: Floats, targets: Targets) -> Fit:
+    """A ridge fit to centred columns whose coefficients have these prior variances."""
+    used = np.flatnonzero(variances)
+    squares, basis = principal_axes((Z[:, used] * np.sqrt(variances[used])).T)
+    lengths = np.sqrt(squares * len(used))
+    fit = linear_member(basis * lengths, targets)
+    return fit._replace(coefficients=variances[:, None] * (Z.T @ (basis / lengths @ fit.coefficients)))
 
 
 def _member(fit: Fit, forms: Sequence[Corrected], prior: float) -> Member:
     """The member whose coefficients are those of the scaled columns of `forms`, side by side."""
     parts = np.split(fit.coefficients, np.cumsum([len(form.mean) for form in forms])[:-1])
-    return Member({form: form.factors[:, None] * part for form, part in zip(forms, parts, strict=True)}, fit, prior)
+    slopes = {form: form.factors[:, None] * part for form, part in zip(forms, parts, strict=True)}
+    return Member({form: own for form, own in slopes.items() if own.any()} or slopes, fit, prior)
