@@ -46,6 +46,11 @@ def varies(X: Floats, *, related: bool = True) -> Mask:
     return variance > rounding_variance(mean**2 + variance, related=related)
 
 
+def middles(count: int, available: int) -> Indices:
+    """The middles of `count` equal stretches of `available` places."""
+    return (2 * np.arange(count) + 1) * available // (2 * count or 1)
+
+
 def spread(places: Any, most: int) -> Indices:
     """At most `most` of `places`, at even distances from the first to the last."""
     places = np.asarray(places, dtype=np.intp)

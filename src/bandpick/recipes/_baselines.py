@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 
-from bandpick._arrays import Indices, Mask
+from bandpick._arrays import Indices, Mask, middles
 from bandpick.criteria import CRITERIA
 
 FULL_SPECTRUM = "full spectrum"
@@ -64,7 +64,7 @@ class EvenlySpaced(_ByPosition):
         return picked if self.groups is None else np.concatenate([self.groups[group] for group in picked])
 
     def _pick(self, count: int, available: int) -> Indices:
-        return (2 * np.arange(count) + 1) * available // (2 * count)  # the middles of equal stretches
+        return middles(count, available)
 
 
 class RandomColumns(EvenlySpaced):

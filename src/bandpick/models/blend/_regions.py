@@ -15,7 +15,7 @@ MOST_ROWS = 400  # more rows show a ridge fit by themselves where to look
 _WINDOW_PRIOR, _RELEVANCE_PRIOR = 1.5, 10  # there are few of these, beside many similar members of the whole axis
 _STRETCHES = 16  # of each view
 _UPDATES = 10
-_LEARNING_ROWS, _MOST_FOLDS = 100, 5
+_LEARNING_ROWS, _MOST_FOLDS = 80, 5
 _LEAST_FREEDOM = 1e-3  # a stretch that is left fewer degrees of freedom never recovers
 
 

@@ -38,6 +38,7 @@ from ._swapping import Rules as Rules
 from ._swapping import best_size as best_size
 from ._swapping import local_optima as local_optima
 from ._swapping import rules_for as rules_for
+from ._swapping import spread_optimum as spread_optimum
 from ._tags import NestedSizes as NestedSizes
 from ._tags import SharedKeywords as SharedKeywords
 from ._tags import built_in as built_in

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bandpick._arrays import Floats, Indices, Mask
+from bandpick._arrays import Floats, Indices, Mask, middles
 from bandpick.models import check_count
 from bandpick.scoring import EngineScorer, GrowingFits, RidgeFits, RidgeProblem
 from bandpick.selectors.base._size_rules import LONGEST_AUTOMATIC_CHAIN, extended_bic
@@ -35,6 +35,11 @@ class Rules(NamedTuple):
             subset.append(free.argmax())
             free &= ~self.crowded(subset[-1])
         return np.array(subset, dtype=np.intp)
+
+    def evenly_spaced(self, size: int) -> Indices:
+        """The kept columns and then the middles of equal stretches of the others, up to `size` in all."""
+        free, count = np.flatnonzero(~self.crowded(self.keep).any(axis=0))[:: self.spacing], size - len(self.keep)
+        return self.packed(size) if count > len(free) else np.append(self.keep, free[middles(count, len(free))])
 
 
 def rules_for(seen: Mask, given: Any, min_spacing: Any, size: int | None) -> Rules:
@@ -113,6 +118,11 @@ def local_optima(
     batches = np.array_split(starts, min(len(starts), n_batches))
     optima = [_swap(ridge, rules, _grow(ridge, rules, batch, size), least_gain) for batch in batches]
     return np.unique(np.sort(np.vstack(optima)), axis=0)
+
+
+def spread_optimum(ridge: RidgeProblem, rules: Rules, size: int, least_gain: float) -> Indices:
+    """The subset that swaps lead to from evenly spaced columns."""
+    return np.sort(_swap(ridge, rules, rules.evenly_spaced(size)[None], least_gain)[0])
 
 
 def _grow(ridge: RidgeProblem, rules: Rules, subsets: Indices, size: int) -> Indices:

@@ -22,10 +22,13 @@ from bandpick.selectors.base import (
     local_optima,
     ranked,
     rules_for,
+    spread_optimum,
 )
 
 _MOST_FINALISTS = 12
 _LEAST_GAIN = 0.005  # the share of the squared error that a swap must save
+_CLEAR_GAIN = 0.03  # the same from evenly spaced columns, which fit no noise until they are swapped
+_MOST_GROWN = 30  # larger subsets predict better from that start alone
 _FULL_EFFORT = 5  # the size that gets all starts
 
 
@@ -84,10 +87,12 @@ class TaughtSearch(PointMethod):
         anchors = Anchors.shared(scorer, ridge, rules)
 
         def search(k: int) -> Optima:
-            count = _starts_for(k, n_starts)
-            optima = local_optima(ridge, rules, anchors.of_regions(count), k, _LEAST_GAIN)
-            losses = RidgeFits(ridge, optima, ridge.products(optima), k * ridge.penalty).loss
-            finalists = optima[ranked(-losses)[: _n_finalists(count)]]
+            finalists = spread_optimum(ridge, rules, k, _CLEAR_GAIN)[None]
+            if k <= _MOST_GROWN:
+                count = _starts_for(k, n_starts)
+                optima = local_optima(ridge, rules, anchors.of_regions(count), k, _LEAST_GAIN)
+                losses = RidgeFits(ridge, optima, ridge.products(optima), k * ridge.penalty).loss
+                finalists = np.unique(np.vstack([optima[ranked(-losses)[: _n_finalists(count)]], finalists]), axis=0)
             rmse = np.array([problem.rmse(subset) for subset in finalists])
             return Optima(finalists, rmse, best(-rmse))
 
