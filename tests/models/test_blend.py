@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -12,7 +13,9 @@ from sklearn.utils.estimator_checks import check_estimator
 import bandpick as bp
 from bandpick.models.blend import Student, TaughtRegressor, lesson_from
 from bandpick.models.blend._curves import missed_curves
-from bandpick.models.blend._members import Targets, _weights_by_evidence, linear_member
+from bandpick.models.blend._members import Targets, _weights_by_evidence, linear_member, most_probable_penalty
+from bandpick.models.blend._regions import _relevance_fit, _relevances, _weighted_ridge
+from bandpick.models.blend._weights import _stacked, weights_for_quantity
 
 
 def scattered(n_rows, seed=0):
@@ -56,8 +59,70 @@ def test_the_evidence_is_that_of_a_normal_model_with_unknown_noise(monkeypatch):
     target = y[:8] - y[:8].mean()
     covariances = [np.eye(8) + centred @ centred.T / (share * s[0] ** 2) for share in shares]
     evidence = np.array([np.linalg.det(C) ** -0.5 * (target @ np.linalg.solve(C, target)) ** -3.5 for C in covariances])
-    found = _weights_by_evidence(s**2, (U * s).T @ y[:8, None], Targets.of(y[:8, None], np.arange(8), are_alike=False))
+    found = _weights_by_evidence(s**2, (U * s).T @ y[:8, None], y[:8, None], are_alike=False)
     assert found[:, 0] == pytest.approx(evidence / evidence.sum())
+
+
+@pytest.mark.parametrize("n_rows", [15, 50])
+def test_prior_variances_are_a_scaling_of_the_columns_of_scikit_learns_ridge(monkeypatch, n_rows):
+    monkeypatch.setattr("bandpick.models.blend._members._PENALTIES", np.array([1e-3]))
+    Z, variances = X[:n_rows] - X[:n_rows].mean(axis=0), np.arange(40.0) % 4
+    ridge = Ridge(1e-3 * np.linalg.norm(Z * variances**0.5, 2) ** 2).fit(Z * variances**0.5, y[:n_rows])
+    fit = _weighted_ridge(Z, variances, Targets.of(y[:n_rows, None], np.arange(n_rows), are_alike=False))
+    assert fit.coefficients[:, 0] == pytest.approx(ridge.coef_ * variances**0.5)
+
+
+def test_the_relevances_follow_mackays_updates_of_the_coefficients(monkeypatch):
+    monkeypatch.setattr("bandpick.models.blend._regions._LEAST_FREEDOM", 0)
+    rng, stretch = np.random.default_rng(0), np.arange(12) // 3
+    Z = rng.normal(size=(30, 12))
+    Z -= Z.mean(axis=0)
+    target = Z @ np.array([1, 0.5, 0.3, 0.2])[stretch] + rng.normal(0, 0.5, 30)
+    target -= target.mean()
+    products = np.array([part @ part.T for part in np.split(Z, 4, axis=1)])
+    variances, noise = np.full(4, 1 / 4), most_probable_penalty(products.mean(axis=0), target[:, None])[0]
+    for _ in range(10):
+        covariance = np.linalg.inv(Z.T @ Z / noise + np.diag(1 / variances[stretch]))
+        slopes = covariance @ Z.T @ target / noise
+        determined, misfit = 1 - covariance.diagonal() / variances[stretch], np.sum((target - Z @ slopes) ** 2)
+        unit = (misfit / noise + np.sum(slopes**2 / variances[stretch])) / 29
+        variances = np.bincount(stretch, slopes**2) / np.bincount(stretch, determined) / unit
+        noise = misfit / (29 - determined.sum()) / unit
+    assert _relevances(products, target[:, None]) == pytest.approx(variances / variances.sum())
+
+
+def test_learnt_relevances_do_not_flatter_the_held_out_error():
+    rng, ratios = np.random.default_rng(0), []
+    for _ in range(6):
+        Z, noise = rng.normal(size=(40, 160)), rng.normal(size=(40, 1))
+        fit = _relevance_fit([Z - Z.mean(axis=0)], noise, Targets.of(noise, np.arange(40), are_alike=False))
+        ratios.append(fit.residuals.std() / noise.std())
+    assert np.mean(ratios) > 0.97
+
+
+def test_a_signal_in_two_narrow_stretches_is_found_among_many_noisy_channels(monkeypatch):
+    """A ridge fit of the whole axis can explain only about 60 / 320 of the variance."""
+    spectra = np.random.default_rng(0).normal(size=(260, 320))
+    target = spectra[:, 42:46].sum(axis=1) - spectra[:, 285:288].sum(axis=1)
+    assert bp.BlendRegressor().fit(spectra[:60], target[:60]).score(spectra[60:], target[60:]) > 0.6
+    monkeypatch.setattr("bandpick.models.blend._estimators.MOST_ROWS", 0)
+    assert bp.BlendRegressor().fit(spectra[:60], target[:60]).score(spectra[60:], target[60:]) < 0.4
+
+
+def test_stacking_finds_the_weights_that_a_general_solver_finds():
+    residuals, first = np.random.default_rng(0).normal(size=(4, 20)), np.array([0.4, 0.3, 0.2, 0.1])
+
+    def cost(weights):
+        error = np.sum((weights @ residuals) ** 2) / np.sum((first @ residuals) ** 2)
+        return 3 * error + np.sum((weights - first) ** 2 / first)
+
+    whole = {"type": "eq", "fun": lambda weights: weights.sum() - 1}
+    assert _stacked(residuals, first) == pytest.approx(minimize(cost, first, constraints=whole, tol=1e-12).x, abs=1e-3)
+
+
+def test_a_member_without_a_prior_gets_no_weight_however_well_it_fits():
+    residuals = np.random.default_rng(0).normal(size=(3, 400)) * np.array([[0], [1], [1]])
+    assert weights_for_quantity(residuals, np.array([0, 1, 1]), 400)[0] == 0
 
 
 def test_the_corrections_remove_scatter():
@@ -80,7 +145,11 @@ def test_neither_the_order_of_the_rows_nor_another_target_changes_a_prediction()
 def test_replicates_in_groups_do_not_flatter_the_held_out_error():
     rng, group = np.random.default_rng(0), np.arange(90) // 3
     scans, noise = rng.normal(size=(30, 25))[group] + 0.01 * rng.normal(size=(90, 25)), rng.normal(size=30)[group]
-    assert bp.BlendRegressor().fit(scans, noise, group).held_out_residuals_.std() > 0.8
+    grouped, single, ungrouped = (
+        bp.BlendRegressor().fit(*rows).held_out_residuals_.std()
+        for rows in [(scans, noise, group), (scans[::3], noise[::3]), (scans, noise)]
+    )
+    assert ungrouped < 0.3 * single < 0.9 * single < grouped
 
 
 def test_many_rows_are_screened_and_get_a_tuned_kernel():

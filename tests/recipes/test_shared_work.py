@@ -9,8 +9,7 @@ from synthetic import spectra
 
 import bandpick as bp
 from bandpick.recipes import Recipe
-from bandpick.scoring import EngineScorer, SharedWork, unshared_seconds
-from bandpick.selectors.methods import _exchange
+from bandpick.scoring import EngineScorer, RidgeProblem, SharedWork, unshared_seconds
 
 X, Y = spectra(40, 60, bands=(8, 41), noise=0.05)
 CARS = bp.CARS(n_cars_runs=4, n_sample_runs=30)
@@ -60,7 +59,7 @@ def test_other_preprocessing_gets_work_of_its_own():
 
 def test_a_second_size_repeats_neither_the_ridge_fit_nor_the_first_steps_of_a_search(monkeypatch):
     calls, dataset, memo = [], bp.Dataset(X, Y), {}
-    for owner, name in (EngineScorer, "draw_rows"), (EngineScorer, "score"), (_exchange, "anchors_of"):
+    for owner, name in (EngineScorer, "draw_rows"), (EngineScorer, "score"), (RidgeProblem, "pair_gains"):
         real = getattr(owner, name)
         monkeypatch.setattr(
             owner, name, lambda *given, real=real, name=name, **named: calls.append(name) or real(*given, **named)
@@ -68,7 +67,7 @@ def test_a_second_size_repeats_neither_the_ridge_fit_nor_the_first_steps_of_a_se
     for method in CARS, bp.Exchange():
         for size in 2, 3:
             fitted(method, size, dataset, memo)
-    assert calls.count("anchors_of") == 1
+    assert calls.count("pair_gains") == 1
     with_sharing = calls.count("draw_rows")
     calls.clear()
     for size in 2, 3:

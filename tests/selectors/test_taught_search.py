@@ -8,6 +8,7 @@ from synthetic import PLAIN, spectra
 import bandpick as bp
 from bandpick.recipes import _recipe
 from bandpick.scoring import GroupFits, RidgeProblem
+from bandpick.selectors.base import rules_for
 from bandpick.study._rows import divide
 
 RNG = np.random.default_rng(0)
@@ -109,3 +110,11 @@ def test_a_further_scan_without_a_lab_value_is_not_taught_on(sign):
     }
     X[20:40] = X[:20].round(3) if sign == "rounded" else X[20:40]
     np.testing.assert_array_equal(divide(bp.Dataset(X, y, **more[sign]), (), "auto").unlabelled.X, X[40:])
+
+
+@pytest.mark.parametrize(
+    ("keep", "spacing", "size", "expected"),
+    [([], 1, 4, [2, 7, 12, 17]), ([0], 3, 3, [0, 6, 15]), ([9], 1, 1, [9]), ([9], 5, 4, [9, 0, 14, 19])],
+)
+def test_the_evenly_spaced_start_obeys_the_rules(keep, spacing, size, expected):
+    assert rules_for(np.ones(20, dtype=bool), keep, spacing, size).evenly_spaced(size).tolist() == expected

@@ -57,10 +57,10 @@ class PLSScorer:
             X, y, settings, resolve_folds(cv, X, y, groups), group_numbers(groups, len(X)), n_jobs
         )
 
-    def score(self, subsets: Any) -> Scores:
+    def score(self, subsets: Any, *, searching: bool = True) -> Scores:
         """Score index arrays of any lengths, or the rows of a boolean matrix.
 
         The result has `rmse` (n_subsets,), which is sqrt(PRESS / n), `fold_mse` (n_subsets, n_folds) and
-        `n_components` (n_subsets,).
+        `n_components` (n_subsets,). With only a few hundred subsets in all, `searching=False` saves set-up.
         """
-        return self._scorer.score(checked_table(subsets, self._scorer.n_columns))
+        return self._scorer.score(checked_table(subsets, self._scorer.n_columns), searching=searching)

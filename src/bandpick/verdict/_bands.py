@@ -73,12 +73,12 @@ def _stand_ins(shipped: FittedRecipe) -> list[Indices]:
     X, rows, columns = shipped.complete_spectra, shipped.prepared.rows, shipped.selected.columns
     least_likeness = 0 if isinstance(shipped.model, PLS | PLSDA) else _LEAST_LIKENESS
     scorer = PLSScorer(X, target_of(rows), cv=inner_splits(rows), groups=rows.design.inner.groups)
-    limit = scorer.score([columns]).rmse[0] * (1 + _TOLERATED_RISE)
+    limit = scorer.score([columns], searching=False).rmse[0] * (1 + _TOLERATED_RISE)
     found = []
     for column in columns:
         kept = columns[columns != column]
         tried = _most_alike(X, column, kept, least_likeness)
-        errors = scorer.score([np.append(kept, other) for other in tried]).rmse
+        errors = scorer.score([np.append(kept, other) for other in tried], searching=False).rmse
         best = np.argsort(errors, kind="stable")[:_N_LISTED]
         found.append(tried[best[errors[best] <= limit]])
     return found

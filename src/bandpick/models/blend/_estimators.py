@@ -14,7 +14,7 @@ from bandpick.models._largest_output import LargestOutputWins
 from bandpick.models._protocols import exportable, whole_groups
 from bandpick.models._validation import check_labels, check_spectra, check_targets
 from bandpick.models.blend._members import Member, Targets, kernel_members, landmark_sets, linear_member
-from bandpick.models.blend._regions import MOST_ROWS, relevance_member, window_members
+from bandpick.models.blend._regions import MOST_ROWS, relevance_members, window_members
 from bandpick.models.blend._sum import Term
 from bandpick.models.blend._views import Corrected, View, views_for
 from bandpick.models.blend._weights import weights_for_classes, weights_for_quantity
@@ -74,12 +74,12 @@ class _Blend(BaseEstimator):
             members += [
                 one for form, Z in scaled.items() if form.view.has_windows for one in window_members(form, Z, targets)
             ]
-            members.append(relevance_member(scaled, targets))
+            members += relevance_members(scaled, targets)
         return members
 
     def _keep(self, members: list[Member], weights: Floats) -> None:
         """Keep the members that have a weight (members, outputs)."""
-        forms = dict.fromkeys(form for member in compress(members, weights.any(axis=1)) for form in member.slopes)
+        forms = dict.fromkeys(form for member in compress(members, map(np.any, weights)) for form in member.slopes)
         self._terms = [Term.of(form, members, weights) for form in forms]
         self.description_ = "a blend of linear and kernel models"
 
@@ -163,15 +163,15 @@ class BlendRegressor(MultiOutputMixin, RegressorMixin, _Blend):
         has_root = Y.min(axis=0) >= 0
         forms = np.hstack([Y, np.sqrt(np.abs(Y))])
         scale = forms.std(axis=0) + (np.ptp(forms, axis=0) == 0)
-        targets = Targets.of(forms / scale, group, are_alike=False, n_plain=Y.shape[1])
+        targets = Targets.of(forms / scale, group, are_alike=False)
         members = self._members(X[order], y[order], targets)
 
         held_out = forms - scale * np.array([member.fit.residuals for member in members])
         plain, roots = np.split(held_out, 2, axis=2)
         residuals = np.vstack([Y - plain, Y - roots.clip(0) ** 2])
-        priors = np.outer([member.prior for member in members] * 2, np.ones(Y.shape[1]))
-        residuals[len(members) :, :, ~has_root] = residuals[: len(members), :, ~has_root]
-        priors[len(members) :] *= has_root
+        priors = np.array(
+            [member.prior * allowed for allowed in (np.ones_like(has_root), has_root) for member in members]
+        )
         by_target = [weights_for_quantity(residuals[..., i], priors[:, i], self.n_samples_) for i in range(Y.shape[1])]
         of_plain, of_roots = np.split(np.transpose(by_target), 2)
         # The roots are averaged and then squared. So that their share is right after that, they get its square root.

@@ -20,21 +20,16 @@ _SHAPES = (0.03, 0.06), (0.5, 3.0)
 
 
 class Targets(NamedTuple):
-    """What all members are fitted to."""
+    """What all members are fitted to: the indicators of classes, or the quantities and then their square roots."""
 
     Y: Floats
     group: Indices
     blocks: list[Indices]
     are_alike: bool  # whether the columns share their penalty, as the indicators of classes do
-    n_plain: int | None = None  # any further columns are transforms of the first ones
 
     @classmethod
-    def of(cls, Y: Floats, group: Indices, *, are_alike: bool, n_plain: int | None = None) -> "Targets":
-        return cls(Y, group, blocks_of(group), are_alike, n_plain)
-
-    @property
-    def plain(self) -> Floats:
-        return self.Y[:, : self.n_plain]
+    def of(cls, Y: Floats, group: Indices, *, are_alike: bool) -> "Targets":
+        return cls(Y, group, blocks_of(group), are_alike)
 
     @property
     def n_groups(self) -> int:
@@ -46,7 +41,7 @@ class Member(NamedTuple):
 
     slopes: dict[Corrected, Floats]
     fit: Fit
-    prior: float = 1
+    prior: float | Floats = 1  # its weight before its errors are known, for all targets or for each
 
     @classmethod
     def of(cls, form: Corrected, axes: Floats, fit: Fit) -> "Member":

@@ -26,12 +26,23 @@ def window_members(form: Corrected, Z: Floats, targets: Targets) -> Iterator[Mem
         yield _member(_weighted_ridge(Z, 1.0 * ((start <= places) & (places < stop)), targets), [form], _WINDOW_PRIOR)
 
 
-def relevance_member(scaled: dict[Corrected, Floats], targets: Targets) -> Member:
+def relevance_members(scaled: dict[Corrected, Floats], targets: Targets) -> Iterator[Member]:
+    """One for the classes, or one for each quantity, which absorbs in its own places."""
+    if targets.are_alike:
+        yield _member(_relevance_fit([*scaled.values()], targets.Y, targets), [*scaled], _RELEVANCE_PRIOR)
+        return
+    for target, is_own in enumerate(np.eye(targets.Y.shape[1] // 2)):
+        fit = _relevance_fit([*scaled.values()], targets.Y[:, [target]], targets)
+        yield _member(fit, [*scaled], _RELEVANCE_PRIOR * is_own)
+
+
+def _relevance_fit(views: list[Floats], guide: Floats, targets: Targets) -> Fit:
     """One ridge regression on all views together, in which each stretch of each view has a penalty of its own.
 
-    A row's held-out residual comes from penalties that were learnt without its group. The fit takes their mean.
+    The penalties are learnt from the targets in `guide`. A row's held-out residual comes from those that were learnt
+    without its group, and the fit takes their mean.
     """
-    stretches = [part for Z in scaled.values() for part in np.array_split(Z, _STRETCHES, axis=1)]
+    stretches = [part for Z in views for part in np.array_split(Z, _STRETCHES, axis=1)]
     Z, widths, n_rows = np.hstack(stretches), [part.shape[1] for part in stretches], len(targets.Y)
     n_folds = min(_MOST_FOLDS, targets.n_groups, max(2, math.ceil(n_rows / max(n_rows - _LEARNING_ROWS, 1))))
     fold = np.unique(targets.group, return_inverse=True)[1] % n_folds
@@ -40,10 +51,9 @@ def relevance_member(scaled: dict[Corrected, Floats], targets: Targets) -> Membe
         rows = np.flatnonzero(~left_out)[:_LEARNING_ROWS]
         centred = Z[rows] - Z[rows].mean(axis=0)
         products = np.array([part @ part.T for part in np.split(centred, np.cumsum(widths)[:-1], axis=1)])
-        learnt.append(np.repeat(_relevances(products, targets.plain[rows]), widths))
+        learnt.append(np.repeat(_relevances(products, guide[rows]), widths))
         residuals[left_out] = _weighted_ridge(Z, learnt[-1], targets).residuals[left_out]
-    fit = _weighted_ridge(Z, np.mean(learnt, axis=0), targets)
-    return _member(fit._replace(residuals=residuals), [*scaled], _RELEVANCE_PRIOR)
+    return _weighted_ridge(Z, np.mean(learnt, axis=0), targets)._replace(residuals=residuals)
 
 
 def _relevances(products: Floats, Y: Floats) -> Floats:
@@ -63,7 +73,7 @@ def _relevances(products: Floats, Y: Floats) -> Floats:
             if not (kept := freedom > _LEAST_FREEDOM * min(1, freedom.max())).all():
                 alive, products = alive[kept], products[kept]
             variances = variances[kept] * lengths[kept].clip(1e-12) / freedom[kept]
-    return np.bincount(alive, variances / variances.sum(), minlength=count)
+    return np.bincount(alive, variances / variances.sum(), minlength=count).astype(float)
 
 
 def _weighted_ridge(Z: Floats, variances: Floats, targets: Targets) -> Fit:
@@ -75,7 +85,7 @@ def _weighted_ridge(Z: Floats, variances: Floats, targets: Targets) -> Fit:
     return fit._replace(coefficients=variances[:, None] * (Z.T @ (basis / lengths @ fit.coefficients)))
 
 
-def _member(fit: Fit, forms: Sequence[Corrected], prior: float) -> Member:
+def _member(fit: Fit, forms: Sequence[Corrected], prior: float | Floats) -> Member:
     """The member whose coefficients are those of the scaled columns of `forms`, side by side."""
     parts = np.split(fit.coefficients, np.cumsum([len(form.mean) for form in forms])[:-1])
     slopes = {form: form.factors[:, None] * part for form, part in zip(forms, parts, strict=True)}

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.optimize import nnls
+from scipy.special import softmax
 
 from bandpick._arrays import Floats
 
@@ -24,9 +25,8 @@ def weights_for_classes(residuals: Floats, priors: Floats) -> Floats:
 
 
 def _by_error(errors: Floats, priors: Floats, n_samples: int) -> Floats:
-    errors = errors + 1e-300
-    weights = priors * (errors.min() / errors) ** (_POWER * np.sqrt(n_samples))
-    return weights / weights.sum()
+    with np.errstate(divide="ignore"):  # a prior may be 0
+        return softmax(np.log(priors) - _POWER * np.sqrt(n_samples) * np.log(errors + 1e-300))
 
 
 def _stacked(residuals: Floats, first: Floats) -> Floats:

@@ -98,7 +98,7 @@ class Anchors:
     @classmethod
     def shared(cls, scorer: EngineScorer, ridge: RidgeProblem, rules: Rules) -> "Anchors":
         """The same for all sizes."""
-        return scorer.shared.once((cls, ridge, rules.keep.tobytes(), rules.spacing), lambda: cls(ridge, rules))
+        return scorer.shared.once((ridge, rules.keep.tobytes(), rules.spacing), lambda: cls(ridge, rules))
 
     def of_regions(self, count: int) -> Indices:
         """In each of up to `count` regions of the axis, the column that makes the best pair."""

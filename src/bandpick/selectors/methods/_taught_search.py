@@ -27,8 +27,7 @@ from bandpick.selectors.base import (
 
 _MOST_FINALISTS = 12
 _LEAST_GAIN = 0.005  # the share of the squared error that a swap must save
-_CLEAR_GAIN = 0.03  # the same from evenly spaced columns, which fit no noise until they are swapped
-_MOST_GROWN = 30  # larger subsets predict better from that start alone
+_CLEAR_GAIN = 0.1  # the same from evenly spaced columns, which fit no noise until they are swapped
 _FULL_EFFORT = 5  # the size that gets all starts
 
 
@@ -87,12 +86,11 @@ class TaughtSearch(PointMethod):
         anchors = Anchors.shared(scorer, ridge, rules)
 
         def search(k: int) -> Optima:
-            finalists = spread_optimum(ridge, rules, k, _CLEAR_GAIN)[None]
-            if k <= _MOST_GROWN:
-                count = _starts_for(k, n_starts)
-                optima = local_optima(ridge, rules, anchors.of_regions(count), k, _LEAST_GAIN)
-                losses = RidgeFits(ridge, optima, ridge.products(optima), k * ridge.penalty).loss
-                finalists = np.unique(np.vstack([optima[ranked(-losses)[: _n_finalists(count)]], finalists]), axis=0)
+            count = _starts_for(k, n_starts)
+            optima = local_optima(ridge, rules, anchors.of_regions(count), k, _LEAST_GAIN)
+            losses = RidgeFits(ridge, optima, ridge.products(optima), k * ridge.penalty).loss
+            spread = spread_optimum(ridge, rules, k, _CLEAR_GAIN)
+            finalists = np.unique(np.vstack([optima[ranked(-losses)[: _n_finalists(count)]], spread]), axis=0)
             rmse = np.array([problem.rmse(subset) for subset in finalists])
             return Optima(finalists, rmse, best(-rmse))
 
