@@ -105,7 +105,7 @@ def test_a_signal_in_two_narrow_stretches_is_found_among_many_noisy_channels(mon
     spectra = np.random.default_rng(0).normal(size=(260, 320))
     target = spectra[:, 42:46].sum(axis=1) - spectra[:, 285:288].sum(axis=1)
     assert bp.BlendRegressor().fit(spectra[:60], target[:60]).score(spectra[60:], target[60:]) > 0.6
-    monkeypatch.setattr("bandpick.models.blend._estimators.MOST_ROWS", 0)
+    monkeypatch.setattr("bandpick.models.blend._regions._MOST_ROWS", 0)
     assert bp.BlendRegressor().fit(spectra[:60], target[:60]).score(spectra[60:], target[60:]) < 0.4
 
 

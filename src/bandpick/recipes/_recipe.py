@@ -125,7 +125,7 @@ class Recipe:
 
         def as_prepared() -> Lesson:
             lesson = _shared(memo, (teacher,), raw)
-            X, predicted = (np.tile(one, (_UNITS_PER_SPECTRUM if self.units else 1, 1)) for one in lesson[:2])
+            X, predicted = (np.tile(one, (_UNITS_PER_SPECTRUM, 1)) if self.units else one for one in lesson[:2])
             return lesson._replace(X=prepared.for_fit(X, 2), predicted=predicted)
 
         return _shared(memo, (teacher, prepared), as_prepared)

@@ -14,7 +14,7 @@ from bandpick.models._largest_output import LargestOutputWins
 from bandpick.models._protocols import exportable, whole_groups
 from bandpick.models._validation import check_labels, check_spectra, check_targets
 from bandpick.models.blend._members import Member, Targets, kernel_members, landmark_sets, linear_member
-from bandpick.models.blend._regions import MOST_ROWS, relevance_members, window_members
+from bandpick.models.blend._regions import regional_members
 from bandpick.models.blend._sum import Term
 from bandpick.models.blend._views import Corrected, View, views_for
 from bandpick.models.blend._weights import weights_for_classes, weights_for_quantity
@@ -57,10 +57,8 @@ class _Blend(BaseEstimator):
         self.n_samples_ = targets.n_groups
         views = views_for(self.corrections, X, is_spectrum=is_spectrum)
         if len(X) > 1.5 * _SCREENED_ROWS and np.ptp(targets.group[:_SCREENED_ROWS]):
-            some = slice(_SCREENED_ROWS)
-            few = Targets.of(targets.Y[some], targets.group[some], are_alike=targets.are_alike)
-            views = [one.form.view for one in _all_fitted(views, X[some], y[some], few)[0][:_BEST_VIEWS]]
-        fitted, sets = _all_fitted(views, X, y, targets)
+            views = _best_views(views, X, y, targets)
+        fitted, sets = _with_kernel_members([_with_linear_member(view, X, y, targets) for view in views], targets)
         for _, axes, fits, scores in fitted[: min(len(X) // _ROWS_FOR_TUNING, _BEST_VIEWS)]:
             if axes.size:
                 ridge = Ridge(scores, targets.Y, targets.group, sets)
@@ -68,14 +66,8 @@ class _Blend(BaseEstimator):
                 to_points = ridge.axes @ np.asarray(fit.to_points)
                 fits.append(fit._replace(coefficients=ridge.axes @ fit.coefficients, to_points=to_points))
         members = [Member.of(form, axes, fit) for form, axes, fits, _ in fitted for fit in fits]
-        forms = [one.form for one in fitted if one.form.view.is_scaled and one.axes.size]
-        if len(X) <= MOST_ROWS and any(form.view.has_windows for form in forms):
-            scaled = {form: form.scaled(X) for form in forms}
-            members += [
-                one for form, Z in scaled.items() if form.view.has_windows for one in window_members(form, Z, targets)
-            ]
-            members += relevance_members(scaled, targets)
-        return members
+        forms = [one.form for one in fitted if one.form.view.is_scaled and one.scores.size]
+        return members + regional_members(forms, X, targets)
 
     def _keep(self, members: list[Member], weights: Floats) -> None:
         """Keep the members that have a weight (members, outputs)."""
@@ -92,12 +84,19 @@ class _Blend(BaseEstimator):
         return {"step": "sum", "branches": [term.steps() for term in self._terms]}
 
 
-def _all_fitted(views: list[View], X: Floats, y: Any, targets: Targets) -> tuple[list[_Fitted], Indices]:
-    """The members of each view, the best view first, and the sets of rows that their kernels are centred on."""
-    fitted = [_with_linear_member(view, X, y, targets) for view in views]
+def _best_views(views: list[View], X: Floats, y: Any, targets: Targets) -> list[View]:
+    """Those that fit the first rows best. Their axes are dropped at once, since each set is as large as the rows."""
+    some = slice(_SCREENED_ROWS)
+    few = Targets.of(targets.Y[some], targets.group[some], are_alike=targets.are_alike)
+    fitted = [_with_linear_member(view, X[some], y[some], few)._replace(axes=np.empty(0)) for view in views]
+    return [one.form.view for one in _with_kernel_members(fitted, few)[0][:_BEST_VIEWS]]
+
+
+def _with_kernel_members(fitted: list[_Fitted], targets: Targets) -> tuple[list[_Fitted], Indices]:
+    """The views with their kernels, the best first, and the sets of rows that those are centred on."""
     sets = landmark_sets(min(fitted, key=_loss).scores, targets, _MOST_LANDMARKS)
     for one in fitted:
-        if one.form.view.is_scaled and one.axes.size:
+        if one.form.view.is_scaled and one.scores.size:
             one.fits.extend(kernel_members(one.scores, targets, sets))
     return sorted(fitted, key=_loss), sets
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from bandpick.models.blend._members import Member, Targets, linear_member, most_
 from bandpick.models.blend._views import Corrected
 from bandpick.models.kernel import Fit
 
-MOST_ROWS = 400  # more rows show a ridge fit by themselves where to look
+_MOST_ROWS = 400  # more rows show a ridge fit by themselves where to look
 _WINDOW_PRIOR, _RELEVANCE_PRIOR = 1.5, 10  # there are few of these, beside many similar members of the whole axis
 _STRETCHES = 16  # of each view
 _UPDATES = 10
@@ -19,14 +20,23 @@ _LEARNING_ROWS, _MOST_FOLDS = 80, 5
 _LEAST_FREEDOM = 1e-3  # a stretch that is left fewer degrees of freedom never recovers
 
 
-def window_members(form: Corrected, Z: Floats, targets: Targets) -> Iterator[Member]:
+def regional_members(forms: Sequence[Corrected], X: Floats, targets: Targets) -> list[Member]:
+    """There are none unless some of the autoscaled `forms` have windows, which only those of spectra do."""
+    if len(X) > _MOST_ROWS or not any(form.view.has_windows for form in forms):
+        return []
+    scaled = {form: form.scaled(X) for form in forms}
+    windows = [_window_members(form, Z, targets) for form, Z in scaled.items() if form.view.has_windows]
+    return [*chain(*windows, _relevance_members(scaled, targets))]
+
+
+def _window_members(form: Corrected, Z: Floats, targets: Targets) -> Iterator[Member]:
     """Ridge regressions on five overlapping thirds of the axis, as in stacked interval PLS (Ni et al. 2009)."""
     edges, places = np.linspace(0, Z.shape[1], 7).astype(int), np.arange(Z.shape[1])
     for start, stop in zip(edges, edges[2:], strict=False):
         yield _member(_weighted_ridge(Z, 1.0 * ((start <= places) & (places < stop)), targets), [form], _WINDOW_PRIOR)
 
 
-def relevance_members(scaled: dict[Corrected, Floats], targets: Targets) -> Iterator[Member]:
+def _relevance_members(scaled: dict[Corrected, Floats], targets: Targets) -> Iterator[Member]:
     """One for the classes, or one for each quantity, which absorbs in its own places."""
     if targets.are_alike:
         yield _member(_relevance_fit([*scaled.values()], targets.Y, targets), [*scaled], _RELEVANCE_PRIOR)
