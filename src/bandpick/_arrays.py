@@ -3,7 +3,6 @@
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -16,6 +15,8 @@ EPSILON = float(np.finfo(np.float64).eps)
 
 def holds_classes(y: Any) -> bool:
     """Whether `y` is text, boolean or categorical. Numbers, including integers, count as quantities."""
+    import pandas as pd  # the engine loads this module, and needs no pandas
+
     dtypes = y.dtypes if isinstance(y, pd.DataFrame) else [getattr(y, "dtype", None)]
     if any(isinstance(dtype, pd.CategoricalDtype) for dtype in dtypes):
         return True
@@ -24,6 +25,8 @@ def holds_classes(y: Any) -> bool:
 
 def number_classes(labels: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
     """The classes in sorted order, and each label's number among them. It is faster than sorting all labels."""
+    import pandas as pd
+
     codes, found = pd.factorize(labels, use_na_sentinel=False)
     classes, numbers = np.unique(np.asarray(found, dtype=labels.dtype), return_inverse=True)
     return classes, numbers[codes]
