@@ -137,6 +137,23 @@ def test_reflectances_and_skewed_targets_get_their_transforms():
         assert bp.BlendRegressor().fit(spectra[:40], target[:40]).score(spectra[40:], target[40:]) > 0.99999
 
 
+@pytest.mark.parametrize(("n_rows", "n_substances"), [(12, 1), (30, 2), (60, 3)])
+def test_mixtures_without_noise_are_fitted_exactly(n_rows, n_substances):
+    rng = np.random.default_rng(0)
+    amounts = rng.random((n_rows + 20, n_substances))
+    spectra, target = amounts @ rng.random((n_substances, 60)), amounts[:, 0]
+    blend = bp.BlendRegressor().fit(spectra[20:], target[20:])
+    assert blend.predict(spectra[:20]) == pytest.approx(target[:20], abs=1e-4)
+    copies, kinds = np.tile(spectra[:3], (8, 1)), np.tile(list("abc"), 8)
+    assert bp.BlendClassifier().fit(copies, kinds).score(copies, kinds) == 1
+
+
+def test_the_rounding_in_the_derivative_of_a_flat_stretch_is_not_fitted():
+    filled = np.hstack([X, np.zeros((len(X), 80))])
+    blend = bp.BlendRegressor().fit(filled, y)
+    assert blend.predict(filled * (1 + 1e-13)) == pytest.approx(blend.predict(filled), abs=1e-9)
+
+
 def test_neither_the_order_of_the_rows_nor_another_target_changes_a_prediction():
     both = bp.BlendRegressor().fit(X[::-1], np.column_stack([y, 1e6 * np.sin(X[:, 0])])[::-1])
     assert both.predict(NEW[0])[:, 0] == pytest.approx(BLEND.predict(NEW[0]))

@@ -18,6 +18,7 @@ _STRETCHES = 16  # of each view
 _UPDATES = 10
 _LEARNING_ROWS, _MOST_FOLDS = 80, 5
 _LEAST_FREEDOM = 1e-3  # a stretch that is left fewer degrees of freedom never recovers
+_LEAST_NOISE = 1e-12  # as a share of the signal; with less, the fit is exact and rounding would steer the updates
 
 
 def regional_members(forms: Sequence[Corrected], X: Floats, targets: Targets) -> list[Member]:
@@ -74,7 +75,10 @@ def _relevances(products: Floats, Y: Floats) -> Floats:
         noise, least_noise = most_probable_penalty(products.mean(axis=0), Y)
         products = products.reshape(len(products), -1)
         for _ in range(_UPDATES):
-            inverse = np.linalg.inv((variances @ products).reshape(n_rows, -1) + noise * np.eye(n_rows))
+            signal = (variances @ products).reshape(n_rows, -1)
+            if noise < _LEAST_NOISE * signal.trace():
+                break
+            inverse = np.linalg.inv(signal + noise * np.eye(n_rows))
             duals = inverse @ Y
             duals *= np.sqrt((n_rows - 1) / np.einsum("it,it->t", Y, duals) / Y.shape[1])
             # For each stretch, the squared length of its coefficients, and the number of them that the data determine.
