@@ -7,8 +7,8 @@ from synthetic import PLAIN, spectra
 
 import bandpick as bp
 from bandpick.recipes import _recipe
-from bandpick.scoring import GroupFits, RidgeProblem
-from bandpick.selectors.base import rules_for
+from bandpick.scoring import GroupFits, RidgeFits, RidgeProblem
+from bandpick.selectors.base import crossed_optima, rules_for
 from bandpick.study._rows import divide
 
 RNG = np.random.default_rng(0)
@@ -118,3 +118,23 @@ def test_a_further_scan_without_a_lab_value_is_not_taught_on(sign):
 )
 def test_the_evenly_spaced_start_obeys_the_rules(keep, spacing, size, expected):
     assert rules_for(np.ones(20, dtype=bool), keep, spacing, size).evenly_spaced(size).tolist() == expected
+
+
+def test_removal_costs_are_those_of_refitting():
+    rng = np.random.default_rng(0)
+    ridge, subset = RidgeProblem(rng.normal(size=(20, 6)), rng.normal(size=(20, 2)), 0.01), np.array([[0, 2, 3, 5]])
+    smaller = np.array([np.delete(subset, place) for place in range(4)])
+    whole, parts = (RidgeFits(ridge, one, ridge.products(one), 0.1) for one in (subset, smaller))
+    assert whole.removal_costs()[0] == pytest.approx(parts.loss - whole.loss)
+
+
+@pytest.mark.parametrize(("keep", "spacing", "expected"), [([11], 1, [[0, 1, 4, 5, 11]]), ([11], 2, [])])
+def test_crossing_joins_the_pairs_that_two_subsets_hold_if_the_rules_allow_it(keep, spacing, expected):
+    Z = np.random.default_rng(0).normal(size=(200, 12))
+    Z[:, [1, 5]] = Z[:, [0, 4]] + 0.1 * Z[:, [1, 5]]
+    ridge = RidgeProblem(Z, Z[:, [1]] - Z[:, [0]] + Z[:, [5]] - Z[:, [4]], 1e-9)
+    rules, parents = (
+        rules_for(np.ones(12, dtype=bool), keep, spacing, 5),
+        np.array([[0, 1, 7, 9, 11], [2, 4, 5, 7, 11]]),
+    )
+    assert np.sort(crossed_optima(ridge, rules, parents, np.inf)).tolist() == expected

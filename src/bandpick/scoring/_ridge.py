@@ -130,6 +130,10 @@ class RidgeFits:
         np.put_along_axis(length, self._subsets, np.inf, axis=1)
         return np.einsum("ftp,ftp->fp", covariance, covariance) / length
 
+    def removal_costs(self) -> Floats:
+        """The rise in the loss from removing each member (fits, k)."""
+        return np.sum(self.coefficients**2, axis=2) / np.sum(self._root**2, axis=1)
+
     def swap_gains(self) -> Floats:
         """The fall in the loss from swapping each member for each column (fits, k, columns); 0 for members."""
         from bandpick.engine import swap_gains

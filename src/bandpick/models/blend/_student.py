@@ -17,7 +17,7 @@ _WHITENING, _FOCUS = 0.75, 0.5
 _WHITENED = 7  # further components mostly hold noise, which whitening would magnify
 _REFOCUS = 0.8
 _LANDMARKS = 50
-_LINEAR_PENALTY, _KERNEL_PENALTY = 1e-4, 0.5
+_LINEAR_PENALTY, _KERNEL_PENALTY = 1e-5, 0.5
 _CLEAR_GAIN, _GAIN_OF_LOGS = 0.05, 0.02
 MOST_TAUGHT_ROWS = 500
 

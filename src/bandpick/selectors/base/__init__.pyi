@@ -35,7 +35,9 @@ from ._sizes import resolve_count as resolve_count
 from ._swapping import Anchors as Anchors
 from ._swapping import Optima as Optima
 from ._swapping import Rules as Rules
+from ._swapping import best_first as best_first
 from ._swapping import best_size as best_size
+from ._swapping import crossed_optima as crossed_optima
 from ._swapping import local_optima as local_optima
 from ._swapping import rules_for as rules_for
 from ._swapping import spread_optimum as spread_optimum

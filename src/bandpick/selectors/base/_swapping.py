@@ -9,7 +9,7 @@ from bandpick._arrays import Floats, Indices, Mask, middles
 from bandpick.models import check_count
 from bandpick.scoring import EngineScorer, GrowingFits, RidgeFits, RidgeProblem
 from bandpick.selectors.base._size_rules import LONGEST_AUTOMATIC_CHAIN, extended_bic
-from bandpick.selectors.base._ties import TOLERANCE, best, first_best
+from bandpick.selectors.base._ties import TOLERANCE, best, first_best, ranked
 
 _MOST_ANCHORS = 1000
 _MOST_GAINS = 4_000_000  # the most values held in memory at a time
@@ -118,6 +118,30 @@ def local_optima(
     batches = np.array_split(starts, min(len(starts), n_batches))
     optima = [_swap(ridge, rules, _grow(ridge, rules, batch, size), least_gain) for batch in batches]
     return np.unique(np.sort(np.vstack(optima)), axis=0)
+
+
+def best_first(ridge: RidgeProblem, subsets: Indices) -> Indices:
+    """The distinct subsets, in the order of their loss."""
+    subsets = np.unique(np.sort(subsets), axis=0)
+    return subsets[ranked(-RidgeFits(ridge, subsets, ridge.products(subsets), subsets.shape[1] * ridge.penalty).loss)]
+
+
+def crossed_optima(ridge: RidgeProblem, rules: Rules, optima: Indices, least_gain: float) -> Indices:
+    """Where swaps lead from the best columns of two `optima`: one of the three first, and each later one.
+
+    In spectra with little noise, bands help in pairs and triples, which no single swap can bring in.
+    """
+    size, n_kept, later = optima.shape[1], len(rules.keep), np.arange(1, len(optima))
+    free = optima[~np.isin(optima, rules.keep)].reshape(len(optima), size - n_kept)
+    subsets = np.hstack([np.tile(rules.keep, (len(later), 1)), free[(later - 1) % 3], free[later]])
+    products, rows = ridge.products(subsets), np.arange(len(subsets))
+    for count in range(subsets.shape[1] - 1, size - 1, -1):  # backward elimination; the last column fills the gap
+        costs = RidgeFits(ridge, subsets, products, size * ridge.penalty).removal_costs()
+        leaving = n_kept + first_best(-costs[:, n_kept:])
+        subsets[rows, leaving], products[rows, leaving] = subsets[:, -1], products[:, -1]
+        subsets, products = subsets[:, :count], products[:, :count]
+    is_allowed = np.take_along_axis(rules.crowded(subsets).sum(axis=1), subsets, axis=1).max(axis=1) == 1
+    return _swap(ridge, rules, subsets[is_allowed], least_gain)
 
 
 def spread_optimum(ridge: RidgeProblem, rules: Rules, size: int, least_gain: float) -> Indices:

@@ -9,18 +9,19 @@ import pandas as pd
 from bandpick._arrays import Floats
 from bandpick.models import check_count, check_spectra
 from bandpick.models.blend import BlendClassifier, BlendRegressor, Lesson, lesson_from
-from bandpick.scoring import EngineScorer, GroupFits, RidgeFits, TaughtProblem
+from bandpick.scoring import EngineScorer, GroupFits, TaughtProblem
 from bandpick.selectors.base import (
     Anchors,
     Optima,
     PointMethod,
     SearchResult,
     best,
+    best_first,
     best_size,
     built_in,
+    crossed_optima,
     group_optima,
     local_optima,
-    ranked,
     rules_for,
     spread_optimum,
 )
@@ -87,10 +88,12 @@ class TaughtSearch(PointMethod):
 
         def search(k: int) -> Optima:
             count = _starts_for(k, n_starts)
-            optima = local_optima(ridge, rules, anchors.of_regions(count), k, _LEAST_GAIN)
-            losses = RidgeFits(ridge, optima, ridge.products(optima), k * ridge.penalty).loss
+            optima = best_first(ridge, local_optima(ridge, rules, anchors.of_regions(count), k, _LEAST_GAIN))
+            if k > _FULL_EFFORT and len(optima) > 1:
+                crossed = crossed_optima(ridge, rules, optima[:_MOST_FINALISTS], _LEAST_GAIN)
+                optima = best_first(ridge, np.vstack([optima, crossed]))
             spread = spread_optimum(ridge, rules, k, _CLEAR_GAIN)
-            finalists = np.unique(np.vstack([optima[ranked(-losses)[: _n_finalists(count)]], spread]), axis=0)
+            finalists = np.unique(np.vstack([optima[: _n_finalists(count)], spread]), axis=0)
             rmse = np.array([problem.rmse(subset) for subset in finalists])
             return Optima(finalists, rmse, best(-rmse))
 
