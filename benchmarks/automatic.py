@@ -10,6 +10,7 @@ import sys
 import numpy as np
 import pandas as pd
 from common import data_folder, peak_megabytes, report
+from scipy.ndimage import uniform_filter1d
 from simulations import coverage_trial, means, noise_trial
 from sklearn.model_selection import GroupKFold
 
@@ -45,16 +46,20 @@ def show_classes():
     places = pines.fields[[".x", ".y"]].abs() // 15
     pines.groups = pd.MultiIndex.from_frame(places).factorize()[0]
     sizes, recipes = {FULL_SPECTRUM: None, "TaughtSearch": 10, EVENLY_SPACED: 10}, recipes_for(pines)
-    errors = dict.fromkeys(sizes, 0.0)
+    errors, averaged = dict.fromkeys([*sizes, "averaged"], 0.0), uniform_filter1d(pines.X, 3)
     for train, test in GroupKFold(5, shuffle=True, random_state=0).split(pines.X, groups=pines.groups):
         rows, memo = pines.take(train), {}
-        for name, size in sizes.items():
-            predicted = recipes[name].with_size(size).fit(rows, 0, memo).predict(pines.X[test])
+        fits = {name: recipes[name].with_size(size).fit(rows, 0, memo) for name, size in sizes.items()}
+        predictions = {name: fit.predict(pines.X[test]) for name, fit in fits.items()}
+        wide = averaged[:, fits["TaughtSearch"].columns]  # how much of the gap is the noise of single channels
+        predictions["averaged"] = bp.KernelClassifier().fit(wide[train], rows.y, rows.groups).predict(wide[test])
+        for name, predicted in predictions.items():
             errors[name] += 100 * np.sum(predicted != pines.y[test]) / len(pines.X)
-    full, taught, even = errors.values()
+    full, taught, even, smoothed = errors.values()
     note = f"% errors: all bands {full:.1f}, taught {taught:.1f}, evenly spaced {even:.1f}"
     report("Indian Pines, 10 bands less all bands, points", taught - full, at_most=1, note=note)
     report("Indian Pines, evenly spaced less 10 bands, points", even - taught, at_least=3)
+    print(f"With each taught band the mean of three channels: {smoothed:.1f} % errors")
 
 
 def show_noise():

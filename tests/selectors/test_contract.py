@@ -164,9 +164,9 @@ def test_threads_change_nothing(selector, monkeypatch):
 
 
 def test_planted_bands_are_found_whatever_the_units_and_offsets(selector):
-    columns = chosen(selector, X, y)
+    columns = chosen(selector, X - 1, y)  # for positive values, logarithms are tried too
     assert bands_found(columns) == reach(selector)
-    for offset, factor in (0, 1e-6), (0, 1e6), (1e6, 1):
+    for offset, factor in (-1, 1e-6), (-1, 1e6), (-1e6, 1):
         assert chosen(selector, X + offset, y * factor) == columns, (offset, factor)
 
 

@@ -12,6 +12,7 @@ from sklearn.utils import check_scalar, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from bandpick._arrays import Floats, Mask
+from bandpick._savitzky_golay import window_weights
 from bandpick.models._validation import check_spectra
 
 _STRETCH, _CACHED_VALUES = 48, 20_000
@@ -143,7 +144,7 @@ class SavitzkyGolay(Correction):
 
     def _correct(self, X: Floats) -> Floats:
         width, half = self.window_length, self.window_length // 2
-        weights, corrected = _window_weights(width, self.polyorder, self.deriv), np.empty(X.shape)
+        weights, corrected = window_weights(width, self.polyorder, self.deriv), np.empty(X.shape)
         corrected[:, :half] = X[:, :width] @ weights[:, :half]
         corrected[:, X.shape[1] - half :] = X[:, -width:] @ weights[:, half + 1 :]
         # Products with a banded matrix, a stretch at a time, are several times faster than a convolution.
@@ -303,17 +304,8 @@ def _polynomials(n_columns: int, polyorder: int) -> Floats:
 
 
 @cache
-def _window_weights(width: int, polyorder: int, deriv: int) -> Floats:
-    """The weight of each channel of a window (rows) in the result at each of its places (columns)."""
-    legendre, places = np.polynomial.legendre, np.linspace(-1, 1, width)
-    polynomials = np.linalg.pinv(legendre.legvander(places, polyorder))
-    derivatives = legendre.legder(polynomials, deriv, scl=2 / max(width - 1, 1))
-    return np.asarray(legendre.legval(places, derivatives), dtype=float)
-
-
-@cache
 def _banded(width: int, polyorder: int, deriv: int) -> Floats:
-    return convolution_matrix(_window_weights(width, polyorder, deriv)[:, width // 2], _STRETCH)
+    return convolution_matrix(window_weights(width, polyorder, deriv)[:, width // 2], _STRETCH)
 
 
 def _centred(X: Floats) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from bandpick._arrays import Floats, Indices
+from bandpick._savitzky_golay import window_weights
 from bandpick.export.steps._affine import Sums
 from bandpick.export.steps._step import Step, count, numbers
 
@@ -131,10 +132,8 @@ class SavitzkyGolay(_Correction):
         self.n_derived = (n_inputs + self.window_length) * self.window_length
 
     def narrowed(self, wanted: Indices) -> tuple[list[Step], Indices]:
-        from scipy.signal import savgol_filter  # slow to import
-
         width = self.window_length
-        weights_by_place = savgol_filter(np.eye(width), width, self.polyorder, self.deriv, axis=1).T
+        weights_by_place = window_weights(width, self.polyorder, self.deriv).T
         starts = np.clip(wanted - width // 2, 0, self.n_inputs - width)
         windows = (starts[:, None] + np.arange(width)).ravel()
         needed = np.flatnonzero(np.bincount(windows))
