@@ -117,3 +117,11 @@ def test_names_are_kept_and_the_input_is_not_changed():
 def test_bad_settings_are_named(step, message):
     with pytest.raises(ValueError, match=message):
         step.fit(X)
+
+
+@pytest.mark.parametrize("deriv", [1, 2])
+def test_the_derivative_of_a_flat_stretch_is_exactly_zero(deriv):
+    filled = np.random.default_rng(0).random((6, 80))
+    filled[:, 20:60] = filled[:, :1]
+    derivatives = SavitzkyGolay(25, deriv=deriv).fit_transform(filled)
+    assert np.flatnonzero(~derivatives.any(axis=0)).tolist() == list(range(32, 48))

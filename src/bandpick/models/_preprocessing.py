@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import check_scalar, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from bandpick._arrays import Floats, Mask
+from bandpick._arrays import EPSILON, Floats, Mask
 from bandpick._savitzky_golay import window_weights
 from bandpick.models._validation import check_spectra
 
@@ -153,6 +153,10 @@ class SavitzkyGolay(Correction):
             inputs = X[:, start : start + len(band)]
             count = inputs.shape[1] - width + 1
             corrected[:, start + half : start + half + count] = inputs @ band[: inputs.shape[1], :count]
+        # The derivative of a stretch that is flat in all rows, such as a filled gap, is rounding. Autoscaling would
+        # magnify it. The first row shows where to look.
+        flat = np.flatnonzero(_is_rounding(corrected[:1], X[:1]))
+        corrected[:, flat] *= ~_is_rounding(corrected[:, flat], X[:, flat])
         return corrected
 
     def _sources(self, outputs: Mask) -> Mask:
@@ -306,6 +310,10 @@ def _polynomials(n_columns: int, polyorder: int) -> Floats:
 @cache
 def _banded(width: int, polyorder: int, deriv: int) -> Floats:
     return convolution_matrix(window_weights(width, polyorder, deriv)[:, width // 2], _STRETCH)
+
+
+def _is_rounding(differences: Floats, X: Floats) -> Mask:
+    return np.abs(differences) < 1000 * EPSILON * np.abs(X)
 
 
 def _centred(X: Floats) -> Floats:

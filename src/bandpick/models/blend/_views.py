@@ -12,7 +12,6 @@ from bandpick.models._names import step_named
 
 LEAST_CHANNELS = 20  # for a derivative over 11 of them
 _WIDE_WINDOW = 25
-_LEAST_SPREAD = 1e-9  # as a share of the largest; the derivative of a flat stretch is rounding, and not quite 0
 
 
 class View(NamedTuple):
@@ -48,10 +47,7 @@ class Corrected:
         """It also gives the scaled rows."""
         view, corrected = view.fitted(X, y)
         mean, used = corrected.mean(axis=0), varies(corrected, related=bool(view.steps))
-        spread = corrected.std(axis=0)
-        if view.steps:
-            used &= spread > _LEAST_SPREAD * spread.max()
-        factors = used / np.where(used & view.is_scaled, spread, 1)
+        factors = used / np.where(used & view.is_scaled, corrected.std(axis=0), 1)
         return cls(view, mean, factors), (corrected - mean) * factors
 
     def scaled(self, X: Floats) -> Floats:
