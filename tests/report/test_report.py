@@ -193,6 +193,13 @@ def test_outliers_and_excluded_samples_are_named_and_a_point_under_the_mouse_has
     assert "On the test set" in texts(page, ".tiles .alert")[0]
 
 
+def test_an_outlier_whose_id_repeats_is_named_by_its_scan():
+    X, y = spectra()
+    X[7, 70:] += 0.5
+    page = rendered(study(Dataset(X, y, ids=[f"S{row // 3}" for row in range(60)]), [GOOD]))
+    assert '<th scope="row">S2 (scan 2 of 3)</th>' in page
+
+
 def test_dates_with_gaps_get_a_calendar_and_each_class_its_loss():
     days = ["2020-11-05", "2020-12-20", "2021-02-09", "2021-04-27"]
     y, X = np.arange(90) % 3, np.random.default_rng(0).normal(size=(90, 8))

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from bandpick._labels import id_text
 from bandpick.drawing import Samples, distances_svg, fit_svg
@@ -13,6 +14,7 @@ class OutlierRow(NamedTuple):
     """A sample that is an outlier of one kind or of both."""
 
     id: str
+    name: str  # as in `_names`
     batch: str | None
     sizes: dict[str, float]  # by kind
     values: list[tuple[Any, Any]]  # measured and predicted, for each target
@@ -41,12 +43,12 @@ def distances(study: Assessment) -> str | None:
 
 def outliers(study: Assessment) -> list[OutlierRow]:
     """One row per outlier, the worst first."""
-    batches, found = study.dataset.batches, dict[int, OutlierRow]()
+    batches, names, found = study.dataset.batches, _names(study.dataset.ids), dict[int, OutlierRow]()
     values = study.predictions[["measured", study.recommended_column]].to_numpy().reshape(-1, len(study.dataset.X), 2)
     for one in study.findings.outliers:
         row = one["row"]
         batch = None if batches is None else id_text(batches[row])
-        blank = OutlierRow(id_text(one["id"]), batch, {}, list(map(tuple, values[:, row])))
+        blank = OutlierRow(id_text(one["id"]), names[row], batch, {}, list(map(tuple, values[:, row])))
         found.setdefault(row, blank).sizes[one["kind"]] = one["size"]
     return list(found.values())
 
@@ -54,7 +56,15 @@ def outliers(study: Assessment) -> list[OutlierRow]:
 def _studied(study: Assessment, kind: str) -> Samples:
     data, rows = study.dataset, [one["row"] for one in study.findings.outliers if one["kind"] == kind]
     batches = None if data.batches is None else [id_text(batch) for batch in data.batches]
-    return Samples([id_text(name) for name in np.asarray(data.ids)], rows, None, batches)
+    return Samples(_names(data.ids), rows, None, batches)
+
+
+def _names(ids: Any) -> list[str]:
+    """Each row's id, and which scan it is if the id repeats."""
+    texts = pd.Series([id_text(name) for name in np.asarray(ids)])
+    scans = texts.groupby(texts)
+    places = zip(texts, scans.cumcount() + 1, scans.transform("size"), strict=True)
+    return [text if count == 1 else f"{text} (scan {scan} of {count})" for text, scan, count in places]
 
 
 def _with_test_set(study: Assessment, samples: Samples) -> Samples:
