@@ -129,6 +129,13 @@ def test_the_corrections_remove_scatter():
     assert rmse(BLEND, *NEW) < 0.02 < rmse(bp.BlendRegressor(None).fit(X, y), *NEW)
 
 
+def test_one_correction_needs_no_list_and_what_is_no_step_is_refused():
+    alone, listed = (bp.BlendRegressor(given).fit(X, y).predict(NEW[0]) for given in (bp.SNV(), ["snv"]))
+    assert alone == pytest.approx(listed)
+    with pytest.raises(ValueError, match=r"`corrections` must hold .* not None"):
+        bp.BlendRegressor([None, "snv"]).fit(X, y)
+
+
 def test_reflectances_and_skewed_targets_get_their_transforms():
     rng = np.random.default_rng(0)
     amounts = rng.uniform(0, 1, size=(140, 15))

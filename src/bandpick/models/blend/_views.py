@@ -57,11 +57,11 @@ class Corrected:
 def views_for(corrections: Any, X: Floats, *, is_spectrum: bool) -> list[View]:
     """What the argument `corrections` stands for. The spectra as they are come first."""
     views = [View([])]
-    for entry in [corrections] if isinstance(corrections, str) else corrections or ():
+    for entry in () if corrections is None else _listed(corrections):
         if isinstance(entry, str) and entry == "auto":
             views += _usual(X) if is_spectrum and X.shape[1] >= LEAST_CHANNELS else []
         else:
-            views.append(_view(entry if isinstance(entry, list | tuple) else [entry]))
+            views.append(_view(_listed(entry)))
     return views
 
 
@@ -75,4 +75,10 @@ def _usual(X: Floats) -> list[View]:
 
 
 def _view(steps: Sequence[Any]) -> View:
+    if wrong := [step for step in steps if not isinstance(step, str) and not hasattr(step, "transform")]:
+        raise ValueError(f"`corrections` must hold preprocessing steps or their names, not {wrong[0]!r}.")
     return View([step_named(step) if isinstance(step, str) else step for step in steps])
+
+
+def _listed(given: Any) -> Sequence[Any]:
+    return given if isinstance(given, list | tuple) else [given]
