@@ -151,6 +151,7 @@ def test_a_class_attribute_that_a_base_class_reads_and_a_method_assigns_is_notic
 @pytest.mark.parametrize("library", ["scikit-learn", "numpy", "scipy", "pandas", "numba"])
 def test_another_version_of_a_library_refits_everything(library, monkeypatch):
     def keys():
+        _fingerprint.versions.cache_clear()
         _fingerprint.environment.cache_clear()
         toy_study(model="svm", n_runs=1, features=[2], store="run")
         return set(sql(STORE, "SELECT key FROM tasks"))

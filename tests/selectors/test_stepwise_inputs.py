@@ -154,7 +154,7 @@ def test_any_group_labels(data, fgroups, label):
         ({"custom_early_stop": Plateau}, "stop rule"),
         ({"cv": 41}, "n_splits=41"),
         ({"cv": []}, "no split"),
-        ({"cv": [([0, 1], [99])]}, "rows that the 40"),
+        ({"cv": [([0, 1], [99])]}, "numbers of the 40 rows"),
     ],
 )
 def test_bad_settings_are_named(data, options, message):
