@@ -51,9 +51,9 @@ def drawn_landmarks(count: int, n_columns: int) -> Floats:
 def kernels(points: Floats, centres: Floats) -> Floats:
     """exp(-squared distance) from each point to each centre."""
     exponents = points @ (2 * centres.T)
-    exponents -= (points**2).sum(axis=1)[:, None]
-    exponents -= (centres**2).sum(axis=1)
-    return np.exp(np.clip(exponents, -100, 0, out=exponents), out=exponents)  # denormal numbers would be slow
+    exponents -= np.einsum("ij,ij->i", points, points)[:, None]
+    exponents -= np.einsum("ij,ij->i", centres, centres)
+    return np.exp(exponents.clip(-100, 0, out=exponents), out=exponents)  # denormal numbers would be slow
 
 
 def nystroem(offered: Floats) -> tuple[Floats, Floats]:

@@ -86,8 +86,8 @@ class Student:
         centres = drawn_landmarks(_LANDMARKS, size) @ self._root @ to_points
         features = np.hstack([Z, kernels(Z @ to_points, centres)])
         features -= (mean := self._weights @ features)
-        weighted = features.T * self._weights
-        system, moments = weighted @ features, weighted @ self._Y
+        weighted = features * (roots := np.sqrt(self._weights)[:, None])
+        system, moments = weighted.T @ weighted, weighted.T @ (roots * self._Y)
         system[:size, :size] += self._penalty * np.eye(size)
         norms = np.zeros_like(system)
         norms[size:, size:] = kernels(centres, centres) + 1e-4 * np.eye(len(centres))

@@ -29,6 +29,7 @@ from bandpick.selectors.base import (
 _MOST_FINALISTS = 12
 _LEAST_GAIN = 0.005  # the share of the squared error that a swap must save
 _CLEAR_GAIN = 0.1  # the same from evenly spaced columns, which fit no noise until they are swapped
+_LEAST_SPREAD = 10  # fewer evenly spaced columns miss too much
 _FULL_EFFORT = 5  # the size that gets all starts
 
 
@@ -92,8 +93,9 @@ class TaughtSearch(PointMethod):
             if k > _FULL_EFFORT and len(optima) > 1:
                 crossed = crossed_optima(ridge, rules, optima[:_MOST_FINALISTS], _LEAST_GAIN)
                 optima = best_first(ridge, np.vstack([optima, crossed]))
-            spread = spread_optimum(ridge, rules, k, _CLEAR_GAIN)
-            finalists = np.unique(np.vstack([optima[: _n_finalists(count)], spread]), axis=0)
+            finalists = optima[: _n_finalists(count)]
+            if k >= _LEAST_SPREAD:
+                finalists = np.unique(np.vstack([finalists, spread_optimum(ridge, rules, k, _CLEAR_GAIN)]), axis=0)
             rmse = np.array([problem.rmse(subset) for subset in finalists])
             return Optima(finalists, rmse, best(-rmse))
 
