@@ -88,7 +88,8 @@ def trial(way, has_signal, seed):
 
 def trials(n_trials=40, n_jobs=1):
     ways = drift, batches, places, replicates
-    jobs = (delayed(trial)(way, signal, seed) for way in ways for signal in (False, True) for seed in range(n_trials))
+    seeds = range(200, 200 + n_trials)  # the constants of the intervals were set on others
+    jobs = (delayed(trial)(way, signal, seed) for way in ways for signal in (False, True) for seed in seeds)
     shares = 100 * pd.DataFrame(Parallel(n_jobs)(jobs)).groupby(["way", "signal"], sort=False).mean()
     print(shares.round().to_string())
     report("% of false select verdicts, at worst", shares["false select"].max(), at_most=10)

@@ -64,7 +64,7 @@ def trials_of(dataset, seed):
 
 def main(n_trials=12, n_jobs=1):
     datasets = [load(*task) for task in TASKS.items()]
-    found = Parallel(n_jobs)(delayed(trials_of)(data, seed) for data in datasets for seed in range(100, 100 + n_trials))
+    found = Parallel(n_jobs)(delayed(trials_of)(data, seed) for data in datasets for seed in range(200, 200 + n_trials))
     trials = pd.DataFrame([row for rows in found for row in rows]).dropna().infer_objects()
     trials["wrongly"] = trials["selects"] & ~trials["meets"]
     default = trials[trials["default"]]
