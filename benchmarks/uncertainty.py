@@ -12,7 +12,7 @@ from leaderboard import TASKS, load
 
 import bandpick as bp
 
-STUDY = {"sizes": 10, "methods": "exchange", "n_runs": 5, "random_state": 0, "verbose": False}
+STUDY = {"sizes": 10, "methods": "taughtsearch", "n_runs": 5, "random_state": 0, "verbose": False}
 
 
 def studied(dataset, most, seed=0):
