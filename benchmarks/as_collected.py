@@ -88,7 +88,7 @@ def trial(way, has_signal, seed):
 
 def trials(n_trials=40, n_jobs=1):
     ways = drift, batches, places, replicates
-    seeds = range(200, 200 + n_trials)  # the constants of the intervals were set on others
+    seeds = range(300, 300 + n_trials)  # the constants of the intervals were set on others
     jobs = (delayed(trial)(way, signal, seed) for way in ways for signal in (False, True) for seed in seeds)
     shares = 100 * pd.DataFrame(Parallel(n_jobs)(jobs)).groupby(["way", "signal"], sort=False).mean()
     print(shares.round().to_string())

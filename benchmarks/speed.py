@@ -19,6 +19,7 @@ from pathlib import Path
 from common import data_folder, guide_spectra, in_own_process, in_turns, mixtures, peak_megabytes, seconds, tidy
 
 ROOT, RELEASE = Path(__file__).parents[1], "0f5fb55"
+ROUNDS = 3  # of each wait, of which the shortest counts
 QUIET = {"random_state": 0, "verbose": False}
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
@@ -127,17 +128,22 @@ def with_jobs(n_jobs):
     return seconds(partial(tecator(bandpick), n_jobs=n_jobs), 1)
 
 
-def waiting():
-    print("| Wait | Seconds |\n|---|---|")
-    one, two = (in_own_process(with_jobs, n_jobs) for n_jobs in (1, 2))
-    print(f"| `recommend()` on Tecator, with `n_jobs=1` | {one:.1f} |")
-    print(f"| The same with `n_jobs=2` | {two:.1f}, or {one / two:.2f} times as fast |")
+def two_demos():
+    """The seconds of the first demo with an empty cache of compiled code, and of the second."""
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {"NUMBA_CACHE_DIR": f"{folder}/cache"}
-        for which in "first", "second":
-            command = [sys.executable, "-m", "bandpick", "demo", "--out", f"{folder}/{which}"]
-            demo = partial(subprocess.run, command, env=environment, check=True, capture_output=True)
-            print(f"| The {which} `bandpick demo` after installing | {seconds(demo, 1):.1f} |")
+        commands = ([sys.executable, "-m", "bandpick", "demo", "--out", f"{folder}/{name}"] for name in "ab")
+        run = partial(subprocess.run, env=environment, check=True, capture_output=True)
+        return [seconds(partial(run, command), 1) for command in commands]
+
+
+def waiting():
+    print("| Wait | Seconds |\n|---|---|")
+    one, two = map(min, zip(*([in_own_process(with_jobs, n) for n in (1, 2)] for _ in range(ROUNDS)), strict=True))
+    print(f"| `recommend()` on Tecator, with `n_jobs=1` | {one:.1f} |")
+    print(f"| The same with `n_jobs=2` | {two:.1f}, or {one / two:.2f} times as fast |")
+    for which, times in zip(("first", "second"), zip(*(two_demos() for _ in range(ROUNDS)), strict=True), strict=True):
+        print(f"| The {which} `bandpick demo` after installing | {min(times):.1f} |")
 
 
 def subset_search(X, y, size=10):

@@ -16,6 +16,8 @@ TAIL = 0.05  # on each side of a 90 % interval
 FULL, GUESS = 0, 1  # the first two models are the full spectrum, and the guess without spectra
 _UNSTEADY_FREEDOM = 4  # degrees of freedom, set by simulation
 _RARE_ERROR = 8  # the most that a rare sample is taken to be off, in typical errors; set on real spectra
+# By how many times their own variance a few batches decide which fit one gets; set by simulation with 8 to 12.
+_LUCK_OF_FEW_BATCHES, _MANY_BATCHES = 4, 40
 _MOST_SCANS = 5  # of one sample
 _EXACT = 1e-24  # a loss this small beside that of the guess is rounding
 
@@ -64,13 +66,14 @@ class Evidence:
         n_ahead: float = 0.0,
     ) -> None:
         self.classes = classes = criterion.for_classes
-        self._criterion, self._by_sample, self._n_ahead = criterion, by_sample, n_ahead
+        self._criterion, self._by_sample = criterion, by_sample
         # Refitting on other rows gives a slightly different model. Overlapping folds underestimate that variance,
         # so there is a term for it, with the unsteady share taken as chi-squared.
         self._last_fit = np.square(np.broadcast_to(unsteady, len(losses))) * 2 / _UNSTEADY_FREEDOM / 4
         self._power = criterion.power if isinstance(criterion, PowerMean) else 1
         self._n_rows = np.bincount(groups).astype(float)
         self.n_groups = len(self._n_rows)
+        self._again = float(np.clip(_MANY_BATCHES / self.n_groups, 1, _LUCK_OF_FEW_BATCHES)) + n_ahead
         samples = np.array([self.n_groups]) if samples is None else samples
         self._weights = 1 / (len(samples) * samples)  # of one sample of each class, in the rate
         if not classes:  # every error stays positive, and no square overflows
@@ -94,7 +97,7 @@ class Evidence:
         """The error that one fit of each model makes on new rows, about its own mean loss or about `loss`."""
         own = self.mean_loss()
         loss = own if loss is None else loss
-        variance = self._sampling(self._scaled, 1 + self._n_ahead) + self._refitting(self._departures)
+        variance = self._sampling(self._scaled, self._again) + self._refitting(self._departures)
         if self.classes:
             rate = np.clip(loss, 0, 1)
             return Estimate(rate, *self._wilson(rate, variance, own))
@@ -130,7 +133,7 @@ class Evidence:
         def gaps(loss: Floats) -> Floats:
             return self._scaled(loss) - self._scaled(loss[..., [reference]])
 
-        variance = self._sampling(gaps, again=reference != GUESS)  # skill is a matter of the average fit
+        variance = self._sampling(gaps, self._again * (reference != GUESS))  # skill is a matter of the average fit
         variance += self._refitting(self._departures - self._departures[reference])
         if reference != GUESS:  # two models that are fitted to the same rows share about half of that luck
             variance += (self._last_fit + self._last_fit[reference]) / 2 * (np.arange(len(variance)) != reference)

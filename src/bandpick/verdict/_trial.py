@@ -12,7 +12,6 @@ from bandpick.criteria import CRITERIA, Loss
 from bandpick.validation import LEAST_BATCHES, ValidationDesign, standard_error
 from bandpick.verdict._evidence import FULL, Evidence
 
-_AHEAD = 0.7  # a model is taken to be used for about one and a half periods
 _LEAST_CORRELATION = 0.3  # that is of any use
 _CLEARLY = 1.645  # standard errors
 
@@ -38,7 +37,7 @@ class Trial(NamedTuple):
         unsteady = 0.0 if criterion.for_classes else np.array([self._unsteady_share(one) for one in self.predicted])
         design, known = self.design, (criterion, unsteady, self._samples(criterion))
         by_sample = None if design.units is design.samples else Evidence(losses, self.folds, design.samples, *known)
-        return Evidence(losses, self.folds, design.units, *known, by_sample, _AHEAD * design.n_batches * self.in_time)
+        return Evidence(losses, self.folds, design.units, *known, by_sample, design.n_batches * self.in_time)
 
     def follows_the_target(self, tail: float) -> bool:
         """Whether the full spectrum ranks new samples rightly, though an outlier or a whole batch may be far off."""
