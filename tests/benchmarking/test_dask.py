@@ -83,7 +83,7 @@ def test_a_timeout_is_refused(client):
 
 def test_an_automatic_study_of_real_spectra_survives_the_loss_of_a_worker(client, tmp_path):
     meat, store = load_tecator().take(slice(0, 60)), tmp_path / "study.bandpick"
-    study = {"sizes": 5, "methods": "exchange,vip", "model": "auto", "n_runs": 5, "random_state": 0, "verbose": False}
+    study = {"sizes": 5, "n_runs": 5, "random_state": 0, "verbose": False}
 
     def on_the_cluster():
         with parallel_config(backend="dask", client=client):
