@@ -136,9 +136,10 @@ def test_from_a_dropped_file_to_an_adapted_model(page, folder, tmp_path):
     page.mouse.move(plot["x"] + plot["width"], plot["y"] + 100)
     page.mouse.up()
     expect(page.locator("[data-remove]")).to_have_text(re.compile(r"Without 10[23]\d to 1048 nm"))
+    page.fill("#range-from", "1000")  # it outlasts the new page that the click brings
     page.locator("[data-remove]").click()
     expect(page.locator("[data-remove]")).to_have_count(0)
-    page.fill("#range-from", "1000")
+    expect(page.locator("main")).not_to_have_attribute("aria-busy", "true")
     page.fill("#range-to", "1020")
     page.keyboard.press("Enter")
     expect(page.locator("[data-remove]")).to_contain_text("Without 1000 to 1018 nm")

@@ -2,6 +2,7 @@
 import { mountPlots } from "./plots.js";
 
 const $ = (selector) => document.querySelector(selector);
+const rangeEnds = () => [...document.querySelectorAll("#range-from, #range-to")];
 const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
 const ENDED = "The app does not answer. Start it again with the command bandpick app. Your studies are kept.";
 
@@ -36,10 +37,11 @@ async function ask(address, body) {
 
 const pageAt = async (address) => new DOMParser().parseFromString(await (await ask(address)).text(), "text/html");
 
-// Put a page in place of this one, and keep the focus and the unfolded parts.
+// Put a page in place of this one, and keep the focus, the unfolded parts and a range that is being typed.
 function show(page, address) {
   const focused = document.activeElement.id;
   for (const { id } of document.querySelectorAll("details[open]")) page.getElementById(id)?.setAttribute("open", "");
+  for (const { id, value } of rangeEnds()) page.getElementById(id)?.setAttribute("value", value);
   $("main").replaceChildren(...page.querySelector("main").children);
   history.replaceState(null, "", address);
   mount();
@@ -75,8 +77,10 @@ function leaveOut(low, high) {
 }
 
 function leaveOutTyped() {
-  const ends = [$("#range-from").value, $("#range-to").value];
-  ends.every(Boolean) ? leaveOut(...ends) : showError("Type both ends of the range.");
+  const ends = rangeEnds().map((input) => input.value);
+  if (!ends.every(Boolean)) return showError("Type both ends of the range.");
+  for (const input of rangeEnds()) input.value = "";
+  leaveOut(...ends);
 }
 
 // Uploads
