@@ -28,9 +28,13 @@ class Rules(NamedTuple):
         """Which columns are too near to each member, along a new last axis."""
         return np.abs(self.places - self.places[subsets][..., None]) < self.spacing
 
+    def free(self) -> Mask:
+        """Which columns may join the kept ones."""
+        return np.asarray(~self.crowded(self.keep).any(axis=0))
+
     def packed(self, size: int) -> Indices:
         """The kept columns and then the first that fit, up to `size` in all. No other order fits more."""
-        subset, free = list(self.keep), ~self.crowded(self.keep).any(axis=0)
+        subset, free = list(self.keep), self.free()
         while len(subset) < size and free.any():
             subset.append(free.argmax())
             free &= ~self.crowded(subset[-1])
@@ -38,7 +42,7 @@ class Rules(NamedTuple):
 
     def evenly_spaced(self, size: int) -> Indices:
         """The kept columns and then the middles of equal stretches of the others, up to `size` in all."""
-        free, count = np.flatnonzero(~self.crowded(self.keep).any(axis=0))[:: self.spacing], size - len(self.keep)
+        free, count = np.flatnonzero(self.free())[:: self.spacing], size - len(self.keep)
         return self.packed(size) if count > len(free) else np.append(self.keep, free[middles(count, len(free))])
 
 
@@ -91,7 +95,7 @@ class Anchors:
     """The columns that searches start from. Forward selection alone misses bands that help only in pairs."""
 
     def __init__(self, ridge: RidgeProblem, rules: Rules) -> None:
-        free = np.flatnonzero(~rules.crowded(rules.keep).any(axis=0))
+        free = np.flatnonzero(rules.free())
         self._tried = free[:: 1 + len(free) // _MOST_ANCHORS]
         self._gains = ridge.pair_gains(self._tried, 2 * ridge.penalty) if len(free) else np.zeros(0)
 
